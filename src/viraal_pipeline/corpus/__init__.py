@@ -1,0 +1,1 @@
+"""Utterances, words and tags, and the files that hold them."""

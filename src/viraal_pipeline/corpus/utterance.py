@@ -1,0 +1,65 @@
+"""A text and its labels."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from viraal_pipeline.corpus.words import Bounds, split_words
+
+# Longer texts are pasted documents, not chat: readers skip and count them.
+MAX_TEXT_LENGTH = 5_000
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Span:
+    """A slot: `text[start:end]`, in Unicode code points."""
+
+    start: int
+    end: int
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """`None` means not labelled; `slots=()` means labelled, with no slot."""
+
+    id: str
+    text: str
+    intent: str | None = None
+    slots: tuple[Span, ...] | None = None
+    tokens: tuple[Bounds, ...] | None = None  # only where the format brought its own
+
+    @property
+    def words(self) -> tuple[Bounds, ...]:
+        return split_words(self.text) if self.tokens is None else self.tokens
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.intent is not None or self.slots is not None
+
+    def without_labels(self) -> "Utterance":
+        return replace(self, intent=None, slots=None)
+
+
+def clean_spans(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
+    """Trim spaces from the edges, drop repeats and sort. Raise ValueError on an impossible span."""
+    trimmed = set()
+    for span in spans:
+        if not 0 <= span.start < span.end <= len(text):
+            raise ValueError(f"slot {_describe(span)} lies outside the {len(text)} characters")
+        value = text[span.start : span.end]
+        if not value.strip():
+            raise ValueError(f"slot {_describe(span)} covers only spaces")
+        if not span.label.strip():
+            raise ValueError(f"the slot at {span.start}-{span.end} has no name")
+        start = span.end - len(value.lstrip())
+        trimmed.add(Span(start, start + len(value.strip()), span.label.strip()))
+    ordered = tuple(sorted(trimmed))
+    for first, second in pairwise(ordered):
+        if second.start < first.end:
+            raise ValueError(f"slots {_describe(first)} and {_describe(second)} overlap")
+    return ordered
+
+
+def _describe(span: Span) -> str:
+    return f"{span.label} ({span.start}-{span.end})"
