@@ -16,6 +16,7 @@ class ReadOptions(Parameters):
     encoding: str = "utf-8-sig"
     keep_column: str | None = None  # keep only the rows whose `keep_column` is `keep_value`
     keep_value: str | None = None
+    labels: bool = True  # False for a pool: labels are not read, so a bad one is no fault
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,12 @@
+"""Plain text: an utterance a line, taken as it is."""
+
+from collections.abc import Iterator
+
+from viraal_pipeline.corpus.formats.rows import Row
+from viraal_pipeline.corpus.formats.source import Source
+from viraal_pipeline.corpus.utterance import Utterance
+
+
+def read(source: Source) -> Iterator[Row]:
+    for number, line in enumerate(source.lines(), 1):
+        yield Row(Utterance(str(number), line.rstrip("\r\n")), f"line {number}", "open")

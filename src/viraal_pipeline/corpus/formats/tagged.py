@@ -1,0 +1,63 @@
+"""What the formats with a tag for each word share."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from viraal_pipeline.corpus.bio import OUTSIDE, spans_to_tags, tags_to_spans
+from viraal_pipeline.corpus.utterance import Span, Utterance
+from viraal_pipeline.corpus.words import Bounds
+
+# Stands for the intent, or for every tag, where the format has no way to leave it out.
+NOT_LABELLED = "_"
+_PREFIXES = {"B": "B", "I": "I", "S": "B", "U": "B", "E": "I", "L": "I"}  # BIOES and BILOU too
+
+
+def join_words(words: Sequence[str]) -> tuple[str, tuple[Bounds, ...]]:
+    bounds, start = [], 0
+    for word in words:
+        bounds.append((start, start + len(word)))
+        start += len(word) + 1
+    return " ".join(words), tuple(bounds)
+
+
+def is_tag(tag: str) -> bool:
+    return tag in ("O", "o") or (len(tag) > 2 and tag[0].upper() in _PREFIXES and tag[1] in "-_")
+
+
+def read_tags(words: Sequence[Bounds], tags: Sequence[str]) -> tuple[Span, ...] | None:
+    if len(words) != len(tags):
+        raise ValueError(f"{len(words)} words but {len(tags)} tags")
+    if all(tag == NOT_LABELLED for tag in tags):
+        return None
+    for number, tag in enumerate(tags, 1):
+        if not is_tag(tag):
+            raise ValueError(f"tag {number} is not O, B-name or I-name")
+    bio = [OUTSIDE if len(tag) == 1 else f"{_PREFIXES[tag[0].upper()]}-{tag[2:]}" for tag in tags]
+    return tags_to_spans(words, bio)
+
+
+def tagged_words(utterance: Utterance, notices: Counter[str]) -> tuple[list[str], list[str]]:
+    """The words, cut at each slot's edges so that the tags give the same slots, and their tags."""
+    text, slots = utterance.text, utterance.slots or ()
+    edges = {edge for span in slots for edge in (span.start, span.end)}
+    words: list[Bounds] = []
+    for start, end in utterance.words:
+        cuts = {edge for edge in edges if start < edge < end}
+        if cuts:
+            notices["words cut at a slot's edge"] += 1
+        cuts.update(i + side for i in range(start, end) if text[i].isspace() for side in (0, 1))
+        pieces = pairwise(sorted({start, end, *cuts}))
+        words += [(left, right) for left, right in pieces if not text[left].isspace()]
+    if utterance.slots is None:
+        tags = [NOT_LABELLED] * len(words)
+    else:
+        tags = [unspaced(tag, notices) for tag in spans_to_tags(words, slots)]
+    return [text[start:end] for start, end in words], tags
+
+
+def unspaced(name: str, notices: Counter[str]) -> str:
+    joined = "_".join(name.split())
+    if joined != name:
+        notices["names with spaces written with underscores"] += 1
+    return joined
