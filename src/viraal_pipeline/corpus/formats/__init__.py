@@ -1,47 +1,111 @@
-"""Read and write corpus files."""
+"""Read and write corpus files. `docs/formats.md` describes each format."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
-from viraal_pipeline.corpus.formats import iob, native, plain
+from viraal_pipeline.corpus.formats.registry import reader_for, writer_for
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
-from viraal_pipeline.corpus.formats.source import Source
+from viraal_pipeline.corpus.formats.source import MAX_STREAMED_SIZE, Source
 from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.files import atomic_path
 
-__all__ = ["ReadOptions", "Row", "iter_rows", "read_corpus", "write_corpus"]
+__all__ = ["ReadOptions", "Row", "iter_rows", "iter_utterances", "read_corpus", "write_corpus"]
+
+logger = logging.getLogger(__name__)
+
+# JSON can hold half an emoji, where an export cut a message short. UTF-8 cannot.
+_LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def iter_rows(path: Path, options: ReadOptions, notices: Counter[str]) -> Iterator[Row]:
+    """Stream a file's rows, counting in `notices` what is left out.
+
+    Bad rows are raised together, as one InputError, after the last good one.
+    """
     source = Source(path, options, notices)
-    reader = {"jsonl": native.read, "iob": iob.read}.get(options.format or path.suffix[1:])
-    for row in (reader or plain.read)(source):
-        if not row.utterance.text.strip():
-            notices["blank texts skipped"] += 1
-        elif len(row.utterance.text) > MAX_TEXT_LENGTH:
-            notices["long texts skipped"] += 1
-        else:
-            yield row
+    try:
+        source.limit_size(MAX_STREAMED_SIZE)
+        for row in reader_for(source)(source):
+            text = row.utterance.text
+            if not text.strip():
+                notices["blank texts skipped"] += 1
+            elif len(text) > MAX_TEXT_LENGTH:
+                notices[f"texts over {MAX_TEXT_LENGTH:,} characters skipped"] += 1
+            elif not text.isascii() and _LONE_SURROGATE.search(text):
+                notices["texts with half a character, replaced by U+FFFD"] += 1
+                mended = replace(row.utterance, text=_LONE_SURROGATE.sub("\ufffd", text))
+                yield replace(row, utterance=mended)
+            else:
+                yield row
+    except UnicodeError:
+        raise source.refusal(
+            f"is not {options.encoding.removesuffix('-sig')} text; name its encoding with "
+            "--encoding (encoding), such as cp1252 for Excel's CSV on Windows, or utf-16"
+        ) from None
+    except OSError as error:
+        raise source.refusal(f"cannot be read ({error.strerror or 'it is damaged'})") from None
+    except RecursionError:
+        raise source.refusal("is nested too deeply to be a corpus") from None
+    if options.keep_column and not source.has_columns:
+        notices[f"files kept whole, having no column {options.keep_column}"] += 1
     if source.faults:
         raise InputError("\n".join(source.faults))
 
 
-def read_corpus(path: str | Path, **options: str | None) -> list[Utterance]:
+def iter_utterances(path: Path, options: ReadOptions, notices: Counter[str]) -> Iterator[Utterance]:
+    """As `iter_rows`, but a task that was annotated several times gives its newest labels."""
+    rows = iter_rows(path, options, notices)
+    for _, group in groupby(rows, key=lambda row: (row.place, row.utterance.id)):
+        versions = list(group)
+        done = [row for row in versions if row.status == "done"]
+        if len(done) > 1:
+            notices["older annotations not used"] += len(done) - 1
+        yield (done or versions)[-1].utterance
+
+
+def read_corpus(
+    path: str | Path,
+    *,
+    format: str | None = None,
+    text_column: str | None = None,
+    intent_column: str | None = None,
+    encoding: str = "utf-8-sig",
+    keep_column: str | None = None,
+    keep_value: str | None = None,
+) -> list[Utterance]:
+    """The utterances of a file in any supported format. What is left out is logged.
+
+    Raise InputError, a ValueError, with the file, place and cause of every bad row.
+    """
+    options = ReadOptions.parse(
+        {
+            "format": format,
+            "text_column": text_column,
+            "intent_column": intent_column,
+            "encoding": encoding,
+            "keep_column": keep_column,
+            "keep_value": keep_value,
+        }
+    )
     notices: Counter[str] = Counter()
-    rows = list(iter_rows(Path(path), ReadOptions.parse(options), notices))
+    utterances = list(iter_utterances(Path(path), options, notices))
     for notice, count in notices.items():
-        logging.getLogger(__name__).warning("%s: %s: %d", path, notice, count)
-    return [row.utterance for row in rows]
+        logger.warning("%s: %s: %d", path, notice, count)
+    return utterances
 
 
 def write_corpus(
     utterances: Iterable[Utterance], path: Path, format: str | None = None
 ) -> Counter[str]:
+    """Write all or nothing, and return counts of what the format could not hold."""
+    write = writer_for(path, format)
     notices: Counter[str] = Counter()
     with atomic_path(path) as draft:
-        writer = {"jsonl": native.write, "iob": iob.write}[format or path.suffix[1:]]
-        writer(utterances, draft, notices)
-    return notices
+        write(utterances, draft, notices)
+    return +notices

@@ -12,19 +12,21 @@ from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.corpus.words import Bounds
 
 
+def recognises(line: str) -> bool:
+    tags = line.partition("\t")[2].split()[:-1]
+    return bool(tags) and all(map(tagged.is_tag, tags))
+
+
 def read(source: Source) -> Iterator[Row]:
-    for number, line in enumerate(source.lines(), 1):
-        if not line.strip():
-            continue
-        before, _, after = line.partition("\t")
+    for place, number, line in source.filled_lines():
+        before, _, after = line.strip().partition("\t")
         words, labels = before.split(), after.split()
         # The original ATIS files wrap each line in BOS and EOS; the intent is the tag of EOS.
         if words[:1] == ["BOS"] and words[-1] == "EOS" and len(labels) == len(words):
             words, labels = words[1:-1], labels[1:]
         text, bounds = tagged.join_words(words)
-        place = f"line {number}"
         try:
-            yield source.row(place, str(number), text, partial(_labels, bounds, labels), bounds)
+            yield source.row(place, number, text, partial(_labels, bounds, labels), bounds)
         except ValueError as error:
             source.fault(place, error)
 
@@ -32,13 +34,17 @@ def read(source: Source) -> Iterator[Row]:
 def _labels(words: tuple[Bounds, ...], labels: list[str]) -> Labels:
     if not labels:
         raise ValueError("expected the words, a tab, then a tag for each word and the intent")
+    if len(labels) == len(words) and tagged.is_tag(labels[-1]):
+        return None, tagged.read_tags(words, labels)
     *tags, intent = labels
     return None if intent == tagged.NOT_LABELLED else intent, tagged.read_tags(words, tags)
 
 
 def write(utterances: Iterable[Utterance], path: Path, notices: Counter[str]) -> None:
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        for utterance in utterances:
+        for number, utterance in enumerate(utterances, 1):
+            if utterance.id != str(number):
+                notices["ids not written"] += 1
             words, tags = tagged.tagged_words(utterance, notices)
             text = " ".join(words)
             if text != utterance.text:

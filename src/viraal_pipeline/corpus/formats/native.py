@@ -1,32 +1,72 @@
-"""The native JSON Lines."""
+"""The native JSON Lines: the cells that only it has, and its writer."""
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
-from viraal_pipeline.corpus.formats.rows import Row
+from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.source import Source
 from viraal_pipeline.corpus.utterance import Span, Utterance
+from viraal_pipeline.corpus.words import Bounds
+
+FORMAT_VERSION = 1
 
 
-def read(source: Source) -> Iterator[Row]:
-    for number, line in enumerate(source.lines(), 1):
-        if not line.strip():
-            continue
-        try:
-            r = json.loads(line)
-            slots = r.get("slots")
-            spans = (
-                None if slots is None else [Span(s["start"], s["end"], s["label"]) for s in slots]
-            )
-            labels = (r.get("intent"), spans)
-            words = r.get("words") and tuple((a, b) for a, b in r["words"])
-            yield source.row(
-                f"line {number}", str(r.get("id", number)), r["text"], labels.__iter__, words
-            )  # type: ignore
-        except ValueError as error:
-            source.fault(f"line {number}", error)
+def check_version(source: Source, version: Any) -> None:
+    if as_text(version) not in ("", str(FORMAT_VERSION)):
+        raise source.refusal(
+            f"has format_version {as_text(version):.10}, and this release reads {FORMAT_VERSION}; "
+            "upgrade viraal-pipeline"
+        )
+
+
+def decoded(cell: Any) -> Any:
+    """CSV and xlsx hold a list as JSON in a cell."""
+    if isinstance(cell, str) and cell.startswith("["):
+        with suppress(ValueError):
+            return json.loads(cell)
+    return cell
+
+
+def read_slots(cell: Any) -> list[Span] | None:
+    slots = decoded(cell)
+    if isinstance(slots, list):
+        return [read_span(slot) for slot in slots]
+    if isinstance(slots, dict) or as_text(slots).strip():
+        raise ValueError("the slots must be a list, each with a start, an end and a label")
+    return None
+
+
+def read_span(slot: Any) -> Span:
+    """Ours, doccano's two shapes, Rasa's, and that of Label Studio's flat exports."""
+    match slot:
+        case (
+            {"start": start, "end": end, "label": label}
+            | {"start": start, "end": end, "entity": label}
+            | {"start": start, "end": end, "labels": [label]}
+            | {"start_offset": start, "end_offset": end, "label": label}
+            | [start, end, label]
+        ) if as_text(start).isdecimal() and as_text(end).isdecimal():
+            return Span(int(start), int(end), as_text(label))
+    raise ValueError("a slot needs a start and an end, as whole numbers from 0, and one label")
+
+
+def read_words(text: str, cell: Any) -> tuple[Bounds, ...] | None:
+    words = decoded(cell)
+    if not (isinstance(words, list) and words and all(isinstance(w, list) for w in words)):
+        return None  # another tool's column of that name, such as a word count
+    edges = [edge for word in words for edge in word]
+    if not (
+        all(isinstance(edge, int) for edge in edges)
+        and all(len(word) == 2 and word[0] < word[1] for word in words)
+        and all(left <= right for left, right in pairwise([0, *edges, len(text)]))
+    ):
+        raise ValueError("`words` must be [start, end] pairs, in order and inside the text")
+    return tuple((start, end) for start, end in words)
 
 
 def write(utterances: Iterable[Utterance], path: Path, notices: Counter[str]) -> None:

@@ -8,5 +8,7 @@ from viraal_pipeline.corpus.utterance import Utterance
 
 
 def read(source: Source) -> Iterator[Row]:
+    count = 0
     for number, line in enumerate(source.lines(), 1):
-        yield Row(Utterance(str(number), line.rstrip("\r\n")), f"line {number}", "open")
+        count += not line.isspace()
+        yield Row(Utterance(str(count), line.rstrip("\r\n")), f"line {number}", "open")

@@ -1,7 +1,9 @@
 """What every reader is given, and what it gives back."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, Self
+
+from pydantic import field_validator, model_validator
 
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.parameters import Parameters
@@ -17,6 +19,26 @@ class ReadOptions(Parameters):
     keep_column: str | None = None  # keep only the rows whose `keep_column` is `keep_value`
     keep_value: str | None = None
     labels: bool = True  # False for a pool: labels are not read, so a bad one is no fault
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "a".encode(name)
+        except LookupError:
+            raise ValueError(f"unknown encoding {name!r}; try utf-8, cp1252 or utf-16") from None
+        return name
+
+    @field_validator("keep_value", mode="before")
+    @classmethod
+    def _as_text(cls, value: Any) -> Any:
+        return str(value) if isinstance(value, int | float) else value  # YAML types 1 and true
+
+    @model_validator(mode="after")
+    def _keep_is_a_pair(self) -> Self:
+        if (self.keep_column is None) != (self.keep_value is None):
+            raise ValueError("keep_column and keep_value go together")
+        return self
 
 
 @dataclass(frozen=True, slots=True)

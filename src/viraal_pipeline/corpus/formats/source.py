@@ -12,6 +12,16 @@ from viraal_pipeline.errors import InputError
 
 Labels = tuple[str | None, Iterable[Span] | None]  # an intent and slots
 
+# In megabytes. A million chat messages take 50 to 500.
+MAX_STREAMED_SIZE = 4_000
+MAX_UNPACKED_XLSX_SIZE = 1_000
+MAX_WHOLE_SIZE = 250
+MAX_YAML_SIZE = 25
+
+
+def is_usable(text: str) -> bool:
+    return len(text) <= MAX_TEXT_LENGTH and bool(text.strip())
+
 
 @dataclass
 class Source:
@@ -19,13 +29,27 @@ class Source:
     options: ReadOptions
     notices: Counter[str]
     faults: list[str] = field(default_factory=list)
+    has_columns: bool = False  # so that `keep_column` applies
 
     def lines(self) -> Iterator[str]:
         with self.path.open(encoding=self.options.encoding, newline="") as file:
             yield from file
 
+    def filled_lines(self) -> Iterator[tuple[str, str, str]]:
+        """(place, id, line) of each line that is not blank. Blank lines do not shift the ids."""
+        filled = (pair for pair in enumerate(self.lines(), 1) if not pair[1].isspace())
+        for count, (number, line) in enumerate(filled, 1):
+            yield f"line {number}", str(count), line
+
     def refusal(self, cause: str) -> InputError:
         return InputError(f"{self.path}: {cause}")
+
+    def limit_size(self, megabytes: int, size: int | None = None, what: str = "the file") -> None:
+        size = self.path.stat().st_size if size is None else size
+        if size > megabytes * 10**6:
+            raise self.refusal(
+                f"{what} has {size / 10**6:,.0f} MB, over the limit of {megabytes:,} MB; split it"
+            )
 
     def fault(self, place: str, cause: object) -> None:
         self.faults.append(f"{self.path}, {place}: {cause}")
@@ -39,7 +63,7 @@ class Source:
         tokens: tuple[Bounds, ...] | None = None,
     ) -> Row:
         """`labels` is called only if they will be used, so that unused ones cause no fault."""
-        if not (labels and self.options.labels and text.strip() and len(text) <= MAX_TEXT_LENGTH):
+        if not (labels and self.options.labels and is_usable(text)):
             return Row(Utterance(id, text, tokens=tokens), place, "open")
         intent, spans = labels()
         slots = None if spans is None else clean_spans(text, spans)

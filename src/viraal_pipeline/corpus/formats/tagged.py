@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from viraal_pipeline.corpus.bio import OUTSIDE, spans_to_tags, tags_to_spans
 from viraal_pipeline.corpus.utterance import Span, Utterance
-from viraal_pipeline.corpus.words import Bounds
+from viraal_pipeline.corpus.words import Bounds, split_words
 
 # Stands for the intent, or for every tag, where the format has no way to leave it out.
 NOT_LABELLED = "_"
@@ -22,7 +22,7 @@ def join_words(words: Sequence[str]) -> tuple[str, tuple[Bounds, ...]]:
 
 
 def is_tag(tag: str) -> bool:
-    return tag in ("O", "o") or (len(tag) > 2 and tag[0].upper() in _PREFIXES and tag[1] in "-_")
+    return tag in ("O", "o") or (len(tag) > 2 and tag[0].upper() in _PREFIXES and tag[1] == "-")
 
 
 def read_tags(words: Sequence[Bounds], tags: Sequence[str]) -> tuple[Span, ...] | None:
@@ -40,19 +40,21 @@ def read_tags(words: Sequence[Bounds], tags: Sequence[str]) -> tuple[Span, ...] 
 def tagged_words(utterance: Utterance, notices: Counter[str]) -> tuple[list[str], list[str]]:
     """The words, cut at each slot's edges so that the tags give the same slots, and their tags."""
     text, slots = utterance.text, utterance.slots or ()
+    whole_words = utterance.words
+    if "".join(text.split()) != "".join(text[start:end] for start, end in whole_words):
+        whole_words = split_words(text)  # the format's own tokens hold spaces, or leave text out
     edges = {edge for span in slots for edge in (span.start, span.end)}
     words: list[Bounds] = []
-    for start, end in utterance.words:
-        cuts = {edge for edge in edges if start < edge < end}
+    for start, end in whole_words:
+        cuts = sorted(edge for edge in edges if start < edge < end)
         if cuts:
             notices["words cut at a slot's edge"] += 1
-        cuts.update(i + side for i in range(start, end) if text[i].isspace() for side in (0, 1))
-        pieces = pairwise(sorted({start, end, *cuts}))
-        words += [(left, right) for left, right in pieces if not text[left].isspace()]
+        words += pairwise([start, *cuts, end])
     if utterance.slots is None:
         tags = [NOT_LABELLED] * len(words)
     else:
-        tags = [unspaced(tag, notices) for tag in spans_to_tags(words, slots)]
+        named = [Span(span.start, span.end, unspaced(span.label, notices)) for span in slots]
+        tags = spans_to_tags(words, named)
     return [text[start:end] for start, end in words], tags
 
 

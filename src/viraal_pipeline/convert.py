@@ -1,0 +1,88 @@
+"""`viraal convert`: from any corpus format to any other."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import click
+
+from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances, write_corpus
+from viraal_pipeline.corpus.formats.registry import READERS, WRITERS
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.errors import InputError
+
+
+@click.command()
+@click.argument("source", metavar="IN", type=click.Path(exists=True, path_type=Path))
+@click.argument("target", metavar="OUT", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--from", "source_format", metavar="FORMAT", help=f"{', '.join(READERS)}.")
+@click.option("--to", "target_format", metavar="FORMAT", help=f"{', '.join(WRITERS)}.")
+@click.option("--text-column", metavar="NAME", help="The column that holds the messages.")
+@click.option("--intent-column", metavar="NAME", help="The column that holds the intents.")
+@click.option("--encoding", default="utf-8-sig", metavar="NAME", help="Of IN, if not UTF-8.")
+@click.option("--keep", metavar="COLUMN=VALUE", help="Keep only these rows, as in role=customer.")
+def convert(
+    source: Path,
+    target: Path,
+    source_format: str | None,
+    target_format: str | None,
+    keep: str | None,
+    **reading: str | None,
+) -> None:
+    """Convert a corpus. The names IN and OUT tell the formats, unless --from and --to do."""
+    if keep is not None:
+        column, equals, value = keep.partition("=")
+        if not (column and equals):
+            raise click.BadParameter("write it as COLUMN=VALUE", param_hint="--keep")
+        reading |= {"keep_column": column, "keep_value": value}
+    options = ReadOptions.parse({"format": source_format, **reading})
+    inputs = source.iterdir() if source.is_dir() else [source]
+    if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
+        raise InputError(f"{target}: OUT would overwrite IN; give it another name")
+
+    notices: Counter[str] = Counter()
+    tally = _Tally()
+    try:
+        losses = write_corpus(tally.watch(_read(source, options, notices)), target, target_format)
+    except OSError as error:
+        raise InputError(f"{target}: cannot be written ({error.strerror})") from None
+    _report(f"Read {source}: {tally}", notices)
+    _report(f"Wrote {target}", losses)
+
+
+def _read(source: Path, options: ReadOptions, notices: Counter[str]) -> Iterable[Utterance]:
+    """The one place that knows what IN may be; the rest needs only utterances."""
+    return iter_utterances(source, options, notices)
+
+
+def _report(headline: str, notices: Counter[str]) -> None:
+    click.echo(headline)
+    for notice, count in notices.items():
+        click.echo(f"  {notice}: {count}")
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.utterances = 0
+        self.intents: Counter[str] = Counter()
+        self.slots: Counter[str] = Counter()
+
+    def watch(self, utterances: Iterable[Utterance]) -> Iterator[Utterance]:
+        for utterance in utterances:
+            self.utterances += 1
+            if utterance.intent is not None:
+                self.intents[utterance.intent] += 1
+            for span in utterance.slots or ():
+                self.slots[span.label] += 1
+            yield utterance
+
+    def __str__(self) -> str:
+        return (
+            f"{_counted(self.utterances, 'utterance')}, {self.intents.total()} with an intent "
+            f"({_counted(len(self.intents), 'name')}), {_counted(self.slots.total(), 'slot')} "
+            f"({_counted(len(self.slots), 'name')})"
+        )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

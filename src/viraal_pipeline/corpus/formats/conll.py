@@ -1,0 +1,104 @@
+"""CoNLL columns: a word a line with its tag last, and a blank line between utterances."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+from viraal_pipeline.corpus.formats import tagged
+from viraal_pipeline.corpus.formats.rows import Row
+from viraal_pipeline.corpus.formats.source import Labels, Source
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.corpus.words import Bounds
+
+_COMMENT = re.compile(r"#\s*([\w-]+)\s*[=:](.*)")
+
+
+def recognises(lines: list[str]) -> bool:
+    rows = [line.split() for line in lines if not _is_comment(line)]
+    is_tagged = all(len(row) > 1 and tagged.is_tag(row[-1]) for row in rows)
+    return is_tagged and len(rows) > 1 and len(set(map(len, rows))) == 1
+
+
+def read(source: Source) -> Iterator[Row]:
+    count = 0
+    for _, block in groupby(enumerate(source.lines(), 1), key=lambda pair: pair[1].isspace()):
+        comments, rows, place = {}, [], ""
+        for number, line in block:
+            if _is_comment(line):
+                if match := _COMMENT.match(line):
+                    comments[match[1].lower()] = match[2].strip()
+            elif line.strip() and not line.startswith("-DOCSTART-"):
+                place = place or f"line {number}"
+                cells = line.strip().split("\t") if "\t" in line.strip() else line.split()
+                rows.append([cell.strip() for cell in cells])
+        if rows:
+            count += 1
+            try:
+                yield _row(source, place, comments.get("id") or str(count), comments, rows)
+            except ValueError as error:
+                source.fault(place, error)
+
+
+def _is_comment(line: str) -> bool:
+    """`#` and a hashtag can be words too; then the line ends with a tag."""
+    if not line.startswith("#") or _COMMENT.match(line):
+        return line.startswith("#")
+    last = line.split()[-1]
+    return not (tagged.is_tag(last) or last == tagged.NOT_LABELLED)
+
+
+def _row(
+    source: Source, place: str, id: str, comments: dict[str, str], rows: list[list[str]]
+) -> Row:
+    intent = comments.get("intent")
+    numbers = [row[0] for row in rows if len(row) > 2]
+    if len(numbers) == len(rows) and numbers[0] in ("0", "1") and all(map(str.isdigit, numbers)):
+        rows = [row[1:] for row in rows]
+        if intent is None and len(rows[0]) == 3 and len({row[1] for row in rows}) == 1:
+            intent = rows[0][1]
+    rows = [row for row in rows if row[0]]  # some corpora have a row for a space
+    words = [row[0] for row in rows]
+    text = comments.get("text")
+    bounds = None if text is None else _locate(words, text)
+    if text is None or bounds is None:
+        if text is not None:
+            source.notices["texts rebuilt from their words, which `# text` does not match"] += 1
+        text, bounds = tagged.join_words(words)
+    return source.row(place, id, text, partial(_labels, intent, bounds, rows), bounds)
+
+
+def _labels(intent: str | None, words: tuple[Bounds, ...], rows: list[list[str]]) -> Labels:
+    intent = None if intent == tagged.NOT_LABELLED else intent
+    return intent, tagged.read_tags(words, [row[-1] for row in rows if len(row) > 1])
+
+
+def _locate(words: list[str], text: str) -> tuple[Bounds, ...] | None:
+    bounds, position = [], 0
+    for word in words:
+        start = text.find(word, position)
+        if start < 0 or text[position:start].strip():
+            return None
+        position = start + len(word)
+        bounds.append((start, position))
+    return None if text[position:].strip() else tuple(bounds)
+
+
+def write(utterances: Iterable[Utterance], path: Path, notices: Counter[str]) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        for utterance in utterances:
+            words, tags = tagged.tagged_words(utterance, notices)
+            text = _one_line(utterance.text)
+            if text != utterance.text:
+                notices["texts whose spacing changed"] += 1
+            intent = _one_line(utterance.intent or tagged.NOT_LABELLED)
+            file.write(f"# id = {_one_line(utterance.id)}\n# text = {text}\n# intent = {intent}\n")
+            for number, (word, tag) in enumerate(zip(words, tags, strict=True), 1):
+                file.write(f"{number}\t{word}\t{intent}\t{tag}\n")
+            file.write("\n")
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\r\n\t]", " ", text).strip()

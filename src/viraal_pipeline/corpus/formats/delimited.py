@@ -1,0 +1,84 @@
+"""CSV and TSV. The separator is the one that gives a header we know."""
+
+import csv
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from viraal_pipeline.corpus.formats import cells, columns
+from viraal_pipeline.corpus.formats.records import Record, Table, under_header
+from viraal_pipeline.corpus.formats.rows import Row
+from viraal_pipeline.corpus.formats.source import Source
+
+# The module's own limit, 128 kB, would stop a whole file at one pasted document.
+csv.field_size_limit(max(csv.field_size_limit(), 50 * 10**6))
+
+
+def read(source: Source) -> Iterator[Row]:
+    return Table(source, _records).rows()
+
+
+def recognises(source: Source) -> bool:
+    """One known name could be a message; two make a header."""
+    return _best_dialect(source)[0] > 1
+
+
+def _records(source: Source) -> Iterator[Record]:
+    _, is_one_column, dialect = _best_dialect(source)
+    if dialect["delimiter"] == "\t" and not _quotes_are_balanced(source, dialect):
+        dialect["quoting"] = csv.QUOTE_NONE  # most programs write TSV with no quoting at all
+    rows = _split(source, dialect)
+    if is_one_column:
+        rows = ([dialect["delimiter"].join(row)] for row in rows)
+    return under_header(source, ([cells.restore(cell) for cell in row] for row in rows))
+
+
+def _best_dialect(source: Source) -> tuple[int, bool, dict[str, Any]]:
+    """How many of the header's names we know, whether it has no others, and how to split."""
+    top = list(islice(source.lines(), columns.HEADER_SEARCH_ROWS))
+    delimiters = "\t,;|" if source.path.suffix.lower() == ".tsv" else ",;\t|"
+    best: tuple[int, bool, dict[str, Any]] = (0, False, {"delimiter": delimiters[0]})
+    for delimiter in delimiters:
+        rows = list(csv.reader(top, delimiter=delimiter, skipinitialspace=True))
+        found = columns.find_header(rows, source.options)
+        if found and found[0] > best[0]:
+            is_padded = any(f"{delimiter} " in line for line in top[found[1] :][:1])
+            dialect = {"delimiter": delimiter, "skipinitialspace": is_padded}
+            best = (found[0], len(rows[found[1]]) == 1, dialect)
+    return best
+
+
+def _quotes_are_balanced(source: Source, dialect: dict[str, Any]) -> bool:
+    try:
+        deque(csv.reader(source.lines(), strict=True, **dialect), maxlen=0)
+    except csv.Error:
+        return False
+    return True
+
+
+def _split(source: Source, dialect: dict[str, Any]) -> Iterator[list[str]]:
+    # Strict, since a quote that is never closed would swallow the rows below in silence.
+    reader, number = csv.reader(source.lines(), strict=True, **dialect), 0
+    while True:
+        try:
+            for row in reader:
+                number += 1
+                yield row
+            return
+        except csv.Error:
+            number += 1
+            source.fault(f"row {number}", "a quote is not closed, or text follows the closing one")
+            yield []
+
+
+def write(
+    path: Path, header: Sequence[str], rows: Iterable[Sequence[str | None]], delimiter: str = ","
+) -> None:
+    # Excel needs the byte-order mark to see UTF-8. Quotes keep a `;` from splitting a cell.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerow(header)
+        csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_ALL).writerows(
+            [cells.protect(cell or "", typed=False) for cell in row] for row in rows
+        )

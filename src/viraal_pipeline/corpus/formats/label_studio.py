@@ -1,0 +1,134 @@
+"""Label Studio's tasks, from its JSON export or its API."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from viraal_pipeline.corpus.formats import columns, doccano, native
+from viraal_pipeline.corpus.formats.cells import as_text
+from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
+from viraal_pipeline.corpus.formats.source import Source, is_usable
+from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans
+
+
+def task_rows(task: dict[str, Any], notices: Counter[str]) -> list[Row]:
+    """A row for each annotation, oldest first, or one open row. Raise ValueError on a bad task."""
+    return _rows(task, 1, ReadOptions(), notices)
+
+
+def is_task(item: Any) -> bool:
+    return isinstance(item, dict) and isinstance(item.get("data"), dict) and "text" not in item
+
+
+def read(source: Source, tasks: Iterable[tuple[str, Any]]) -> Iterator[Row]:
+    for number, (_, task) in enumerate(tasks, 1):
+        try:
+            yield from _rows(task, number, source.options, source.notices)
+        except ValueError as error:
+            source.fault(f"task {task.get('id', number) if is_task(task) else number}", error)
+
+
+def _rows(task: Any, number: int, options: ReadOptions, notices: Counter[str]) -> list[Row]:
+    if not is_task(task):
+        raise ValueError("a task needs `data`, with the text in it")
+    text, task_id = _text(task["data"], options), as_text(task.get("id")) or str(number)
+    unlabelled = Utterance(as_text(task["data"].get("id")) or task_id, text)
+    place, rows = f"task {task_id}", []
+    if not (options.labels and is_usable(text)):
+        return [Row(unlabelled, place, "open")]
+    try:
+        for unused in ("predictions", "drafts"):
+            if task.get(unused):
+                notices[f"{unused} not taken as labels"] += len(task[unused])
+        # Releases before 1.0 say `completions`.
+        annotations = task.get("annotations") or task.get("completions") or []
+        for annotation in sorted(annotations, key=lambda a: _time(a) or ""):
+            who, when = _annotator(annotation), _time(annotation)
+            if annotation.get("was_cancelled") or annotation.get("skipped"):
+                rows.append(Row(unlabelled, place, "skipped", who, when))
+                continue
+            intent, slots = _labels(text, annotation.get("result") or [], options, notices)
+            rows.append(
+                Row(Utterance(unlabelled.id, text, intent, slots), place, "done", who, when)
+            )
+    except (AttributeError, LookupError, TypeError, OverflowError):
+        raise ValueError("its annotations do not have the shape of a JSON export") from None
+    return rows or [Row(unlabelled, place, "open")]
+
+
+def _text(data: dict[str, Any], options: ReadOptions) -> str:
+    values = list(data.values())
+    if (position := columns.find_columns(list(data), options).text) is not None:
+        return as_text(values[position])
+    if len(values) == 1 and not options.text_column:
+        return as_text(values[0])
+    raise ValueError(f"in `data`, {columns.no_text_column(options)}")
+
+
+def _time(annotation: dict[str, Any]) -> str | None:
+    """In UTC, so that these strings sort by time."""
+    stamp = annotation.get("updated_at") or annotation.get("created_at")
+    if not stamp:
+        return None
+    if not isinstance(stamp, str):
+        return datetime.fromtimestamp(stamp, UTC).isoformat()
+    time = datetime.fromisoformat(stamp)
+    return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC).isoformat()
+
+
+def _annotator(annotation: dict[str, Any]) -> str | None:
+    user = annotation.get("completed_by")
+    if isinstance(user, dict):
+        user = user.get("email") or user.get("id")
+    # The API gives a number, and beside it "First Last name@example.com, 7".
+    names = (annotation.get("created_username") or "").rpartition(",")[0].split()
+    return names[-1] if names else as_text(user) or None
+
+
+def _labels(
+    text: str, results: list[dict[str, Any]], options: ReadOptions, notices: Counter[str]
+) -> tuple[str | None, tuple[Span, ...]]:
+    spans, chosen, typed = [], {}, []
+    for result in results:
+        value, field = result.get("value") or {}, columns.plain_name(result.get("from_name"))
+        if "labels" in value:
+            spans.append(_span(text, value))
+        elif "start" not in value and "choices" in value:
+            chosen[field] = value["choices"]
+        elif "start" not in value and "taxonomy" in value:
+            chosen[field] = ["/".join(path) for path in value["taxonomy"]]
+        elif result.get("type") == "textarea" and "intent" in field:
+            typed = [name for name in value["text"] if name.strip()]  # one that the list lacks
+        else:
+            notices["results that are neither an intent nor a slot"] += 1
+    field = columns.plain_name(options.intent_column or "intent")
+    if field not in chosen and len(chosen) > 1:
+        raise ValueError(f"which of {', '.join(chosen)} is the intent? Use --intent-column")
+    if field not in chosen and not options.intent_column:
+        field = next(iter(chosen), field)
+    if others := len(chosen.keys() - {field}):
+        notices["results that are neither an intent nor a slot"] += others
+    intent = doccano.one_intent(typed or chosen.get(field, []), notices)
+    return intent or None, clean_spans(text, spans)
+
+
+def _span(text: str, value: dict[str, Any]) -> Span:
+    """The editor counts code points. Older releases count UTF-16 units, or CRLF as one."""
+    span = native.read_span(value)
+    if not isinstance(value.get("text"), str):
+        return span
+    in_utf16 = [i for i, char in enumerate(text) for _ in range(1 + (char > "\uffff"))]
+    without_cr = [i for i in range(len(text)) if not text.startswith("\r\n", i)]
+    for positions in (range(len(text)), in_utf16, without_cr):
+        if span.start < span.end <= len(positions):
+            start, end = positions[span.start], positions[span.end - 1] + 1
+            if _visible(text[start:end]) == _visible(value["text"]):
+                return Span(start, end, span.label)
+    raise ValueError(
+        f"slot {span.label} ({span.start}-{span.end}) does not cover the text it quotes"
+    )
+
+
+def _visible(text: str) -> str:
+    return "".join(text.replace("\\n", "").split())  # the editor quotes a line break as \n

@@ -1,0 +1,99 @@
+"""Slots inside a text: `[Oslo](city)`, or `[city : Oslo]`. A backslash escapes a bracket."""
+
+import re
+
+from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans
+
+_VALUE = r"(?:\\.|[^\[\]\\])*"
+_PIECE = re.compile(
+    r"\\(?P<escaped>[\\\[\]])"
+    rf"|\[(?P<value>{_VALUE})\]\((?P<name>(?:\\.|[^\[\]()\\])*)\)"
+    rf"|\[(?P<first_name>[^\W\d][^\s\[\]:]*) ?: ?(?P<last_value>{_VALUE})\](?!\()"
+    r"|(?P<stray>[\[\]])",
+    re.DOTALL,
+)
+# Stricter than `_PIECE`, so that a web link or `[10:30]` is no sign of markup.
+_SLOT_SIGN = re.compile(r"\[[^\[\]]+\]\((?!www\.)[\w@][\w.#/-]*\)|\[[^\W\d][\w./-]* : ")
+# What a spreadsheet's autocorrect does to a cell that is being edited.
+_AUTOCORRECTED = str.maketrans("‘’‚“”„«»–—", '\'\'\'"""""--')
+
+
+def render(utterance: Utterance) -> str:
+    text, pieces, position = utterance.text, [], 0
+    for span in utterance.slots or ():
+        before, value = _escape(text[position : span.start]), _escape(text[span.start : span.end])
+        name = re.sub(r"[\\\[\]()]", r"\\\g<0>", span.label)
+        pieces.append(f"{before}[{value}]({name})")
+        position = span.end
+    return "".join(pieces) + _escape(text[position:])
+
+
+def parse(annotated: str) -> tuple[str, tuple[Span, ...]]:
+    """The text without its markup, and the slots. Raise ValueError on bad markup."""
+    text, spans, stray = _scan(annotated)
+    if stray is not None:
+        raise ValueError(_stray_bracket(stray))
+    return text, clean_spans(text, spans)
+
+
+def holds_slots(text: str) -> bool:
+    return "[" in text and _SLOT_SIGN.search(text) is not None
+
+
+def slots_in(text: str, annotated: str) -> tuple[Span, ...]:
+    """The slots of `annotated` as spans of `text`, which may differ in spacing, case and quotes."""
+    if annotated == text:
+        return ()
+    marked, spans, stray = _scan(annotated)
+    slots = clean_spans(marked, spans)
+    if marked == text:
+        return slots
+    if _skeleton(marked) != _skeleton(text):
+        if _skeleton(annotated) == _skeleton(text):
+            return ()
+        raise ValueError(
+            "`annotated` without its markup differs from `text`"
+            if stray is None
+            else f"in `annotated`, {_stray_bracket(stray)}"
+        )
+    moved = dict(zip(_visible_positions(marked), _visible_positions(text), strict=True))
+    return tuple(Span(moved[span.start], moved[span.end - 1] + 1, span.label) for span in slots)
+
+
+def _scan(annotated: str) -> tuple[str, list[Span], int | None]:
+    """The text, its slots, and where the first bracket is that belongs to no slot."""
+    text, spans, position, stray = "", [], 0, None
+    for piece in _PIECE.finditer(annotated):
+        text += annotated[position : piece.start()]
+        position = piece.end()
+        if piece["stray"] and stray is None:
+            stray = piece.start()
+        if literal := piece["escaped"] or piece["stray"]:
+            text += literal
+            continue
+        value = re.sub(r"\\([\\\[\]])", r"\1", piece["value"] or piece["last_value"] or "")
+        name = re.sub(r"\\([\\\[\]()])", r"\1", piece["name"] or piece["first_name"] or "")
+        if not value:
+            raise ValueError(f"the slot at character {piece.start() + 1} is empty")
+        spans.append(Span(len(text), len(text) + len(value), name))
+        text += value
+    return text + annotated[position:], spans, stray
+
+
+def _stray_bracket(position: int) -> str:
+    return (
+        f"the bracket at character {position + 1} is not part of a slot; "
+        "write [value](name), or \\[ and \\] for plain brackets"
+    )
+
+
+def _escape(text: str) -> str:
+    return re.sub(r"[\\\[\]]", r"\\\g<0>", text)
+
+
+def _visible_positions(text: str) -> list[int]:
+    return [position for position, character in enumerate(text) if not character.isspace()]
+
+
+def _skeleton(text: str) -> list[str]:
+    return [character.casefold() for character in "".join(text.translate(_AUTOCORRECTED).split())]

@@ -1,0 +1,50 @@
+"""Rasa's JSON training data."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from viraal_pipeline.corpus.formats import native, rasa_entities
+from viraal_pipeline.corpus.formats.cells import as_text
+from viraal_pipeline.corpus.formats.rows import Row
+from viraal_pipeline.corpus.formats.source import Labels, Source
+
+KEY = "rasa_nlu_data"
+_UNUSED = {
+    "entity_synonyms": "synonyms",
+    "regex_features": "regexes",
+    "lookup_tables": "lookup tables",
+}
+
+
+def read(source: Source, content: Any) -> Iterator[Row]:
+    if not isinstance(content, dict) or not isinstance(content.get("common_examples", []), list):
+        raise source.refusal(f"`{KEY}` must hold a list named `common_examples`")
+    for key, items in content.items():
+        if key != "common_examples" and items and isinstance(items, list):
+            source.notices[f"{_UNUSED.get(key, key)} not used"] += len(items)
+    for number, example in enumerate(content.get("common_examples", []), 1):
+        place = f"example {number}"
+        try:
+            if not isinstance(example, dict):
+                raise ValueError('expected an object such as {"text": ...}')
+            text = as_text(example.get("text"))
+            labels = partial(_labels, text, example, source.notices)
+            yield source.row(place, str(number), text, labels)
+        except ValueError as error:
+            source.fault(place, error)
+
+
+def _labels(text: str, example: dict[str, Any], notices: Counter[str]) -> Labels:
+    intent, entities = as_text(example.get("intent")), example.get("entities") or []
+    if not isinstance(entities, list):
+        raise ValueError("`entities` must be a list")
+    spans = []
+    for entity in entities:
+        span = native.read_span(entity)
+        name = rasa_entities.slot_name(entity, text[span.start : span.end], notices)
+        spans.append(replace(span, label=name))
+    # To Rasa, an example with an intent and no `entities` key has none.
+    return intent, spans if intent or "entities" in example else None

@@ -1,0 +1,105 @@
+"""The formats by name, and which one a file is in."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from viraal_pipeline.corpus.formats import (
+    conll,
+    delimited,
+    iob,
+    json_files,
+    native,
+    parquet,
+    plain,
+    rasa_yaml,
+    seq_folder,
+    tables,
+    xlsx,
+)
+from viraal_pipeline.corpus.formats.rows import Row
+from viraal_pipeline.corpus.formats.source import Source
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.errors import InputError
+from viraal_pipeline.parameters import did_you_mean
+
+Reader = Callable[[Source], Iterator[Row]]
+Writer = Callable[[Iterable[Utterance], Path, Counter[str]], None]
+
+
+def _read_rasa(source: Source) -> Iterator[Row]:
+    return (json_files.read if source.path.suffix.lower() == ".json" else rasa_yaml.read)(source)
+
+
+READERS: dict[str, Reader] = {
+    "lines": plain.read,
+    "csv": delimited.read,
+    "tsv": delimited.read,
+    "xlsx": xlsx.read,
+    "parquet": parquet.read,
+    **dict.fromkeys(("jsonl", "json", "doccano", "label_studio"), json_files.read),
+    "iob": iob.read,
+    "seq": seq_folder.read,
+    "conll": conll.read,
+    "rasa": _read_rasa,
+}
+WRITERS: dict[str, Writer] = {
+    "jsonl": native.write,
+    "csv": partial(tables.write_utterances, delimited.write),
+    "tsv": partial(tables.write_utterances, partial(delimited.write, delimiter="\t")),
+    "xlsx": partial(tables.write_utterances, xlsx.write),
+    "iob": iob.write,
+    "conll": conll.write,
+    "rasa": rasa_yaml.write,
+}
+# Suffixes, and other names that people give a format.
+_ALIASES = {
+    **dict.fromkeys(("", "txt", "text", "log"), "lines"),
+    **dict.fromkeys(("native", "ndjson"), "jsonl"),
+    **dict.fromkeys(("yml", "yaml"), "rasa"),
+    "xlsm": "xlsx",
+    "bio": "conll",
+}
+
+
+def reader_for(source: Source) -> Reader:
+    given = source.options.format
+    if not given and seq_folder.recognises(source.path):
+        return seq_folder.read
+    name = _format_name(source.path, given, list(READERS), "--from (format)")
+    if not given and name in ("lines", "tsv", "iob") and source.path.is_file():
+        name = _by_content(source) or name
+    return READERS[name]
+
+
+def writer_for(path: Path, format: str | None) -> Writer:
+    return WRITERS[_format_name(path, format, list(WRITERS), "--to")]
+
+
+def _format_name(path: Path, given: str | None, known: list[str], option: str) -> str:
+    name = (given or path.suffix[1:]).lower().replace("-", "_")
+    name = _ALIASES.get(name, name)
+    if name in known:
+        return name
+    if given:
+        raise InputError(f"{path}: cannot use the format {given!r}; {did_you_mean(name, known)}")
+    raise InputError(
+        f"{path}: the name's ending is not that of a supported format; "
+        f"choose one of {', '.join(known)} with {option}"
+    )
+
+
+def _by_content(source: Source) -> str | None:
+    """People give these endings to several formats."""
+    top = [line for _, _, line in islice(source.filled_lines(), 20)]
+    if not top:
+        return None
+    if json_files.recognises(top[0]):
+        return "jsonl"
+    if iob.recognises(top[0]):
+        return "iob"
+    if delimited.recognises(source):
+        return "csv"
+    return "conll" if conll.recognises(top) else None

@@ -1,0 +1,48 @@
+"""A folder of parallel files: words in `seq.in`, tags in `seq.out`, intents in `label`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from viraal_pipeline.corpus.formats import tagged
+from viraal_pipeline.corpus.formats.rows import Row
+from viraal_pipeline.corpus.formats.source import MAX_WHOLE_SIZE, Labels, Source
+from viraal_pipeline.corpus.words import Bounds
+
+_NAMES = ("seq.in", "seq.out", "label")
+
+
+def recognises(path: Path) -> bool:
+    return path.is_dir() or (path.name in _NAMES and path.with_name("seq.in").is_file())
+
+
+def read(source: Source) -> Iterator[Row]:
+    folder = source.path if source.path.is_dir() else source.path.parent
+    if not (folder / "seq.in").is_file():
+        raise source.refusal("is a folder without a `seq.in`; name a file in it")
+    files = {}
+    for name in _NAMES if source.options.labels else _NAMES[:1]:
+        if (folder / name).is_file():
+            part = replace(source, path=folder / name)
+            part.limit_size(MAX_WHOLE_SIZE)
+            files[name] = list(enumerate(part.lines(), 1))
+    if len(set(map(len, files.values()))) > 1:
+        files = {name: [x for x in lines if x[1].strip()] for name, lines in files.items()}
+    if len(set(map(len, files.values()))) > 1:
+        lengths = ", ".join(f"{name} has {len(lines)}" for name, lines in files.items())
+        raise source.refusal(f"the files must have as many lines, but {lengths}")
+    count = 0
+    for position, (number, line) in enumerate(files.pop("seq.in")):
+        text, bounds = tagged.join_words(line.split())
+        labels = partial(_labels, bounds, {name: x[position][1] for name, x in files.items()})
+        count += bool(text)
+        try:
+            yield source.row(f"line {number}", str(count), text, labels, bounds)
+        except ValueError as error:
+            source.fault(f"line {number}", error)
+
+
+def _labels(words: tuple[Bounds, ...], lines: dict[str, str]) -> Labels:
+    tags = lines.get("seq.out")
+    return lines.get("label"), None if tags is None else tagged.read_tags(words, tags.split())

@@ -1,0 +1,45 @@
+"""Tables that people open in a spreadsheet program."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from viraal_pipeline.corpus.formats import delimited, markup, xlsx
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.errors import InputError
+from viraal_pipeline.files import atomic_path
+
+Cells = Sequence[str | None]
+
+
+def write_table(
+    path: Path,
+    columns: Sequence[str],
+    rows: Iterable[Sequence[str | None]],
+    choices: Mapping[str, Sequence[str]] | None = None,
+) -> None:
+    """Write CSV or xlsx, by the suffix. In xlsx, `choices` gives columns a drop-down."""
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".xlsx"):
+        raise InputError(f"{path}: a table's name must end in .csv or .xlsx")
+    with atomic_path(path) as draft:
+        if suffix == ".xlsx":
+            xlsx.write(draft, columns, rows, choices)
+        else:
+            delimited.write(draft, columns, rows)
+
+
+def write_utterances(
+    write: Callable[[Path, Sequence[str], Iterable[Cells]], None],
+    utterances: Iterable[Utterance],
+    path: Path,
+    notices: Counter[str],
+) -> None:
+    def rows() -> Iterator[Cells]:
+        for utterance in utterances:
+            if utterance.tokens is not None:
+                notices["texts written without their tokens"] += 1
+            annotated = None if utterance.slots is None else markup.render(utterance)
+            yield utterance.id, utterance.text, utterance.intent, annotated
+
+    write(path, ("id", "text", "intent", "annotated"), rows())

@@ -1,0 +1,129 @@
+"""Excel workbooks."""
+
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+from openpyxl import Workbook, load_workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Alignment, Font, NamedStyle, PatternFill
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
+
+from viraal_pipeline.corpus.formats import cells, columns
+from viraal_pipeline.corpus.formats.records import Record, Table, under_header
+from viraal_pipeline.corpus.formats.rows import Row
+from viraal_pipeline.corpus.formats.source import MAX_UNPACKED_XLSX_SIZE, Source
+from viraal_pipeline.errors import InputError
+
+_MAX_ROWS, _MAX_CELL_LENGTH = 1_048_576, 32_767  # Excel's own
+_WIDTHS = {"id": 12, "text": 60, "annotated": 70, "done": 9, "annotator": 16}
+_CHOICES_SHEET = "choices"
+_EXCEL_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # openpyxl leaves these encoded
+
+
+def read(source: Source) -> Iterator[Row]:
+    return Table(source, _records).rows()
+
+
+def _records(source: Source) -> Iterator[Record]:
+    try:
+        with source.path.open("rb") as file:
+            unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+            source.limit_size(MAX_UNPACKED_XLSX_SIZE, unpacked, "unpacked, the workbook")
+            with warnings.catch_warnings(action="ignore"):  # about styles, which we do not read
+                workbook = load_workbook(file, read_only=True, data_only=True)
+            sheets = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
+            tables = [sheet for sheet in sheets if _has_header(sheet, source)]
+            if len(tables) > 1:
+                source.notices["further sheets not read"] += len(tables) - 1
+            for sheet in (tables or sheets)[:1]:
+                yield from under_header(source, _grid(sheet), ragged=True)
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError, TypeError, ValueError):
+        raise source.refusal(
+            "is damaged, has a password, or is no xlsx workbook; save it again as xlsx or CSV"
+        ) from None
+
+
+def _has_header(sheet: Any, source: Source) -> bool:
+    top = islice(_grid(sheet), columns.HEADER_SEARCH_ROWS)
+    return columns.find_header(top, source.options) is not None
+
+
+def _grid(sheet: Any) -> Iterator[list[str]]:
+    sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
+    for row in sheet.iter_rows(values_only=True):
+        texts = (_EXCEL_CONTROL.sub(lambda m: chr(int(m[1], 16)), cells.as_text(c)) for c in row)
+        yield [cells.restore(text) for text in texts]
+
+
+def write(
+    path: Path,
+    header: Sequence[str],
+    rows: Iterable[Sequence[str | None]],
+    choices: Mapping[str, Sequence[str]] | None = None,
+) -> None:
+    workbook = Workbook(write_only=True)
+    # The format "@" keeps what is typed later as text, too.
+    wrapped = Alignment(wrap_text=True, vertical="top")
+    plain, bold = Font(name="Calibri", size=11), Font(name="Calibri", size=11, bold=True)
+    workbook.add_named_style(NamedStyle("cell", plain, number_format="@", alignment=wrapped))
+    workbook.add_named_style(NamedStyle("header", bold, PatternFill("solid", fgColor="DDE6F0")))
+    sheet = workbook.create_sheet("utterances")
+    sheet.freeze_panes = "A2"
+    letters = {name: get_column_letter(number) for number, name in enumerate(header, 1)}
+    for name, letter in letters.items():
+        sheet.column_dimensions[letter].width = _WIDTHS.get(name, 28)
+    sheet.append([_text_cell(sheet, name, "header") for name in header])
+    last_row = 1
+    try:
+        for last_row, row in enumerate(rows, 2):
+            if last_row > _MAX_ROWS:
+                raise InputError(f"an xlsx sheet holds at most {_MAX_ROWS:,} rows; write CSV")
+            sheet.append([_text_cell(sheet, text) for text in row])
+    except BaseException:
+        sheet.close()
+        raise
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(header))}{last_row}"
+    lists = {letters[name]: names for name, names in (choices or {}).items() if names}
+    if lists:
+        _add_drop_downs(workbook, sheet, lists, last_row)
+    workbook.save(path)
+
+
+def _add_drop_downs(
+    workbook: Workbook, sheet: Any, lists: dict[str, Sequence[str]], last_row: int
+) -> None:
+    # A list written into the rule itself is limited to 255 characters; a range is not.
+    hidden = workbook.create_sheet(_CHOICES_SHEET)
+    hidden.sheet_state = "hidden"
+    for row in zip_longest(*lists.values()):
+        hidden.append([_text_cell(hidden, name) for name in row])
+    for number, (letter, names) in enumerate(lists.items(), 1):
+        column = get_column_letter(number)
+        rule = DataValidation(
+            type="list",
+            formula1=f"{_CHOICES_SHEET}!${column}$1:${column}${len(names)}",
+            allow_blank=True,
+            showErrorMessage=False,  # so that a new name is accepted
+            sqref=f"{letter}2:{letter}{max(last_row, 2)}",
+        )
+        sheet.data_validations.append(rule)
+
+
+def _text_cell(sheet: Any, text: str | None, style: str = "cell") -> Any:
+    protected = cells.protect(text or "", typed=True)
+    if len(protected) > _MAX_CELL_LENGTH:
+        raise InputError(f"an xlsx cell holds at most {_MAX_CELL_LENGTH:,} characters; write CSV")
+    cell = WriteOnlyCell(sheet, protected or None)
+    cell.style = style
+    if protected:
+        cell.data_type = "s"  # openpyxl takes a leading `=` for a formula
+    return cell
