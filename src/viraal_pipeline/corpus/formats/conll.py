@@ -17,7 +17,7 @@ _COMMENT = re.compile(r"#\s*([\w-]+)\s*[=:](.*)")
 
 
 def recognises(lines: list[str]) -> bool:
-    rows = [line.split() for line in lines if not _is_comment(line)]
+    rows = [_cells(line) for line in lines if not _is_comment(line)]
     is_tagged = all(len(row) > 1 and tagged.is_tag(row[-1]) for row in rows)
     return is_tagged and len(rows) > 1 and len(set(map(len, rows))) == 1
 
@@ -32,14 +32,18 @@ def read(source: Source) -> Iterator[Row]:
                     comments[match[1].lower()] = match[2].strip()
             elif line.strip() and not line.startswith("-DOCSTART-"):
                 place = place or f"line {number}"
-                cells = line.strip().split("\t") if "\t" in line.strip() else line.split()
-                rows.append([cell.strip() for cell in cells])
+                rows.append(_cells(line))
         if rows:
             count += 1
             try:
                 yield _row(source, place, comments.get("id") or str(count), comments, rows)
             except ValueError as error:
                 source.fault(place, error)
+
+
+def _cells(line: str) -> list[str]:
+    line = line.strip()
+    return [cell.strip() for cell in line.split("\t" if "\t" in line else None)]
 
 
 def _is_comment(line: str) -> bool:

@@ -22,6 +22,7 @@ _STATUSES: dict[str, Literal["done", "open", "skipped"]] = {
     **dict.fromkeys(("", "no", "false", "0"), "open"),
     "skip": "skipped",
 }
+_MISREAD_BYTE_ORDER_MARK = "ï»¿"
 # With fewer, brackets in the text column are what customers typed, not slots.
 _MIN_SHARE_WITH_MARKUP = 0.02
 
@@ -44,6 +45,8 @@ def under_header(
     if titles := sum(any(row) for row in top[:position]):
         source.notices["rows above the header skipped"] += titles
     header = top[position]
+    if header[0].startswith(_MISREAD_BYTE_ORDER_MARK):
+        raise source.refusal("was opened as Western text, which garbles it; open it as UTF-8")
     columns = columns_of(source, header)
     for number, cells in enumerate(chain(top[position + 1 :], rows), position + 2):
         if cells == header or not "".join(cells).strip():

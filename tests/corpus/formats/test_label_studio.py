@@ -1,0 +1,101 @@
+import json
+
+import pytest
+
+from viraal_pipeline.corpus.formats import read_corpus
+from viraal_pipeline.corpus.formats.label_studio import task_rows
+from viraal_pipeline.corpus.utterance import Span, Utterance
+
+
+def choice(name, field="intent"):
+    return {"from_name": field, "type": "choices", "value": {"choices": [name]}}
+
+
+def slot(start, end, quoted):
+    value = {"start": start, "end": end, "text": quoted, "labels": ["name"]}
+    return {"from_name": "slots", "type": "labels", "value": value}
+
+
+def task(text, *results):
+    return {"id": 40, "data": {"text": text}, "annotations": [{"result": list(results)}]}
+
+
+ANNOTATED_THRICE = {
+    "id": 40,
+    "data": {"text": "hi", "id": "a1"},
+    "annotations": [
+        {"result": [choice("new")], "completed_by": 7, "updated_at": "2024-05-02T10:00:00Z"},
+        {
+            "result": [choice("old")],
+            "completed_by": {"email": "ada@example.org"},
+            "created_at": "2024-05-02T11:00:00+02:00",
+        },
+        {
+            "result": [choice("guess")],
+            "was_cancelled": True,
+            "created_username": " bo@example.org, 8",
+            "updated_at": "2024-05-03T10:00:00Z",
+        },
+    ],
+}
+
+
+def test_each_annotation_is_a_row_oldest_first(notices):
+    rows = task_rows(ANNOTATED_THRICE, notices)
+
+    assert [(r.status, r.utterance.intent, r.annotator, r.labelled_at) for r in rows] == [
+        ("done", "old", "ada@example.org", "2024-05-02T09:00:00+00:00"),
+        ("done", "new", "7", "2024-05-02T10:00:00+00:00"),
+        ("skipped", None, "bo@example.org", "2024-05-03T10:00:00+00:00"),
+    ]
+
+
+def test_a_corpus_has_the_newest_labels_of_each_task(save):
+    export = save("a.json", json.dumps([ANNOTATED_THRICE, {"data": {"text": "bye"}}]))
+
+    assert read_corpus(export) == [Utterance("a1", "hi", "new", ()), Utterance("2", "bye")]
+
+
+def test_a_prediction_is_no_label(notices):
+    [row] = task_rows({"data": {"text": "hi"}, "predictions": [{"result": [choice("a")]}]}, notices)
+
+    assert (row.status, row.utterance.is_labelled) == ("open", False)
+    assert notices == {"predictions not taken as labels": 1}
+
+
+@pytest.mark.parametrize(
+    ("before", "start"),
+    [("👍🏽 to ", 6), ("👍🏽 to ", 8), ("a\r\nto ", 5)],
+    ids=["code points", "UTF-16 units", "CRLF as one"],
+)
+@pytest.mark.parametrize("name", ["Zoë", "Zoe\u0308"])
+def test_a_slot_covers_the_text_it_quotes(notices, before, start, name):
+    [row] = task_rows(task(before + name, slot(start, start + len(name), name)), notices)
+
+    assert row.utterance.slots == (Span(6, 6 + len(name), "name"),)
+
+
+def test_the_intent_is_told_from_other_fields(notices):
+    typed = {"from_name": "new_intent", "type": "textarea", "value": {"text": ["typed"]}}
+    tasks = [task("hi", choice("sad", "mood"), choice("greet")), task("hi", choice("greet"), typed)]
+
+    assert [task_rows(one, notices)[0].utterance.intent for one in tasks] == ["greet", "typed"]
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (task("to Zoë", slot(0, 3, "Zoë")), "does not cover"),
+        (task("to Zoë", slot(0, 6, "to Zoë"), slot(3, 6, "Zoë")), "overlap"),
+        (task("to Zoë", choice("a", "mood"), choice("b", "topic")), "--intent-column"),
+        (task("to Zoë", "result"), "shape"),
+        ({"id": 40, "data": {"a": "Zoë", "b": "Zoë"}}, "--text-column"),
+    ],
+)
+def test_a_bad_task_is_named(notices, refusal, bad, cause):
+    with pytest.raises(ValueError, match=cause):
+        task_rows(bad, notices)
+    message = refusal("a.json", json.dumps([bad]))
+
+    assert "task 40: " in message
+    assert "Zoë" not in message

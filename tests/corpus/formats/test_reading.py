@@ -1,0 +1,95 @@
+import csv
+import tracemalloc
+import zipfile
+from collections import Counter
+
+import pytest
+
+from viraal_pipeline.corpus.formats import (
+    ReadOptions,
+    iter_rows,
+    iter_utterances,
+    read_corpus,
+    xlsx,
+)
+from viraal_pipeline.errors import InputError
+
+
+def test_every_public_file_reads_to_its_count(shared_data):
+    with (shared_data / "MANIFEST.tsv").open(encoding="utf-8") as file:
+        manifest = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    corpora = {}
+    for entry in manifest:
+        utterances = iter_utterances(shared_data / entry["path"], ReadOptions(), Counter())
+        if entry["path"].endswith(".vec"):
+            with pytest.raises(InputError, match="not that of a supported format"):
+                next(utterances)
+        else:
+            corpora[entry["path"]] = list(utterances)
+            assert len(corpora[entry["path"]]) == int(entry["utterances"]), entry["path"]
+
+    assert sum(len(u.slots) for u in corpora["hwu64/train.csv"]) == 8011
+    assert {u.slots for u in corpora["banking77/train.csv"]} == {None}
+    assert corpora["formats/seqio/seq.in"] == corpora["snips/valid.w-intent.iob"]
+    massive = corpora["formats/massive/de-DE_dev.first300.jsonl"][2]
+    assert [massive.text[span.start : span.end] for span in massive.slots] == ["raum"]
+
+
+def test_plain_lines_are_kept_as_they_came_and_notices_are_logged(save, caplog):
+    corpus = read_corpus(save("a.txt", "\ufefftext\r\n \r\n a\u2028b, c\r\n"))
+
+    assert [(u.id, u.text) for u in corpus] == [("1", "text"), ("2", " a\u2028b, c")]
+    assert "blank texts skipped: 1" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.jsonl", "a.json", "a.yml", "a.conll"])
+def test_an_empty_file_has_no_rows(rows, name):
+    assert rows(name, "\n") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "line"), [("a.txt", "{}"), ("a.csv", "{},a"), ("a.jsonl", '{{"text": "{}"}}')]
+)
+def test_a_pool_is_streamed(save, name, line):
+    path = save(name, "text,intent\n" * (name == "a.csv") + f"{line.format('a' * 4000)}\n" * 2500)
+    tracemalloc.start()
+    count = sum(1 for _ in iter_rows(path, ReadOptions(labels=False), Counter()))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+
+    assert count == 2500
+    assert peak < path.stat().st_size / 2
+
+
+@pytest.mark.parametrize(("name", "megabytes"), [("a.txt", 4000), ("a.json", 250), ("a.yml", 25)])
+def test_a_file_over_its_limit_is_refused(save, name, megabytes):
+    path = save(name, "[\n")
+    with path.open("r+b") as file:
+        file.truncate(megabytes * 10**6 + 1)
+
+    with pytest.raises(InputError, match=f"over the limit of {megabytes:,} MB"):
+        read_corpus(path)
+
+
+def test_a_workbook_is_limited_by_its_unpacked_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(xlsx, "MAX_UNPACKED_XLSX_SIZE", 1)
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("sheet.xml", " " * 2 * 10**6)
+
+    with pytest.raises(InputError, match="unpacked, the workbook has 2 MB"):
+        read_corpus(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet"])
+def test_a_damaged_file_is_refused(refusal, name):
+    assert "damaged" in refusal(name, "text\nhi\n")
+
+
+def test_a_missing_file_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"a\.csv: cannot be read \(No such file"):
+        read_corpus(tmp_path / "a.csv")
+
+
+def test_keep_says_when_it_does_not_apply(rows, notices):
+    assert len(rows("a.txt", "hi\n", keep_column="who", keep_value="customer")) == 1
+    assert notices == {"files kept whole, having no column who": 1}
