@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances, write_corpus
+from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances, seq_folder, write_corpus
 from viraal_pipeline.corpus.formats.registry import READERS, WRITERS
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.errors import InputError
@@ -36,7 +36,7 @@ def convert(
             raise click.BadParameter("write it as COLUMN=VALUE", param_hint="--keep")
         reading |= {"keep_column": column, "keep_value": value}
     options = ReadOptions.parse({"format": source_format, **reading})
-    inputs = source.iterdir() if source.is_dir() else [source]
+    inputs = seq_folder.files_of(source) if seq_folder.recognises(source) else [source]
     if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
         raise InputError(f"{target}: OUT would overwrite IN; give it another name")
 

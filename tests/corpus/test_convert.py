@@ -34,6 +34,8 @@ def test_the_input_is_never_overwritten(save, tmp_path):
 
     assert "would overwrite" in run(source, tmp_path / "link.csv").output
     assert source.read_text() == "text\nhi\n"
+    words, intents = save("dev/seq.in", "hi\n"), save("dev/label", "greet\n")
+    assert "would overwrite" in run(words.parent, intents, "--to", "csv").output
 
 
 @pytest.mark.parametrize("name", ["out.jsonl", "out.xlsx"])

@@ -1,5 +1,6 @@
 """A text and its labels."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -41,6 +42,11 @@ class Utterance:
         return replace(self, intent=None, slots=None)
 
 
+def clean_name(name: str) -> str:
+    """One spelling for names that look the same: accents composed, single plain spaces."""
+    return unicodedata.normalize("NFC", " ".join(name.split()))
+
+
 def clean_spans(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
     """Trim spaces from the edges, drop repeats and sort. Raise ValueError on an impossible span."""
     trimmed = set()
@@ -53,7 +59,7 @@ def clean_spans(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
         if not span.label.strip():
             raise ValueError(f"the slot at {span.start}-{span.end} has no name")
         start = span.end - len(value.lstrip())
-        trimmed.add(Span(start, start + len(value.strip()), span.label.strip()))
+        trimmed.add(Span(start, start + len(value.strip()), clean_name(span.label)))
     ordered = tuple(sorted(trimmed))
     for first, second in pairwise(ordered):
         if second.start < first.end:

@@ -31,6 +31,11 @@ def test_the_layout_need_not_match_the_name(read, name, indent):
     )
 
 
+@pytest.mark.parametrize(("key", "options"), [("message", {}), ("said", {"text_column": "said"})])
+def test_a_chat_log_with_a_data_key_is_no_label_studio_export(read, key, options):
+    assert read("a.jsonl", [{key: "hi", "data": {"os": "ios"}}], **options) == [("hi", None, None)]
+
+
 def test_ids_and_statuses(rows):
     records = [{"id": 0, "text": "a", "slots": []}, {"text": "[x](y)", "intent": None}]
 

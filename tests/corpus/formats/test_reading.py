@@ -90,6 +90,13 @@ def test_a_missing_file_is_refused(tmp_path):
         read_corpus(tmp_path / "a.csv")
 
 
+def test_names_that_look_the_same_are_one_and_those_that_differ_by_case_are_counted(save, caplog):
+    path = save("a.csv", "text,intent\na,café bar\nb, cafe\u0301\xa0bar\nc,Café Bar\n")
+
+    assert [u.intent for u in read_corpus(path)] == ["café bar", "café bar", "Café Bar"]
+    assert "only by case, kept apart: 1" in caplog.text
+
+
 def test_keep_says_when_it_does_not_apply(rows, notices):
     assert len(rows("a.txt", "hi\n", keep_column="who", keep_value="customer")) == 1
     assert notices == {"files kept whole, having no column who": 1}

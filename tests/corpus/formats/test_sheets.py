@@ -75,7 +75,7 @@ def test_a_workbook_holds_only_text_and_an_open_drop_down(tmp_path):
 def test_only_done_rows_carry_labels(rows):
     sheet = rows(
         "a.csv",
-        "Note,DONE,Annotated,Text,Intent,ID,Annotator\n"
+        "Note,Done?,Annotated,Text,Intent,ID,Annotator\n"
         "hm, X ,to [Oslo](city),to Oslo,fly,a,Ada\n"
         ",TRUE,,hi,greet,b,\n"
         ",1,hi,hi,,c,\n"

@@ -61,12 +61,20 @@ def iter_rows(path: Path, options: ReadOptions, notices: Counter[str]) -> Iterat
 def iter_utterances(path: Path, options: ReadOptions, notices: Counter[str]) -> Iterator[Utterance]:
     """As `iter_rows`, but a task that was annotated several times gives its newest labels."""
     rows = iter_rows(path, options, notices)
+    intents: set[str] = set()
+    slots: set[str] = set()
     for _, group in groupby(rows, key=lambda row: (row.place, row.utterance.id)):
         versions = list(group)
         done = [row for row in versions if row.status == "done"]
         if len(done) > 1:
             notices["older annotations not used"] += len(done) - 1
-        yield (done or versions)[-1].utterance
+        utterance = (done or versions)[-1].utterance
+        intents.add(utterance.intent or "")
+        slots.update(span.label for span in utterance.slots or ())
+        yield utterance
+    for names in (intents, slots):
+        if twins := len(names) - len({name.casefold() for name in names}):
+            notices["names that differ from another only by case, kept apart"] += twins
 
 
 def read_corpus(

@@ -43,7 +43,7 @@ class Columns:
 
 
 def plain_name(name: Any) -> str:
-    return re.sub(r"[\s_-]+", "_", str(name).strip("\ufeff \t\xa0\r\n")).casefold()
+    return re.sub(r"[\s_-]+", "_", str(name).strip("\ufeff \t\xa0\r\n?:*")).casefold()
 
 
 def find_columns(header: Sequence[Any], options: ReadOptions) -> Columns:

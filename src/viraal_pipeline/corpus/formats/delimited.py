@@ -37,7 +37,7 @@ def _records(source: Source) -> Iterator[Record]:
 
 def _best_dialect(source: Source) -> tuple[int, bool, dict[str, Any]]:
     """How many of the header's names we know, whether it has no others, and how to split."""
-    top = list(islice(source.lines(), columns.HEADER_SEARCH_ROWS))
+    top = [line[: 10**5] for line in islice(source.lines(), columns.HEADER_SEARCH_ROWS)]
     delimiters = "\t,;|" if source.path.suffix.lower() == ".tsv" else ",;\t|"
     best: tuple[int, bool, dict[str, Any]] = (0, False, {"delimiter": delimiters[0]})
     for delimiter in delimiters:

@@ -16,10 +16,12 @@ Items = Callable[[Source], Iterable[tuple[str, Any]]]  # each value of a file, w
 
 def read(source: Source) -> Iterator[Row]:
     items = _lines if _has_a_value_a_line(source) else _document(source)
-    first = next(iter(items(Source(source.path, source.options, source.notices))), ("", None))[1]
+    first: Any = next(iter(items(Source(source.path, source.options, source.notices))), ("", None))[
+        1
+    ]
     if isinstance(first, dict) and rasa_json.KEY in first:
         return rasa_json.read(source, first[rasa_json.KEY])
-    if label_studio.is_task(first):
+    if label_studio.is_task(first) and source.options.text_column not in first:
         return label_studio.read(source, items(source))
     return Table(source, lambda source: _records(source, items)).rows()
 

@@ -9,7 +9,7 @@ from viraal_pipeline.corpus.formats import columns, doccano, native
 from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
 from viraal_pipeline.corpus.formats.source import Source, is_usable
-from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans
+from viraal_pipeline.corpus.utterance import Span, Utterance, clean_name, clean_spans
 
 
 def task_rows(task: dict[str, Any], notices: Counter[str]) -> list[Row]:
@@ -18,7 +18,8 @@ def task_rows(task: dict[str, Any], notices: Counter[str]) -> list[Row]:
 
 
 def is_task(item: Any) -> bool:
-    return isinstance(item, dict) and isinstance(item.get("data"), dict) and "text" not in item
+    has_data = isinstance(item, dict) and isinstance(item.get("data"), dict)
+    return has_data and item.keys().isdisjoint(columns.TEXT_NAMES)
 
 
 def read(source: Source, tasks: Iterable[tuple[str, Any]]) -> Iterator[Row]:
@@ -110,7 +111,7 @@ def _labels(
     if others := len(chosen.keys() - {field}):
         notices["results that are neither an intent nor a slot"] += others
     intent = doccano.one_intent(typed or chosen.get(field, []), notices)
-    return intent or None, clean_spans(text, spans)
+    return clean_name(intent) or None, clean_spans(text, spans)
 
 
 def _span(text: str, value: dict[str, Any]) -> Span:

@@ -12,14 +12,14 @@ from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.columns import Columns
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import Labels, Source, is_usable
-from viraal_pipeline.corpus.utterance import Span
+from viraal_pipeline.corpus.utterance import Span, clean_name
 from viraal_pipeline.errors import InputError
 
 Record = tuple[str, Columns, Sequence[Any]]  # a place, and cells with their meaning
 
 _STATUSES: dict[str, Literal["done", "open", "skipped"]] = {
-    **dict.fromkeys(("x", "yes", "true", "1"), "done"),
-    **dict.fromkeys(("", "no", "false", "0"), "open"),
+    **dict.fromkeys(("x", "yes", "true", "1", "1.0"), "done"),
+    **dict.fromkeys(("", "no", "false", "0", "0.0"), "open"),
     "skip": "skipped",
 }
 _MISREAD_BYTE_ORDER_MARK = "ï»¿"
@@ -135,7 +135,7 @@ class Table:
             if status != "done":
                 source.notices[f"{status} rows, which carry no labels"] += 1
         if annotator := _cell(cells, columns.annotator):
-            row = replace(row, annotator=annotator)
+            row = replace(row, annotator=clean_name(annotator))
         return row
 
     def _labels(

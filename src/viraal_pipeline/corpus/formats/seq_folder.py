@@ -17,16 +17,20 @@ def recognises(path: Path) -> bool:
     return path.is_dir() or (path.name in _NAMES and path.with_name("seq.in").is_file())
 
 
+def files_of(path: Path) -> list[Path]:
+    return [(path if path.is_dir() else path.parent) / name for name in _NAMES]
+
+
 def read(source: Source) -> Iterator[Row]:
-    folder = source.path if source.path.is_dir() else source.path.parent
-    if not (folder / "seq.in").is_file():
+    paths = files_of(source.path)
+    if not paths[0].is_file():
         raise source.refusal("is a folder without a `seq.in`; name a file in it")
     files = {}
-    for name in _NAMES if source.options.labels else _NAMES[:1]:
-        if (folder / name).is_file():
-            part = replace(source, path=folder / name)
+    for path in paths if source.options.labels else paths[:1]:
+        if path.is_file():
+            part = replace(source, path=path)
             part.limit_size(MAX_WHOLE_SIZE)
-            files[name] = list(enumerate(part.lines(), 1))
+            files[path.name] = list(enumerate(part.lines(), 1))
     if len(set(map(len, files.values()))) > 1:
         files = {name: [x for x in lines if x[1].strip()] for name, lines in files.items()}
     if len(set(map(len, files.values()))) > 1:

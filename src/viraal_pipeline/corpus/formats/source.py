@@ -6,7 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
-from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Span, Utterance, clean_spans
+from viraal_pipeline.corpus.utterance import (
+    MAX_TEXT_LENGTH,
+    Span,
+    Utterance,
+    clean_name,
+    clean_spans,
+)
 from viraal_pipeline.corpus.words import Bounds
 from viraal_pipeline.errors import InputError
 
@@ -67,5 +73,5 @@ class Source:
             return Row(Utterance(id, text, tokens=tokens), place, "open")
         intent, spans = labels()
         slots = None if spans is None else clean_spans(text, spans)
-        utterance = Utterance(id, text, (intent or "").strip() or None, slots, tokens)
+        utterance = Utterance(id, text, clean_name(intent or "") or None, slots, tokens)
         return Row(utterance, place, "done" if utterance.is_labelled else "open")

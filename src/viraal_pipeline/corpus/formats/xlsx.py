@@ -25,6 +25,17 @@ _MAX_ROWS, _MAX_CELL_LENGTH = 1_048_576, 32_767  # Excel's own
 _WIDTHS = {"id": 12, "text": 60, "annotated": 70, "done": 9, "annotator": 16}
 _CHOICES_SHEET = "choices"
 _EXCEL_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # openpyxl leaves these encoded
+# openpyxl has no error of its own for a bad file: these come from the zip and the XML inside it.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    LookupError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+)
 
 
 def read(source: Source) -> Iterator[Row]:
@@ -46,7 +57,7 @@ def _records(source: Source) -> Iterator[Record]:
                 yield from under_header(source, _grid(sheet), ragged=True)
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError, TypeError, ValueError):
+    except _DAMAGE:
         raise source.refusal(
             "is damaged, has a password, or is no xlsx workbook; save it again as xlsx or CSV"
         ) from None
