@@ -1,0 +1,23 @@
+"""Where the work runs. None of it changes a result on the CPU."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from viraal_pipeline.parameters import Parameters
+
+
+class Compute(Parameters):
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
+    workers: PositiveInt | None = None
+    scheduler: str | None = None
+    checkpoint_seconds: PositiveFloat = 60.0
+
+
+@dataclass(frozen=True)
+class Workbench:
+    cache: Path
+    vectors: Callable[[], Path | None]  # may download, so only the paper recipe calls it

@@ -1,0 +1,43 @@
+"""The project's parameters as one typed whole, and the loader that shows them to the catalog."""
+
+from typing import Any
+
+from kedro.config import OmegaConfigLoader
+from omegaconf import OmegaConf
+
+from viraal_pipeline.compute import Compute
+from viraal_pipeline.corpus.splits import CorpusSettings
+from viraal_pipeline.experiments.design import Experiment
+from viraal_pipeline.parameters import Parameters
+from viraal_pipeline.training.recipes import ModelSettings
+
+
+class ProjectParameters(Parameters):
+    corpus: CorpusSettings = CorpusSettings()
+    experiment: Experiment = Experiment()
+    model: ModelSettings = ModelSettings()
+    compute: Compute = Compute()
+
+
+class ConfigLoader(OmegaConfigLoader):
+    """Adds `${parameters:a.b}`, so a file named in a parameter is still read by the catalog.
+
+    It also gives every group its defaults, so a workspace made by an earlier release still runs.
+    """
+
+    def __getitem__(self, key: str) -> dict[str, Any]:
+        if key == "catalog":
+            parameters = self["parameters"]
+            OmegaConf.register_new_resolver(
+                "parameters", lambda path: _select(parameters, path), replace=True
+            )
+        values = super().__getitem__(key)
+        if key == "parameters":
+            return {group: {} for group in ProjectParameters.model_fields} | values
+        return values
+
+
+def _select(values: Any, path: str) -> Any:
+    for key in path.split("."):
+        values = values.get(key) if isinstance(values, dict) else None
+    return values

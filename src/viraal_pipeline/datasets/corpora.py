@@ -1,0 +1,74 @@
+"""Utterances in the catalog. None has a preview, which would show users' text in kedro-viz."""
+
+from collections import Counter
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from kedro.io import AbstractDataset, DatasetError, Version
+
+from viraal_pipeline.corpus import public
+from viraal_pipeline.corpus.formats import iter_utterances, read_corpus, write_corpus
+from viraal_pipeline.corpus.splits import CorpusSettings, Splits
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.datasets.results import Pinned
+
+
+class LocalDataset(Pinned):
+    def __init__(
+        self, filepath: str, version: Version | None = None, metadata: dict[str, Any] | None = None
+    ) -> None:
+        super().__init__(PurePosixPath(filepath), version)
+        self.metadata = metadata
+
+    def _describe(self) -> dict[str, Any]:
+        return {"filepath": self._filepath, "version": self._version}
+
+    def _exists(self) -> bool:
+        return Path(self._get_load_path()).exists()
+
+
+class CorpusDataset(LocalDataset):
+    """A list of utterances, as native JSON Lines."""
+
+    def load(self) -> list[Utterance]:
+        path = Path(self._get_load_path())
+        return read_corpus(path, format="native") if path.stat().st_size else []
+
+    def save(self, data: list[Utterance]) -> None:
+        write_corpus(data, self._claim_save_path(), "native")
+
+
+class SourceDataset(AbstractDataset[None, Splits]):
+    """The files that the `corpus` parameters name, or the demo, or a public corpus."""
+
+    def __init__(
+        self, path: str, corpus: dict[str, Any], metadata: dict[str, Any] | None = None
+    ) -> None:
+        self._folder, self._corpus, self.metadata = Path(path), corpus, metadata
+
+    def load(self) -> Splits:
+        settings = CorpusSettings.parse(self._corpus, "corpus")
+        paths = [
+            Path(p).expanduser() if p else None
+            for p in (settings.train, settings.valid, settings.test)
+        ]
+        is_official = not any(paths)
+        if not settings.train:
+            paths = [given or own for given, own in zip(paths, self._files(settings), strict=True)]
+        notices: Counter[str] = Counter()
+        train, valid, test = (
+            list(iter_utterances(path, settings, notices)) if path else [] for path in paths
+        )
+        return Splits(train, valid, test, is_official, notices)
+
+    def save(self, data: None) -> None:
+        raise DatasetError("Raw data is never written")
+
+    def _files(self, settings: CorpusSettings) -> list[Path | None]:
+        if settings.source == "demo":
+            return [self._folder / "demo/train.jsonl", None, self._folder / "demo/test.jsonl"]
+        names = public.CORPORA[settings.source]
+        return [public.fetch(name, self._folder / "public") for name in names]
+
+    def _describe(self) -> dict[str, Any]:
+        return {"path": self._folder}

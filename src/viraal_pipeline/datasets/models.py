@@ -1,0 +1,56 @@
+"""Saved models, and the files that training needs beside its data."""
+
+from pathlib import Path
+from typing import Any
+
+from kedro.io import AbstractDataset, DatasetError
+
+from viraal_pipeline.compute import Workbench
+from viraal_pipeline.corpus import public
+from viraal_pipeline.datasets.corpora import LocalDataset
+from viraal_pipeline.errors import InputError
+
+
+class ModelDataset(LocalDataset):
+    """A folder of safetensors and JSON."""
+
+    def load(self) -> Any:
+        from viraal_pipeline.models.model import load_model
+
+        return load_model(Path(self._get_load_path()))
+
+    def save(self, data: Any) -> None:
+        data.save(self._claim_save_path())
+
+
+class WorkbenchDataset(AbstractDataset[None, Workbench]):
+    """The folder of the feature and trial caches, and the paper recipe's word vectors."""
+
+    def __init__(
+        self,
+        path: str,
+        downloads: dict[str, str],
+        vectors: str | None,
+        metadata: dict[str, Any] | None = None,
+    ) -> None:
+        self._cache, self._downloads, self.metadata = Path(path), Path(downloads["path"]), metadata
+        self._vectors = vectors
+
+    def load(self) -> Workbench:
+        return Workbench(self._cache, self._find_vectors)
+
+    def _find_vectors(self) -> Path | None:
+        if not self._vectors:
+            return None
+        if self._vectors in public.VECTORS:
+            return public.fetch(public.VECTORS[self._vectors], self._downloads)
+        vectors = Path(self._vectors).expanduser()
+        if not vectors.is_file():
+            raise InputError(f"model.paper.vectors: {vectors}: no such file")
+        return vectors
+
+    def save(self, data: None) -> None:
+        raise DatasetError("The caches are written by the trials themselves")
+
+    def _describe(self) -> dict[str, Any]:
+        return {"path": self._cache}

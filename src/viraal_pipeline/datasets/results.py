@@ -1,0 +1,57 @@
+"""Tables, JSON and figures that a kill cannot leave half written."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from kedro.io import AbstractVersionedDataset
+from kedro_datasets import json as json_datasets
+from kedro_datasets import matplotlib as matplotlib_datasets
+from kedro_datasets import pandas as pandas_datasets
+
+from viraal_pipeline.files import atomic_path
+
+
+class Pinned(AbstractVersionedDataset[Any, Any]):
+    """Loads the version that it saved, even if another run has since saved a newer one."""
+
+    saved_path: Path | None = None
+
+    def resolve_load_version(self) -> str | None:
+        if self._version and not self._version.load and self.saved_path:
+            return self.saved_path.parent.name
+        return super().resolve_load_version()
+
+    def _claim_save_path(self) -> Path:
+        self.saved_path = Path(self._get_save_path())
+        return self.saved_path
+
+
+class TableDataset(pandas_datasets.CSVDataset, Pinned):
+    # An id such as 007 or NA stays that text.
+    DEFAULT_LOAD_ARGS = {  # noqa: RUF012
+        "dtype": dict.fromkeys(
+            ["id", "initial", "label", "corpus", "corpus_hash", "pool_hash", "model_key", "error"],
+            "str",
+        ),
+        "keep_default_na": False,
+        "na_values": [""],
+        "float_precision": "round_trip",
+    }
+
+    def save(self, data: pd.DataFrame) -> None:
+        with atomic_path(self._claim_save_path()) as draft:
+            data.to_csv(draft, **self._save_args)
+
+
+class JSONDataset(json_datasets.JSONDataset, Pinned):
+    def save(self, data: Any) -> None:
+        with atomic_path(self._claim_save_path()) as draft:
+            draft.write_text(json.dumps(data, **self._save_args), encoding="utf-8")
+
+
+class FigureDataset(matplotlib_datasets.MatplotlibDataset, Pinned):
+    def save(self, data: Any) -> None:
+        with atomic_path(self._claim_save_path()) as draft:
+            data.savefig(draft, **self._save_args)

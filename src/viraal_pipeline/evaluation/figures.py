@@ -1,0 +1,74 @@
+"""Learning curves: the paper's Figures 2 and 3."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
+
+from viraal_pipeline.evaluation.metrics import METRICS
+from viraal_pipeline.evaluation.summary import NO_STRATEGY, last_rounds
+
+
+_PLOTTED = ["intent_accuracy", "slot_f1", "frame_accuracy"]
+
+
+def learning_curves(summary: pd.DataFrame) -> Figure:
+    """A row of panels for each task. With several initial sizes, a point is each one's end."""
+    is_reference = (summary["initial"] == "all") & (summary["loss"] == "ce")
+    references = summary[is_reference]
+    arms = summary
+    if (summary["strategy"] != NO_STRATEGY).any():
+        arms = summary[~(is_reference & (summary["strategy"] == NO_STRATEGY))]
+    if arms["initial"].nunique() > 1:
+        arms = last_rounds(arms)
+    tasks = list(summary["task"].unique())
+    metrics = [name for name in _PLOTTED if summary[f"{name}_mean"].notna().any()] or _PLOTTED[:1]
+    figure = Figure(
+        figsize=(max(7, 4.4 * len(metrics)), 3.4 * len(tasks) + 1), layout="constrained"
+    )
+    panels = figure.subplots(len(tasks), len(metrics), squeeze=False)
+    # A colour for each strategy and a line style for each loss; with no strategy, both by loss.
+    coloured_by = "strategy" if arms["strategy"].nunique() > 1 else "loss"
+    colours = {name: f"C{i}" for i, name in enumerate(arms[coloured_by].unique())}
+    legend = {}
+    for task, row in zip(tasks, panels, strict=True):
+        for metric, axes in zip(metrics, row, strict=True):
+            points = arms[arms["task"] == task].dropna(subset=f"{metric}_mean")
+            if points.empty:
+                axes.set_axis_off()
+                continue
+            for _, arm in points.groupby(["loss", "strategy"], sort=False):
+                _draw_arm(axes, arm, metric, colours[arm[coloured_by].iloc[0]])
+            for value in references.loc[references["task"] == task, f"{metric}_mean"].head(1):
+                axes.axhline(100 * value, color="C3", linewidth=1, label="CE, all labels")
+            axes.set(xlabel="Labelled utterances", ylabel=f"{METRICS[metric]}, %")
+            axes.set_title(f"task: {task}" if len(tasks) > 1 else "", fontsize=10)
+            axes.grid(alpha=0.3)
+            if points["n_labelled"].max() >= 15 * points["n_labelled"].min():
+                axes.set_xscale("log")
+                axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+                axes.xaxis.set_major_formatter(ScalarFormatter())
+                axes.xaxis.set_minor_formatter(NullFormatter())
+            handles, labels = axes.get_legend_handles_labels()
+            legend |= dict(zip(labels, handles, strict=True))
+    figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False)
+    first, n_seeds = summary.iloc[0], summary["n_seeds"].max()
+    spread = f"mean ± standard deviation of {n_seeds} seeds" if n_seeds > 1 else "a single run"
+    figure.suptitle(f"{first['corpus']}, {first['recipe']} recipe: {spread}", parse_math=False)
+    return figure
+
+
+def _draw_arm(axes: Axes, arm: pd.DataFrame, metric: str, colour: str) -> None:
+    arm = arm.sort_values("n_labelled")
+    loss, strategy = arm["loss"].iloc[0], arm["strategy"].iloc[0]
+    labels, mean, spread = (
+        arm["n_labelled"],
+        100 * arm[f"{metric}_mean"],
+        100 * arm[f"{metric}_std"],
+    )
+    name = loss.upper() if strategy == NO_STRATEGY else f"{loss.upper()}, {strategy}"
+    axes.plot(labels, mean, "o-" if loss == "vat" else "s--", color=colour, ms=4, label=name)
+    if len(arm) > 1:
+        axes.fill_between(labels, mean - spread, mean + spread, color=colour, alpha=0.15, lw=0)
+    else:
+        axes.errorbar(labels, mean, spread, color=colour, capsize=4)

@@ -1,0 +1,1 @@
+"""Simulated active learning: the table of trials, their cache, and where they run."""

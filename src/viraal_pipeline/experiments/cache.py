@@ -1,0 +1,28 @@
+"""Finished jobs, by key. An entry appears whole or not at all."""
+
+from pathlib import Path
+from typing import Any
+
+from viraal_pipeline.files import atomic_path
+from viraal_pipeline.models.packing import read_info
+
+
+class TrialCache:
+    def __init__(self, folder: Path) -> None:
+        self.results, self.checkpoints = folder / "trials", folder / "checkpoints"
+
+    def __contains__(self, key: str) -> bool:
+        return self._path(key).exists()
+
+    def info(self, key: str) -> Any:
+        return read_info(self._path(key))
+
+    def read(self, key: str) -> bytes:
+        return self._path(key).read_bytes() if key else b""
+
+    def write(self, key: str, result: bytes) -> None:
+        with atomic_path(self._path(key)) as draft:
+            draft.write_bytes(result)
+
+    def _path(self, key: str) -> Path:
+        return self.results / f"{key}.safetensors"

@@ -1,0 +1,88 @@
+"""An experiment's parameters, and the table of trials that they stand for."""
+
+import math
+from itertools import product
+from typing import Annotated, Any, Literal
+
+import pandas as pd
+from pydantic import BeforeValidator, NonNegativeInt, PositiveInt
+
+from viraal_pipeline.errors import InputError
+from viraal_pipeline.evaluation.summary import NO_STRATEGY
+from viraal_pipeline.models.labels import Task
+from viraal_pipeline.parameters import OneOrMore, Parameters
+from viraal_pipeline.querying.registry import StrategyName
+from viraal_pipeline.training.recipes import Loss, RecipeName
+
+
+def _size(value: Any) -> str:
+    is_number = isinstance(value, int | float) and math.isfinite(value)
+    if value == "all" or (is_number and 0 < value < 1):
+        return str(value)
+    if is_number and value >= 2 and value == int(value):
+        return str(int(value))
+    raise ValueError(
+        f"a size is a share above 0 and below 1, a count from 2, or all, not {value!r}"
+    )
+
+
+Size = Annotated[str, BeforeValidator(_size)]
+
+
+class Experiment(Parameters):
+    recipe: RecipeName = "fast"
+    tasks: OneOrMore[Task] = ("joint",)
+    losses: OneOrMore[Loss] = ("ce", "vat")
+    strategies: OneOrMore[StrategyName] = ("random", "entropy")
+    initial: OneOrMore[Size] = ("0.01",)
+    regimes: OneOrMore[Size] | None = None
+    initial_strategy: Literal["random", "cover", "stratified"] = "random"
+    rounds: NonNegativeInt = 3
+    query_size: PositiveInt | None = None
+    n_seeds: PositiveInt = 3
+    first_seed: NonNegativeInt = 0
+    all_labels_line: bool = False
+
+
+def count_of(size: str, n_pool: int) -> int:
+    if size == "all":
+        return n_pool
+    count = round(float(size) * n_pool) if float(size) < 1 else int(size)
+    if not 0 < count <= n_pool:
+        raise InputError(
+            f"experiment.initial: a regime of {size} is {count} labels, "
+            f"but it must be from 1 to the pool's {n_pool}"
+        )
+    return count
+
+
+def trial_table(experiment: Experiment, n_pool: int, querying: bool) -> pd.DataFrame:
+    """A row for each arm, size and seed. The last arm asked for comes last."""
+    sizes = experiment.initial if querying else experiment.regimes or experiment.initial
+    strategies = dict.fromkeys(experiment.strategies) if querying else [NO_STRATEGY]
+    arms = list(product(experiment.tasks, experiment.losses, strategies, sizes))
+    if experiment.all_labels_line and not ("all" in sizes and "ce" in experiment.losses):
+        arms = [(task, "ce", NO_STRATEGY, "all") for task in experiment.tasks] + arms
+    seeds = range(experiment.first_seed, experiment.first_seed + experiment.n_seeds)
+    rows = []
+    for (task, loss, strategy, size), seed in product(arms, seeds):
+        n_initial = count_of(size, n_pool)
+        query_size = experiment.query_size or n_initial
+        rounds_until_empty = math.ceil((n_pool - n_initial) / query_size)
+        rows.append(
+            {
+                "name": f"{task} {loss} {strategy} {size} seed {seed}",
+                "recipe": experiment.recipe,
+                "task": task,
+                "loss": loss,
+                "strategy": strategy,
+                "initial": size,
+                "seed": seed,
+                "initial_strategy": experiment.initial_strategy,
+                "n_initial": n_initial,
+                "query_size": query_size,
+                "rounds": min(experiment.rounds, rounds_until_empty) if querying else 0,
+                "n_pool": n_pool,
+            }
+        )
+    return pd.DataFrame(rows).rename_axis("trial").reset_index()

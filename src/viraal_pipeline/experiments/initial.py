@@ -1,0 +1,30 @@
+"""The first labelled set of each size and seed, which every arm shares."""
+
+import numpy as np
+import pandas as pd
+
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.experiments.annotator import Annotator
+from viraal_pipeline.querying.cover import cover
+
+_INITIAL_STREAM = 10
+
+
+def initial_sets(
+    trials: pd.DataFrame, pool: list[Utterance], sentences: np.ndarray, annotator: Annotator
+) -> pd.DataFrame:
+    candidates = annotator.can_label(pool)
+    rows = []
+    for first in trials.drop_duplicates(["initial", "seed"]).to_dict("records"):
+        rng = np.random.default_rng([first["seed"], _INITIAL_STREAM])
+        size = first["n_initial"]
+        # One order for each seed, so a larger random set holds the smaller ones.
+        shuffled = [pool[index].id for index in rng.permutation(candidates)]
+        if first["initial_strategy"] == "cover":
+            ids = [pool[index].id for index in candidates[cover(sentences[candidates], size, rng)]]
+        elif first["initial_strategy"] == "stratified":
+            ids = annotator.stratified(shuffled, size)
+        else:
+            ids = shuffled[:size]
+        rows += [(first["initial"], first["seed"], id_) for id_ in ids]
+    return pd.DataFrame(rows, columns=["initial", "seed", "id"])

@@ -1,0 +1,210 @@
+"""Trains, queries and predicts for many trials at once, through the cache."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from viraal_pipeline.compute import Compute, Workbench
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.errors import InputError
+from viraal_pipeline.experiments.annotator import Annotator
+from viraal_pipeline.experiments.cache import TrialCache
+from viraal_pipeline.experiments.jobs import Bench, Predict, Query, Train, unpack_network
+from viraal_pipeline.experiments.runner import Runner
+from viraal_pipeline.experiments.trial import Trial
+from viraal_pipeline.models.inference import Guess
+from viraal_pipeline.models.inputs import Inputs
+from viraal_pipeline.models.labels import Example, Task
+from viraal_pipeline.models.model import Model
+from viraal_pipeline.models.network import choose_device
+from viraal_pipeline.training.recipes import FastRecipe, ModelSettings, RecipeName
+from viraal_pipeline.training.schedules import Training
+
+logger = logging.getLogger(__name__)
+
+_VALIDATION_STREAM, _QUERY_STREAM = 11, 12
+_VAT_STEP_COST = 3
+
+
+class Lab:
+    """Knows the pool's text, and only those labels that it has been handed."""
+
+    def __init__(
+        self,
+        pool: Sequence[Utterance],
+        recipe: RecipeName,
+        settings: ModelSettings,
+        compute: Compute,
+        workbench: Workbench,
+        validation: Sequence[Utterance] = (),
+    ) -> None:
+        self._pool, self._recipe, self._compute = pool, settings.recipe(recipe), compute
+        self._index = {utterance.id: index for index, utterance in enumerate(pool)}
+        self._cache = TrialCache(workbench.cache)
+        is_paper = recipe == "paper"
+        self._validation = validation if is_paper else ()  # the fast recipe spends no label on it
+        device = choose_device("cpu" if compute.scheduler else compute.device)
+        self.inputs = Inputs(
+            pool,
+            workbench.cache / "features",
+            device,
+            settings.encoder,
+            is_paper,
+            workbench.vectors() if is_paper else None,
+        )
+        self._data_key = self.inputs.pool_key + self.inputs.key(self._validation)
+        self._labels: dict[str, Utterance] = {}
+        self.failures: dict[str, str] = {}  # by job key
+        self._examples: dict[tuple[str, Task], Example] = {}
+
+    def take_labels(self, labelled: Iterable[Utterance]) -> None:
+        self._labels |= {utterance.id: utterance for utterance in labelled}
+
+    def announce(self, trials: Sequence[Trial], annotator: Annotator) -> None:
+        """Say how many trainings the grid holds, and how many of them are cached."""
+        cached, missing, unknown = set(), set(), 0
+        candidates = annotator.can_label(self._pool)
+        for trial in trials:
+            for round_ in range(trial.rounds + 1):
+                self.take_labels(annotator.label(trial.batches[round_]))
+                job = self._training(trial, round_)
+                (cached if job.key in self._cache else missing).add(job.key)
+                if round_ == trial.rounds:
+                    break
+                query = self._query(trial, job, candidates)
+                if query.key not in self._cache:
+                    unknown += trial.rounds - round_
+                    break
+                trial.batches.append(self._picked(query))
+        total = len(cached) + len(missing) + unknown
+        logger.info("The grid holds %d trainings, of which %d are cached", total, len(cached))
+
+    def train(self, trials: Sequence[Trial]) -> pd.DataFrame:
+        """A row for each model of each trial, as far as it has labels."""
+        jobs = [
+            (trial, round_, self._training(trial, round_))
+            for trial in trials
+            for round_ in range(len(trial.batches))
+        ]
+        with self._runner(with_pool=True, held_out=self._validation) as runner:
+            runner.run((job for _, _, job in jobs), "Training")
+        n_words = np.array([len(utterance.words) for utterance in self._pool])
+        rows = []
+        for trial, round_, job in jobs:
+            error = self.failures.get(job.key)
+            labelled = [self._index[id_] for id_ in trial.labelled(round_)]
+            rows.append(
+                {
+                    "trial": trial.trial,
+                    "round": round_,
+                    "n_labelled": len(labelled),
+                    "n_validation": len(job.training.validation),
+                    "n_words": int(n_words[labelled].sum()),
+                    "train_seconds": None if error else self._cache.info(job.key)["seconds"],
+                    "features": self.inputs.source,
+                    "model_key": job.key,
+                    "error": error,
+                }
+            )
+        return pd.DataFrame(rows)
+
+    def query(self, trials: Sequence[Trial], annotator: Annotator) -> pd.DataFrame:
+        """Train, query and label, round after round. Returns the trials that failed."""
+        candidates = annotator.can_label(self._pool)
+        failed: dict[int, tuple[int, int, str, str]] = {}
+        with self._runner(with_pool=True, held_out=self._validation) as runner:
+            for round_ in range(max(trial.rounds for trial in trials)):
+                active = [t for t in trials if t.rounds > round_ and t.trial not in failed]
+                models = [self._training(trial, round_) for trial in active]
+                runner.run(models, f"Training after round {round_}")
+                queries = [
+                    self._query(t, m, candidates) for t, m in zip(active, models, strict=True)
+                ]
+                runner.run(
+                    (query for query in queries if query.model_key in self._cache),
+                    f"Querying round {round_ + 1}",
+                )
+                for trial, query in zip(active, queries, strict=True):
+                    key = query.model_key if query.model_key in self.failures else query.key
+                    if key in self.failures:
+                        failed[trial.trial] = trial.trial, round_, key, self.failures[key]
+                    else:
+                        trial.batches.append(self._picked(query))
+                        self.take_labels(annotator.label(trial.batches[-1]))
+        return pd.DataFrame(failed.values(), columns=["trial", "round", "model_key", "error"])
+
+    def predict(
+        self, model_keys: Sequence[str], texts: Sequence[Utterance]
+    ) -> Iterator[list[Utterance] | str]:
+        """Each model's answers in turn, or why it gave none."""
+        data_key = self.inputs.key(texts)
+        jobs = [Predict(self._present(key), data_key) for key in model_keys]
+        with self._runner(with_pool=False, held_out=texts) as runner:
+            runner.run(jobs, "Scoring")
+        for job in jobs:
+            yield self.failures.get(job.key) or [
+                Guess(**each).applied_to(text)
+                for each, text in zip(self._cache.info(job.key), texts, strict=True)
+            ]
+
+    def losses(self, model_key: str) -> list[tuple[str, int, float]]:
+        return list(self._cache.info(model_key)["losses"])
+
+    def model(self, model_key: str, about: dict[str, Any]) -> Model:
+        network = unpack_network(self._cache.read(self._present(model_key)), "cpu")
+        return Model(network, self.inputs.reader, about)
+
+    def _present(self, model_key: str) -> str:
+        if model_key not in self._cache:
+            raise InputError("A trained model is gone from the cache: run the whole pipeline again")
+        return model_key
+
+    def _training(self, trial: Trial, round_: int) -> Train:
+        ids = sorted(trial.labelled(round_), key=self._index.__getitem__)
+        examples = tuple(filter(None, (self._example(id_, trial.task) for id_ in ids)))
+        n_validation = round(len(self._validation) * len(ids) / trial.n_pool)
+        rng = np.random.default_rng([trial.seed, _VALIDATION_STREAM])
+        chosen = sorted(rng.permutation(len(self._validation))[:n_validation].tolist())
+        validation = tuple(
+            filter(None, (Example.of(i, self._validation[i], trial.task) for i in chosen))
+        )
+        training = Training(self._recipe, trial.loss, trial.seed, examples, validation)
+        if isinstance(self._recipe, FastRecipe):
+            cost = self._recipe.n_steps(len(ids))
+        else:
+            cost = len(self._pool) if trial.loss == "vat" or self._recipe.match_steps else len(ids)
+        return Train(
+            training, self._data_key, cost * (_VAT_STEP_COST if trial.loss == "vat" else 1)
+        )
+
+    def _example(self, id_: str, task: Task) -> Example:
+        # Shared between trials, or a large grid would hold millions.
+        if (id_, task) not in self._examples:
+            self._examples[id_, task] = Example.of(self._index[id_], self._labels[id_], task)
+        return self._examples[id_, task]
+
+    def _query(self, trial: Trial, model: Train, candidates: np.ndarray) -> Query:
+        round_ = len(trial.batches)
+        unlabelled = np.setdiff1d(candidates, [self._index[i] for i in trial.labelled(round_)])
+        seed = (trial.seed, _QUERY_STREAM, round_)
+        return Query(model.key, unlabelled, trial.strategy, trial.query_size, seed)
+
+    def _picked(self, query: Query) -> list[str]:
+        return [self._pool[index].id for index in self._cache.info(query.key)]
+
+    @contextmanager
+    def _runner(self, with_pool: bool, held_out: Sequence[Utterance]) -> Iterator[Runner]:
+        def bench() -> Bench:
+            return Bench(
+                self.inputs.pool_features() if with_pool else None,
+                self.inputs.features(held_out) if held_out else None,
+                self._compute.device,
+                self._compute.checkpoint_seconds,
+            )
+
+        with closing(Runner(self._cache, self._compute, bench, self.failures)) as runner:
+            yield runner

@@ -1,0 +1,62 @@
+"""Runs the jobs that the cache lacks, and stores each result as it comes."""
+
+import logging
+from collections.abc import Callable, Iterable
+
+from viraal_pipeline.compute import Compute
+from viraal_pipeline.experiments.cache import TrialCache
+from viraal_pipeline.experiments.cluster import ClusterWorkers
+from viraal_pipeline.experiments.jobs import Bench, Job
+from viraal_pipeline.experiments.local import LocalWorkers
+from viraal_pipeline.experiments.worker import Failure
+from viraal_pipeline.progress import progress_bar
+
+logger = logging.getLogger(__name__)
+
+
+class Runner:
+    def __init__(
+        self,
+        cache: TrialCache,
+        compute: Compute,
+        bench: Callable[[], Bench],
+        failures: dict[str, str],
+    ) -> None:
+        self._cache, self._compute, self._bench = cache, compute, bench
+        self._workers: LocalWorkers | ClusterWorkers | None = None
+        self._failures = failures  # by job key; a job that failed is not tried again
+
+    def run(self, jobs: Iterable[Job], title: str) -> None:
+        """Afterwards each job is in the cache, or in `failures`."""
+        distinct = {job.key: job for job in jobs if job.key not in self._failures}
+        missing = [job for key, job in distinct.items() if key not in self._cache]
+        if not missing:
+            return
+        missing.sort(key=lambda job: -job.cost)  # a long job last would leave cores idle
+        workers = self._started()
+        total, finished = sum(job.cost for job in missing), 0.0
+        under_way: dict[str, float] = {}
+        with progress_bar(f"{title} ({len(missing)})") as report:
+            for job, outcome in workers.run(missing):
+                if isinstance(outcome, float):
+                    under_way[job.key] = outcome * job.cost
+                else:
+                    under_way.pop(job.key, None)
+                    finished += job.cost
+                    if isinstance(outcome, Failure):
+                        self._failures[job.key] = outcome.cause
+                        logger.error("A job failed, and the others go on: %s", outcome.cause)
+                    else:
+                        self._cache.write(job.key, outcome)
+                report((finished + sum(under_way.values())) / total)
+
+    def close(self) -> None:
+        if self._workers:
+            self._workers.close()
+
+    def _started(self) -> LocalWorkers | ClusterWorkers:
+        if self._workers is None and self._compute.scheduler:
+            self._workers = ClusterWorkers(self._bench(), self._cache, self._compute.scheduler)
+        elif self._workers is None:
+            self._workers = LocalWorkers(self._bench(), self._cache, self._compute.workers)
+        return self._workers

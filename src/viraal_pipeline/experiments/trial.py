@@ -1,0 +1,50 @@
+"""One arm on one seed, and how far it has come."""
+
+from dataclasses import dataclass, field, fields
+
+import pandas as pd
+
+from viraal_pipeline.models.labels import Task
+from viraal_pipeline.training.recipes import Loss
+
+
+@dataclass
+class Trial:
+    trial: int
+    task: Task
+    loss: Loss
+    strategy: str
+    initial: str
+    seed: int
+    query_size: int
+    rounds: int
+    n_pool: int
+    batches: list[list[str]] = field(default_factory=list)  # the ids labelled in round 0, 1, ...
+
+    def labelled(self, round_: int) -> list[str]:
+        return [id_ for batch in self.batches[: round_ + 1] for id_ in batch]
+
+
+def load_trials(
+    table: pd.DataFrame, initial_sets: pd.DataFrame, queried: pd.DataFrame | None = None
+) -> list[Trial]:
+    first = {key: list(ids) for key, ids in initial_sets.groupby(["initial", "seed"])["id"]}
+    columns = [each.name for each in fields(Trial) if each.name != "batches"]
+    trials = {
+        row["trial"]: Trial(**row, batches=[first[row["initial"], row["seed"]]])
+        for row in table[columns].to_dict("records")
+    }
+    if queried is not None:
+        for (trial, _), ids in queried.groupby(["trial", "round"])["id"]:
+            trials[trial].batches.append(list(ids))
+    return list(trials.values())
+
+
+def queried_table(trials: list[Trial]) -> pd.DataFrame:
+    rows = [
+        (trial.trial, round_, id_)
+        for trial in trials
+        for round_, batch in enumerate(trial.batches[1:], start=1)
+        for id_ in batch
+    ]
+    return pd.DataFrame(rows, columns=["trial", "round", "id"])

@@ -1,0 +1,34 @@
+"""One job in a worker process, local or on a cluster."""
+
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from viraal_pipeline.experiments.jobs import Bench, Job, code_version
+from viraal_pipeline.progress import Report, ignore_progress
+
+
+@dataclass(frozen=True)
+class Failure:
+    cause: str
+
+
+def work(
+    job: Job, model: bytes, bench: Bench, checkpoints: Path, report: Report = ignore_progress
+) -> bytes | Failure:
+    if bench.code != code_version():
+        return Failure("the worker runs another version of VirAAL than the driver")
+    # One thread a job, however many run, so that a result does not depend on the grid.
+    torch.set_num_threads(1)
+    checkpoint = checkpoints / f"{job.key}.safetensors"
+    try:
+        result = job.run(bench, model, checkpoint, report)
+    except Exception as error:
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        return Failure(
+            f"{type(error).__name__}: {error} ({Path(where.filename).name}:{where.lineno})"
+        )
+    checkpoint.unlink(missing_ok=True)
+    return result

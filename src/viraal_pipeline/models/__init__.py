@@ -1,0 +1,1 @@
+"""Encoders, the two networks, and saved models."""

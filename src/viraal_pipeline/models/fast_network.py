@@ -1,0 +1,72 @@
+"""The fast recipe's network: a BiLSTM and a CRF over frozen pretrained features."""
+
+import torch
+from torch import Generator, Tensor, nn
+
+from viraal_pipeline.corpus.bio import OUTSIDE
+from viraal_pipeline.models.crf import CRF
+from viraal_pipeline.models.features import Batch, Features
+from viraal_pipeline.models.labels import LabelSet
+from viraal_pipeline.models.network import BiLSTM, Network, Output, attend, masked_mean
+
+_VARIANCE_FLOOR = 1e-4  # some dimensions never vary
+_ROWS_FOR_STATISTICS = 20_000
+_TINY = 1e-12  # a forbidden tag has probability 0
+
+
+class FastNetwork(Network):
+    kind = "fast"
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, labels: LabelSet, n_inputs: int, n_hidden: int, dropout: float) -> None:
+        super().__init__(labels, n_inputs=n_inputs, n_hidden=n_hidden, dropout=dropout)
+        self.dropout = dropout
+        self.register_buffer("mean", torch.zeros(2 * n_inputs))
+        self.register_buffer("scale", torch.ones(2 * n_inputs))
+        self.encoder = BiLSTM(n_inputs, n_hidden)
+        self.attention = nn.Linear(2 * n_hidden, 1, bias=False)
+        self.intent_head = nn.Linear(2 * n_hidden + n_inputs, labels.n_intents)
+        self.slot_head = nn.Linear(2 * n_hidden, labels.n_tags)
+        self.intent_to_slots = nn.Linear(labels.n_intents, labels.n_tags, bias=False)
+        self.crf = CRF(labels.tags or [OUTSIDE])
+
+    @torch.no_grad()
+    def initialise(self, pool: Features, generator: Generator) -> None:
+        super().initialise(pool, generator)
+        samples = [
+            torch.tensor(values[:: len(values) // _ROWS_FOR_STATISTICS + 1]).float()
+            for values in (pool.table, pool.sentences)
+        ]
+        self.mean.copy_(torch.cat([sample.mean(0) for sample in samples]))
+        variance = torch.cat([sample.var(0, correction=0) for sample in samples])
+        self.scale.copy_((variance + _VARIANCE_FLOOR).rsqrt())
+
+    def embed(self, batch: Batch) -> Tensor:
+        # Each word carries a copy of the sentence's vector, so one perturbation moves both.
+        sentences = batch.sentences[:, None].expand_as(batch.vectors)
+        return (torch.cat([batch.vectors, sentences], 2) - self.mean) * self.scale
+
+    def forward(self, inputs: Tensor, mask: Tensor, dropout: Generator | None = None) -> Output:
+        words, sentences = inputs.chunk(2, dim=2)
+        states = self._drop(self.encoder(self._drop(words, dropout), mask), dropout)  # (B, T, 2H)
+        pooled = attend(self.attention(states)[..., 0], states, mask)
+        summary = torch.cat([pooled, self._drop(masked_mean(sentences, mask), dropout)], 1)
+        intent_logits = self.intent_head(summary)
+        hint = self.intent_to_slots(intent_logits.softmax(1))  # (B, S)
+        return Output(intent_logits, self.slot_head(states) + hint[:, None], summary, states, mask)
+
+    def slot_log_probs(self, output: Output) -> Tensor:
+        return (self.crf.marginals(output.slot_scores, output.mask) + _TINY).log()
+
+    def tags_log_prob(self, output: Output, tags: Tensor) -> Tensor:
+        return self.crf.log_likelihood(output.slot_scores, tags, output.mask)
+
+    def best_tags(self, output: Output) -> Tensor:
+        return self.crf.best_path(output.slot_scores, output.mask)
+
+    def _drop(self, values: Tensor, generator: Generator | None) -> Tensor:
+        if generator is None:
+            return values
+        kept = torch.rand(values.shape, generator=generator).to(values.device) >= self.dropout
+        return values * (kept / (1 - self.dropout))

@@ -1,0 +1,107 @@
+"""A trained model that reads text, and its folder of safetensors and JSON."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
+
+from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance
+from viraal_pipeline.errors import InputError
+from viraal_pipeline.files import atomic_path
+from viraal_pipeline.models.encoder import Encoder
+from viraal_pipeline.models.inference import Guess, guess
+from viraal_pipeline.models.network import Network, choose_device
+from viraal_pipeline.models.vocabulary import Vocabulary
+from viraal_pipeline.models.weights import describe, rebuild, weights_of
+
+FORMAT_VERSION = 1
+_TEXTS_AT_ONCE = 4096
+
+
+class Model:
+    """Only `predict` is public."""
+
+    def __init__(
+        self, network: Network, reader: Encoder | Vocabulary, about: dict[str, Any]
+    ) -> None:
+        self.network, self.reader, self.about = network, reader, about
+
+    def predict(self, texts: Iterable[str]) -> list[dict[str, Any]]:
+        """One answer for each text, in the native format, with `confidence` and slot values."""
+        if isinstance(texts, str):
+            raise InputError("predict takes a list of texts: use predict([text])")
+        return self.answer([Utterance(str(n), text) for n, text in enumerate(texts, start=1)])
+
+    def answer(self, utterances: Sequence[Utterance]) -> list[dict[str, Any]]:
+        answers = []
+        for utterance, best in zip(utterances, self.guess(utterances), strict=True):
+            text, spans = utterance.text, best.applied_to(utterance).slots
+            slots = [{**asdict(span), "value": text[span.start : span.end]} for span in spans or ()]
+            answers.append(
+                {
+                    "id": utterance.id,
+                    "text": text,
+                    "intent": best.intent,
+                    "slots": None if spans is None else slots,
+                    "confidence": best.confidence,
+                }
+            )
+        return answers
+
+    def guess(self, utterances: Sequence[Utterance]) -> list[Guess]:
+        """A blank or overlong text gets no intent, no slots and a confidence of 0."""
+        guesses = [Guess(None, [] if self.network.labels.tags else None, 0.0)] * len(utterances)
+        readable = [
+            position
+            for position, utterance in enumerate(utterances)
+            if len(utterance.text) <= MAX_TEXT_LENGTH and utterance.words
+        ]
+        for first in range(0, len(readable), _TEXTS_AT_ONCE):
+            positions = readable[first : first + _TEXTS_AT_ONCE]
+            features = self.reader.encode([utterances[position] for position in positions])
+            for position, best in zip(positions, guess(self.network, features), strict=True):
+                guesses[position] = best
+        return guesses
+
+    def save(self, folder: Path) -> None:
+        header = {
+            "format_version": FORMAT_VERSION,
+            "network": describe(self.network),
+            "about": self.about,
+        }
+        with atomic_path(folder) as draft:
+            draft.mkdir()
+            (draft / "model.json").write_text(json.dumps(header, indent=2), encoding="utf-8")
+            weights = safetensors.numpy.save(weights_of(self.network))
+            (draft / "weights.safetensors").write_bytes(weights)
+            self.reader.save(draft / "encoder")
+
+
+def load_model(path: str | Path, device: str = "auto") -> Model:
+    """Load one version of a model, or the newest in a versioned folder. Needs no network."""
+    folder = _find_version(Path(path))
+    try:
+        header = json.loads((folder / "model.json").read_bytes())
+        if header["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{folder}: saved by a later release of VirAAL; upgrade to open it")
+        weights = safetensors.numpy.load_file(folder / "weights.safetensors")
+        network = rebuild(header["network"], weights, choose_device(device))
+        if network.kind == "paper":
+            return Model(network, Vocabulary.load(folder / "encoder"), header["about"])
+        (folder / "encoder").stat()  # or its path would be taken for a name to download
+        return Model(network, Encoder(str(folder / "encoder"), network.device), header["about"])
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, safetensors.SafetensorError) as error:
+        raise InputError(f"{folder}: the model is damaged ({error})") from error
+
+
+def _find_version(path: Path) -> Path:
+    # Kedro lays versions out as NAME/TIMESTAMP/NAME. Hidden folders are unfinished saves.
+    for pattern in ("model.json", "[!.]*/model.json", "[0-9]*/[!.]*/model.json"):
+        if found := sorted(path.glob(pattern)):
+            return found[-1].parent
+    raise InputError(f"{path}: holds no saved model")

@@ -1,0 +1,111 @@
+"""What the trainer and the strategies may ask of a network, and the parts that both share."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import torch
+from torch import Generator, Tensor, nn
+
+from viraal_pipeline.errors import InputError
+from viraal_pipeline.models.features import Batch, Features
+from viraal_pipeline.models.labels import LabelSet
+
+
+@dataclass(frozen=True)
+class Output:
+    intent_logits: Tensor  # (B, I)
+    slot_scores: Tensor  # (B, T, S)
+    sentence_state: Tensor  # (B, H) what the intent head reads
+    word_states: Tensor  # (B, T, H') what the slot head reads
+    mask: Tensor  # (B, T)
+
+
+class Network(nn.Module, ABC):
+    """`sizes` are the constructor's arguments, saved with the weights."""
+
+    kind: ClassVar[str]
+
+    def __init__(self, labels: LabelSet, **sizes: float) -> None:
+        super().__init__()
+        self.labels = labels
+        self.sizes = sizes
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @torch.no_grad()
+    def initialise(self, pool: Features, generator: Generator) -> None:
+        """Draw torch's usual initial weights from `generator`, never from the global state."""
+        for module in self.modules():
+            if isinstance(module, nn.Embedding):
+                module.weight.normal_(generator=generator)
+            elif isinstance(module, nn.Linear | nn.LSTM | nn.LSTMCell):
+                fan = module.in_features if isinstance(module, nn.Linear) else module.hidden_size
+                for weight in module.parameters():
+                    weight.uniform_(-(fan**-0.5), fan**-0.5, generator=generator)
+
+    @abstractmethod
+    def embed(self, batch: Batch) -> Tensor:
+        """(B, T, D) the input that VAT perturbs."""
+
+    @abstractmethod
+    def forward(self, inputs: Tensor, mask: Tensor, dropout: Generator | None = None) -> Output:
+        """Dropout is on only where a generator is given, whatever `train()` and `eval()` say."""
+
+    @abstractmethod
+    def slot_log_probs(self, output: Output) -> Tensor:
+        """(B, T, S) the log of each word's distribution over tags."""
+
+    @abstractmethod
+    def tags_log_prob(self, output: Output, tags: Tensor) -> Tensor:
+        """(B,) the log probability of each whole tag sequence."""
+
+    @abstractmethod
+    def best_tags(self, output: Output) -> Tensor:
+        """(B, T)"""
+
+
+class BiLSTM(nn.Module):
+    """A BiLSTM that padding cannot reach.
+
+    Two plain LSTMs over rows flipped within their lengths keep the fused CPU kernel, which
+    packed sequences lose.
+    """
+
+    def __init__(self, n_inputs: int, n_hidden: int) -> None:
+        super().__init__()
+        self.onward = nn.LSTM(n_inputs, n_hidden, batch_first=True)
+        self.reverse = nn.LSTM(n_inputs, n_hidden, batch_first=True)
+
+    def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        n_rows, n_steps = mask.shape
+        steps = torch.arange(n_steps, device=mask.device)
+        mirrored = torch.where(mask, mask.sum(1, keepdim=True) - 1 - steps, steps)
+        order = (mirrored + n_steps * torch.arange(n_rows, device=mask.device)[:, None]).flatten()
+
+        def flip(values: Tensor) -> Tensor:
+            return values.flatten(0, 1).index_select(0, order).view(values.shape)
+
+        return torch.cat([self.onward(inputs)[0], flip(self.reverse(flip(inputs))[0])], -1)
+
+
+def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
+    """(B, T) or (B, T, D) to (B,) or (B, D): the mean over real words."""
+    weights = mask / mask.sum(1, keepdim=True).to(values.dtype)
+    return (values * (weights if values.ndim == 2 else weights[..., None])).sum(1)
+
+
+def attend(scores: Tensor, states: Tensor, mask: Tensor) -> Tensor:
+    """(B, T) and (B, T, H) to (B, H): the states, weighed by a softmax over real words."""
+    weights = scores.masked_fill(~mask, -torch.inf).softmax(1)
+    return (weights[..., None] * states).sum(1)
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name != "cpu" and (torch.device(name).index or 0) >= torch.cuda.device_count():
+        raise InputError(f"The device {name} is not on this machine; use auto or cpu")
+    return torch.device(name)

@@ -1,0 +1,1 @@
+"""Thin Kedro wiring. Nodes import torch only when they run."""

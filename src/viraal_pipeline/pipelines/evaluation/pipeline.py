@@ -1,0 +1,22 @@
+from kedro.pipeline import Node, Pipeline
+
+from viraal_pipeline.evaluation.summary import summarise
+from viraal_pipeline.pipelines.evaluation.nodes import draw_curves, keep_model, score_models
+from viraal_pipeline.pipelines.stage import LAB_INPUTS, by_name, stage
+
+
+def create_pipeline() -> Pipeline:
+    return stage(
+        "evaluation",
+        [
+            Node(
+                score_models,
+                by_name("models", "test") | LAB_INPUTS,
+                ["results", "label_scores", "loss_curves"],
+                name="score_models",
+            ),
+            Node(summarise, "results", "summary", name="summarise"),
+            Node(draw_curves, "summary", "learning_curves", name="draw_curves"),
+            Node(keep_model, by_name("models") | LAB_INPUTS, "experiment_model", name="keep_model"),
+        ],
+    )

@@ -1,0 +1,33 @@
+"""The paper's criteria (Senay, Youbi Idrissi and Haziza, 2020)."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+from numpy.random import Generator
+
+from viraal_pipeline.models.inference import Chunk
+from viraal_pipeline.models.network import masked_mean
+
+
+def entropies(chunk: Chunk) -> np.ndarray:
+    """(B, 2) the entropy of the intent, and the mean entropy of the words' tags."""
+    intent = torch.special.entr(chunk.intent_probs).sum(1)
+    slots = masked_mean(torch.special.entr(chunk.slot_probs).sum(2), chunk.mask)
+    return torch.stack([intent, slots], 1).numpy()
+
+
+def entropy_scores(chunks: Iterable[Chunk]) -> np.ndarray:
+    """The sum of both entropies, each divided by its 99th percentile over the pool.
+
+    A model of one task has no entropy in the other, which leaves the intent or the slot criterion.
+    """
+    both = np.concatenate([entropies(chunk) for chunk in chunks], dtype=np.float64)
+    scale = np.percentile(both, 99, axis=0)
+    return (both / np.where(scale > 0, scale, 1)).sum(1)
+
+
+def entropy(chunks: Iterable[Chunk], k: int, rng: Generator) -> list[int]:
+    scores = entropy_scores(chunks)
+    # Ties fall at random, or they would go to the shortest utterances.
+    return np.lexsort((rng.random(len(scores)), -scores))[:k].tolist()

@@ -1,0 +1,17 @@
+"""Kedro's settings for this project."""
+
+import warnings
+
+from viraal_pipeline.config import ConfigLoader
+from viraal_pipeline.hooks import RunHooks
+
+# `--pipeline` is our documented flag, and Kedro's version is capped to keep it.
+warnings.filterwarnings("ignore", "Option '--pipeline' is deprecated")
+
+HOOKS = (RunHooks(),)
+CONFIG_LOADER_CLASS = ConfigLoader
+CONFIG_LOADER_ARGS = {
+    "base_env": "base",
+    "default_run_env": "local",
+    "merge_strategy": {"parameters": "soft"},
+}

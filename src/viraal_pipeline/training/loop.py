@@ -1,0 +1,150 @@
+"""The training loop of every recipe, task and loss."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from viraal_pipeline.models.features import Features
+from viraal_pipeline.models.inference import guess
+from viraal_pipeline.models.labels import LabelSet
+from viraal_pipeline.models.network import Network
+from viraal_pipeline.models.weights import set_weights, weights_of
+from viraal_pipeline.progress import Report, ignore_progress
+from viraal_pipeline.training.schedules import Training, schedule_for
+from viraal_pipeline.training.state import History, State
+from viraal_pipeline.training.supervised import SupervisedLoss
+from viraal_pipeline.training.swap import SlotSwap
+from viraal_pipeline.training.vat import vat_loss
+
+_POINTS_A_CURVE = 50
+_STEP_STREAM = 3
+
+
+class Trainer:
+    def __init__(
+        self,
+        training: Training,
+        pool: Features,
+        device: torch.device,
+        validation: Features | None = None,
+    ) -> None:
+        self._training, self._pool, self._validation = training, pool, validation
+        self.schedule = schedule = schedule_for(training, pool)
+        self.network = schedule.network(LabelSet.of(training.examples))
+        self.network.initialise(pool, torch.Generator().manual_seed(training.seed))
+        self.network.to(device)
+        optimiser = torch.optim.AdamW(
+            self.network.parameters(), weight_decay=schedule.weight_decay, fused=True
+        )
+        self._state = State(self.network, optimiser)
+        self._supervised = SupervisedLoss(self.network, schedule.slot_weight)
+        self._swap = SlotSwap(pool, training.examples, schedule.swap_probability)
+
+    def run(
+        self,
+        report: Report = ignore_progress,
+        checkpoint: Path | None = None,
+        checkpoint_seconds: float = math.inf,
+    ) -> tuple[Network, History]:
+        """Train to the end, from `checkpoint` if that exists, with the result of an unbroken run."""
+        state, n_steps = self._state, self.schedule.n_steps
+        if checkpoint and checkpoint.exists():
+            state.restore(checkpoint)
+        history = state.history
+        saved_at = time.monotonic()
+        started = saved_at - history.seconds
+        recent = defaultdict(list)
+        with _denormals_flushed():
+            while history.step < n_steps:
+                for name, value in self._update(history.step).items():
+                    recent[name].append(value)
+                history.step += 1
+                history.seconds = time.monotonic() - started
+                if history.step % self.schedule.steps_between_validations == 0:
+                    self._validate()
+                if history.step % math.ceil(n_steps / _POINTS_A_CURVE) == 0:
+                    for name, values in recent.items():
+                        history.losses.append((name, history.step, float(np.mean(values))))
+                    recent.clear()
+                if checkpoint and time.monotonic() - saved_at >= checkpoint_seconds:
+                    state.save(checkpoint)
+                    saved_at = time.monotonic()
+                report(history.step / n_steps)
+        if state.chosen_weights:
+            set_weights(self.network, state.chosen_weights)
+        return self.network, history
+
+    def losses(self, step: int) -> dict[str, Tensor]:
+        network, pool, device = self.network, self._pool, self.network.device
+        rng = np.random.default_rng([self._training.seed, _STEP_STREAM, step])
+        generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
+        examples, pool_rows = self.schedule.rows(step)
+        losses = {}
+        if examples:
+            word_rows, tags = zip(*(self._swap(example, rng) for example in examples), strict=True)
+            batch = pool.batch([example.index for example in examples], device, word_rows)
+            output = network(network.embed(batch), batch.mask, dropout=generator)
+            losses["ce"] = self._supervised(output, [each.intent for each in examples], tags)
+        if len(pool_rows):
+            batch = pool.batch(pool_rows, device)
+            inputs = network.embed(batch)
+            smoothing = self.schedule.smoothing(inputs, batch.mask)
+            losses["vat"] = vat_loss(network, inputs, batch.mask, smoothing, generator)
+        return losses
+
+    def _update(self, step: int) -> dict[str, float]:
+        optimiser = self._state.optimiser
+        optimiser.zero_grad()
+        losses = self.losses(step)
+        total = torch.stack(list(losses.values())).sum()
+        if not total.isfinite():
+            raise FloatingPointError(f"the loss is {total.item()} at step {step}")
+        total.backward()
+        if self.schedule.max_gradient_norm:
+            torch.nn.utils.clip_grad_norm_(
+                self.network.parameters(), self.schedule.max_gradient_norm
+            )
+        optimiser.param_groups[0]["lr"] = self.schedule.learning_rate(step)
+        optimiser.step()
+        return {name: loss.item() for name, loss in losses.items()}
+
+    def _validate(self) -> None:
+        """Keep the latest weights that score within one standard error of the best.
+
+        The plain best of a hundred scores on a few dozen rows would mostly pick out noise.
+        """
+        examples, history = self._training.validation, self._state.history
+        if not examples or self._validation is None:
+            return
+        guesses = guess(self.network, self._validation, np.array([each.index for each in examples]))
+        hits = []
+        for example, best in zip(examples, guesses, strict=True):
+            if example.intent is not None:
+                hits.append(best.intent == example.intent)
+            if example.tags is not None:
+                hits.append(best.tags == list(example.tags))
+        score = float(np.mean(hits))
+        if score > history.best_validation:
+            history.best_validation = score
+            history.validation_margin = max(
+                math.sqrt(score * (1 - score) / len(hits)), 1 / len(hits)
+            )
+        if score >= history.best_validation - history.validation_margin - 1e-9:
+            self._state.chosen_weights = weights_of(self.network)
+
+
+@contextmanager
+def _denormals_flushed() -> Iterator[None]:
+    """A sure model's gradients fall below 1e-38, where CPUs slow down many times over."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
