@@ -7,35 +7,19 @@ from pathlib import Path
 import click
 
 from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances, seq_folder, write_corpus
-from viraal_pipeline.corpus.formats.registry import READERS, WRITERS
+from viraal_pipeline.corpus.formats.registry import WRITERS
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.errors import InputError
+from viraal_pipeline.read_options import read_options
 
 
 @click.command()
 @click.argument("source", metavar="IN", type=click.Path(exists=True, path_type=Path))
 @click.argument("target", metavar="OUT", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--from", "source_format", metavar="FORMAT", help=f"{', '.join(READERS)}.")
 @click.option("--to", "target_format", metavar="FORMAT", help=f"{', '.join(WRITERS)}.")
-@click.option("--text-column", metavar="NAME", help="The column that holds the messages.")
-@click.option("--intent-column", metavar="NAME", help="The column that holds the intents.")
-@click.option("--encoding", default="utf-8-sig", metavar="NAME", help="Of IN, if not UTF-8.")
-@click.option("--keep", metavar="COLUMN=VALUE", help="Keep only these rows, as in role=customer.")
-def convert(
-    source: Path,
-    target: Path,
-    source_format: str | None,
-    target_format: str | None,
-    keep: str | None,
-    **reading: str | None,
-) -> None:
+@read_options
+def convert(source: Path, target: Path, target_format: str | None, options: ReadOptions) -> None:
     """Convert a corpus. The names IN and OUT tell the formats, unless --from and --to do."""
-    if keep is not None:
-        column, equals, value = keep.partition("=")
-        if not (column and equals):
-            raise click.BadParameter("write it as COLUMN=VALUE", param_hint="--keep")
-        reading |= {"keep_column": column, "keep_value": value}
-    options = ReadOptions.parse({"format": source_format, **reading})
     inputs = seq_folder.files_of(source) if seq_folder.recognises(source) else [source]
     if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
         raise InputError(f"{target}: OUT would overwrite IN; give it another name")

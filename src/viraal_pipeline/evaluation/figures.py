@@ -8,7 +8,6 @@ from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.evaluation.summary import NO_STRATEGY, last_rounds
 
-
 _PLOTTED = ["intent_accuracy", "slot_f1", "frame_accuracy"]
 
 

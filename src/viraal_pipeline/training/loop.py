@@ -53,7 +53,7 @@ class Trainer:
         checkpoint: Path | None = None,
         checkpoint_seconds: float = math.inf,
     ) -> tuple[Network, History]:
-        """Train to the end, from `checkpoint` if that exists, with the result of an unbroken run."""
+        """Train to the end, from `checkpoint` if it exists, as an unbroken run would."""
         state, n_steps = self._state, self.schedule.n_steps
         if checkpoint and checkpoint.exists():
             state.restore(checkpoint)

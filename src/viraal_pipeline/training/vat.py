@@ -26,7 +26,9 @@ def log_probs(network: Network, inputs: Tensor, mask: Tensor) -> LogProbs:
     return output.intent_logits.log_softmax(1), slots
 
 
-def divergence(clean: LogProbs, moved: LogProbs, mask: Tensor, intent_weights: Tensor | None = None) -> Tensor:
+def divergence(
+    clean: LogProbs, moved: LogProbs, mask: Tensor, intent_weights: Tensor | None = None
+) -> Tensor:
     """(B,) KL(clean ‖ moved) of the intent, plus its mean over the words' tags."""
     intent, slots = ((p.exp() * (p - q)).sum(-1) for p, q in zip(clean, moved, strict=True))
     if intent_weights is not None:
@@ -47,7 +49,9 @@ def perturbation(
     probe = _with_norm(noise, mask, smoothing.xi).requires_grad_()
     with _frozen(network):
         moved = log_probs(network, inputs.detach() + probe, mask)
-    (gradient,) = torch.autograd.grad(divergence(clean, moved, mask, smoothing.intent_weights).sum(), probe)
+    (gradient,) = torch.autograd.grad(
+        divergence(clean, moved, mask, smoothing.intent_weights).sum(), probe
+    )
     return _with_norm(gradient, mask, smoothing.epsilon)
 
 

@@ -23,8 +23,10 @@ logger = logging.getLogger(__name__)
 _LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
-def iter_rows(path: Path, options: ReadOptions, notices: Counter[str]) -> Iterator[Row]:
-    """Stream a file's rows, counting in `notices` what is left out.
+def iter_rows(
+    path: Path, options: ReadOptions, notices: Counter[str], keep_unusable: bool = False
+) -> Iterator[Row]:
+    """Stream a file's rows, counting in `notices` what is left out, such as blank texts.
 
     Bad rows are raised together, as one InputError, after the last good one.
     """
@@ -33,9 +35,9 @@ def iter_rows(path: Path, options: ReadOptions, notices: Counter[str]) -> Iterat
         source.limit_size(MAX_STREAMED_SIZE)
         for row in reader_for(source)(source):
             text = row.utterance.text
-            if not text.strip():
+            if not text.strip() and not keep_unusable:
                 notices["blank texts skipped"] += 1
-            elif len(text) > MAX_TEXT_LENGTH:
+            elif len(text) > MAX_TEXT_LENGTH and not keep_unusable:
                 notices[f"texts over {MAX_TEXT_LENGTH:,} characters skipped"] += 1
             elif not text.isascii() and _LONE_SURROGATE.search(text):
                 notices["texts with half a character, replaced by U+FFFD"] += 1
@@ -58,9 +60,11 @@ def iter_rows(path: Path, options: ReadOptions, notices: Counter[str]) -> Iterat
         raise InputError("\n".join(source.faults))
 
 
-def iter_utterances(path: Path, options: ReadOptions, notices: Counter[str]) -> Iterator[Utterance]:
+def iter_utterances(
+    path: Path, options: ReadOptions, notices: Counter[str], keep_unusable: bool = False
+) -> Iterator[Utterance]:
     """As `iter_rows`, but a task that was annotated several times gives its newest labels."""
-    rows = iter_rows(path, options, notices)
+    rows = iter_rows(path, options, notices, keep_unusable)
     intents: set[str] = set()
     slots: set[str] = set()
     for _, group in groupby(rows, key=lambda row: (row.place, row.utterance.id)):

@@ -1,0 +1,100 @@
+"""The `viraal` command. Each subcommand imports torch only if it needs a model."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import click
+
+from viraal_pipeline.convert import convert
+from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.errors import InputError
+from viraal_pipeline.read_options import read_options
+
+_EXISTING = click.Path(exists=True, path_type=Path)
+_TEXTS_AT_ONCE = 1024
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly on it
+        except OSError as error:
+            raise InputError(str(error)) from None
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="viraal-pipeline")
+def main() -> None:
+    """Intent and slot models from few labels. Training runs through `kedro run`."""
+
+
+main.add_command(convert)
+
+
+@main.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+def init(folder: Path) -> None:
+    """Make a workspace in which the `kedro` commands run."""
+    from viraal_pipeline.workspace import create_workspace
+
+    create_workspace(folder)
+    click.echo(f"Made a workspace in {folder}. There, `kedro run` runs the demo.")
+
+
+@main.command()
+@click.argument("model", type=_EXISTING)
+@click.argument("file", type=_EXISTING)
+@read_options
+def evaluate(model: Path, file: Path, options: ReadOptions) -> None:
+    """Score a saved model on a labelled corpus, as one JSON object."""
+    gold = [row for row in _read(file, options) if row.is_labelled]
+    if not gold:
+        raise InputError(f"{file}: holds no labelled row")
+    from viraal_pipeline.evaluation.metrics import score
+    from viraal_pipeline.models.model import load_model
+
+    guesses = load_model(model).guess(gold)
+    predicted = [guess.applied_to(row) for guess, row in zip(guesses, gold, strict=True)]
+    click.echo(json.dumps(score(gold, predicted)))
+
+
+@main.command()
+@click.argument("model", type=_EXISTING)
+@click.argument("file", type=click.Path(exists=True, allow_dash=True, path_type=Path), default="-")
+@read_options
+def predict(model: Path, file: Path, options: ReadOptions) -> None:
+    """Answer each text of a corpus, or each line of standard input, in JSON Lines."""
+    from viraal_pipeline.models.model import load_model
+
+    loaded = load_model(model)
+    if file == Path("-"):
+        rows = _typed_lines(options.encoding)
+    else:
+        rows = _read(file, options.model_copy(update={"labels": False}), keep_unusable=True)
+    at_once = 1 if file == Path("-") and sys.stdin.isatty() else _TEXTS_AT_ONCE
+    while batch := list(islice(rows, at_once)):
+        lines = (json.dumps(answer, ensure_ascii=False) for answer in loaded.answer(batch))
+        click.echo("\n".join(lines).encode())
+
+
+def _read(file: Path, options: ReadOptions, keep_unusable: bool = False) -> Iterator[Utterance]:
+    notices: Counter[str] = Counter()
+    yield from iter_utterances(file, options, notices, keep_unusable)
+    for notice, count in notices.items():
+        click.echo(f"{file}: {notice}: {count}", err=True)
+
+
+def _typed_lines(encoding: str) -> Iterator[Utterance]:
+    try:
+        for number, line in enumerate(click.get_text_stream("stdin", encoding), start=1):
+            yield Utterance(str(number), line.rstrip("\r\n"))
+    except UnicodeError:
+        raise InputError(f"standard input is not {encoding} text; use --encoding") from None

@@ -1,0 +1,42 @@
+"""A folder in which the `kedro` commands run from the installed package."""
+
+from pathlib import Path
+
+from viraal_pipeline.corpus.demo import write_demo
+from viraal_pipeline.errors import InputError
+from viraal_pipeline.hashing import PACKAGE
+
+_PYPROJECT = """\
+[tool.kedro]
+package_name = "viraal_pipeline"
+project_name = "VirAAL"
+kedro_init_version = "1.7.0"
+source_dir = "."
+"""
+_SHIPPED = [".gitignore", ".telemetry", "conf/logging.yml", "conf/base/*.yml"]
+_ENVIRONMENTS = ["snips", "atis", "paper_snips", "paper_atis"]
+_FOLDERS = ["conf/local", "data/01_raw/pool", "data/01_raw/labels"]
+
+
+def create_workspace(folder: Path) -> None:
+    """Refuses rather than overwrite a file."""
+    # A wheel carries these files; an editable install finds them in its checkout.
+    template = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
+    patterns = [*_SHIPPED, *(f"conf/{name}/parameters.yml" for name in _ENVIRONMENTS)]
+    files = {
+        folder / path.relative_to(template): path.read_bytes()
+        for pattern in patterns
+        for path in template.glob(pattern)
+    }
+    files[folder / "pyproject.toml"] = _PYPROJECT.encode()
+    files[folder / "conf/local/.gitkeep"] = b""  # Kedro needs the folder, in a clone too
+    demo = folder / "data/01_raw/demo"
+    for path in [*files, demo]:
+        if path.exists():
+            raise InputError(f"{path}: exists already, so nothing was written")
+    for name in _FOLDERS:
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    for path, content in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    write_demo(demo)
