@@ -10,9 +10,10 @@ handlers:
 
 loggers:
   kedro:
-    level: INFO
-  kedro.io:
-    level: WARNING
+    level: WARNING  # INFO shows each node and dataset
+  # These would repeat an error that the run ends with anyway.
+  kedro.pipeline.node:
+    level: CRITICAL
   kedro.runner:
     level: ERROR
   viraal_pipeline:

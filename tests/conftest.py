@@ -1,8 +1,19 @@
+import os
+import shutil
+import string
 from pathlib import Path
 
 import pytest
+import torch
+
+from tests.support import Workspace
+from viraal_pipeline.corpus.demo import generate
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+torch.set_num_threads(1)  # the tests run side by side
+os.environ["OMP_NUM_THREADS"] = "1"
+os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +21,67 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("needs the public corpora in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def demo():
+    return generate("train")
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory, demo):
+    """A folder with an untrained BERT that knows the demo's words: enough to tell them apart."""
+    import transformers
+
+    words = {row.text[start:end].lower() for row in demo for start, end in row.words}
+    letters = string.ascii_lowercase + string.digits
+    pieces = [*sorted(words | {*letters, *string.punctuation, *"明天上海北京气"})]
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *pieces, *(f"##{c}" for c in letters)]
+    folder = tmp_path_factory.mktemp("encoder")
+    transformers.BertTokenizer({piece: i for i, piece in enumerate(pieces)}).save_pretrained(folder)
+    config = transformers.BertConfig(
+        vocab_size=len(pieces),
+        hidden_size=48,
+        num_hidden_layers=3,
+        num_attention_heads=2,
+        intermediate_size=48,
+        max_position_embeddings=64,
+    )
+    torch.manual_seed(0)
+    model = transformers.BertModel(config)
+    model.embeddings.position_embeddings.weight.data *= 0.1
+    model.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def make_workspace(tmp_path_factory, tiny_encoder):
+    from mlflow import MlflowClient
+
+    # Creating MLflow's tables takes seconds, so most workspaces start from a copy.
+    database = tmp_path_factory.mktemp("mlflow") / "mlflow.db"
+    MlflowClient(f"sqlite:///{database}").search_experiments()
+
+    def make():
+        workspace = Workspace(tmp_path_factory.mktemp("workspace"), tiny_encoder)
+        shutil.copy(database, workspace.root)
+        return workspace
+
+    return make
+
+
+@pytest.fixture
+def workspace(make_workspace):
+    return make_workspace()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        # Pages may reach loopback only.
+        flags = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)

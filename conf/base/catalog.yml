@@ -115,3 +115,67 @@ learning_curves:
   filepath: data/08_reporting/learning_curves.png
   save_args: {dpi: 110}
   metadata: {kedro-viz: {layer: reporting}}
+
+# From here on, label_round.
+
+pool_files:
+  type: viraal_pipeline.datasets.labelling.PoolDataset
+  path: data/01_raw/pool
+  labelling: ${parameters:labelling}
+  metadata: {kedro-viz: {layer: raw}}
+
+label_files:
+  type: viraal_pipeline.datasets.labelling.LabelFilesDataset
+  path: data/01_raw/labels
+  labelling: ${parameters:labelling}
+  metadata: {kedro-viz: {layer: raw}}
+
+label_scheme:
+  type: viraal_pipeline.datasets.labelling.SchemeDataset
+  path: conf/base/label_scheme.yml
+  metadata: {kedro-viz: {layer: raw}}
+
+label_studio:
+  type: viraal_pipeline.datasets.labelling.LabelStudioDataset
+  credentials: label_studio
+  metadata: {kedro-viz: {layer: raw}}
+
+_to_label: &to_label {path: data/07_model_output/to_label}
+_to_review: &to_review {path: data/07_model_output/to_review}
+_model_folder: &model_folder data/06_models/model
+
+# Every label that people gave. Back this file up.
+label_store:
+  type: viraal_pipeline.datasets.labelling.DeskDataset
+  path: data/03_primary/labels.sqlite
+  round_models: {path: data/06_models/rounds}
+  model: {path: *model_folder}
+  to_label: *to_label
+  to_review: *to_review
+  metadata: {kedro-viz: {layer: primary}}
+
+# What one step of a round hands to the next. It holds users' text, so it stays off the disk.
+"round_{step}":
+  type: MemoryDataset
+  copy_mode: assign
+
+model:
+  <<: *model
+  filepath: *model_folder
+  metadata: {kedro-viz: {layer: final_models}}
+
+to_label:
+  <<: *to_label
+  type: viraal_pipeline.datasets.labelling.SheetsDataset
+  metadata: {kedro-viz: {layer: reporting}}
+
+to_review:
+  <<: *to_review
+  type: viraal_pipeline.datasets.labelling.SheetsDataset
+  metadata: {kedro-viz: {layer: reporting}}
+
+round_report:
+  type: viraal_pipeline.datasets.labelling.PageDataset
+  filepath: data/08_reporting/round_report.html
+  versioned: true
+  metadata: {kedro-viz: {layer: reporting}}

@@ -16,6 +16,11 @@ experiment:
   query_size: null              # null: as many as the initial set
   n_seeds: 2
 
+labelling:
+  query_size: 100               # the held-out share included
+  format: xlsx                  # csv, label_studio
+  held_out_share: 0.2
+
 model:
   encoder: intfloat/e5-small-v2 # a name on Hugging Face, or a folder
 

@@ -1,9 +1,12 @@
 """The `viraal` command. Each subcommand imports torch only if it needs a model."""
 
+import io
 import json
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -78,11 +81,43 @@ def predict(model: Path, file: Path, options: ReadOptions) -> None:
     if file == Path("-"):
         rows = _typed_lines(options.encoding)
     else:
-        rows = _read(file, options.model_copy(update={"labels": False}), keep_unusable=True)
+        rows = _read(file, options.without_labels(), keep_unusable=True)
     at_once = 1 if file == Path("-") and sys.stdin.isatty() else _TEXTS_AT_ONCE
     while batch := list(islice(rows, at_once)):
         lines = (json.dumps(answer, ensure_ascii=False) for answer in loaded.answer(batch))
         click.echo("\n".join(lines).encode())
+
+
+@main.command()
+@click.argument("file", type=_EXISTING)
+@click.option("--env", metavar="NAME", help="The Kedro environment of your rounds.")
+@read_options
+def forget(file: Path, env: str | None, options: ReadOptions) -> None:
+    """Erase FILE's texts, and their labels, from this workspace's store and caches for good."""
+    from viraal_pipeline.labelling.forget import files_holding, forget
+    from viraal_pipeline.workspace import open_catalog
+
+    texts = {row.text for row in _read(file, options.without_labels())}
+    if not texts:
+        raise InputError(f"{file}: holds no text, so nothing was erased")
+    catalog, settings = open_catalog(Path.cwd(), env)
+    with closing(catalog["label_store"]):
+        desk = catalog["label_store"].open()
+        n_erased = forget(texts, desk.store, catalog.load("workbench").cache)
+        used_server = any(batch.format == "label_studio" for batch in desk.store.batches())
+    click.echo(
+        f"Erased {n_erased} answers and the caches. No round will take in these texts again."
+    )
+    folders = [Path("data"), desk.to_label, desk.to_review]
+    folders += [catalog[name].path for name in ("pool_files", "label_files")]
+    for path, is_sure in files_holding(texts, folders, [settings.pool, settings.labels]):
+        click.echo(
+            f"{'Still holds one' if is_sure else 'Cannot be searched'}: {os.path.relpath(path)}"
+        )
+    if used_server:
+        click.echo("Label Studio may hold them too: delete their tasks there.")
+    if desk.has_model:
+        click.echo("Saved models hold no text, but learnt from it. The next round trains afresh.")
 
 
 def _read(file: Path, options: ReadOptions, keep_unusable: bool = False) -> Iterator[Utterance]:
@@ -94,7 +129,9 @@ def _read(file: Path, options: ReadOptions, keep_unusable: bool = False) -> Iter
 
 def _typed_lines(encoding: str) -> Iterator[Utterance]:
     try:
-        for number, line in enumerate(click.get_text_stream("stdin", encoding), start=1):
+        for number, line in enumerate(
+            io.TextIOWrapper(sys.stdin.buffer, encoding, newline="\n"), 1
+        ):
             yield Utterance(str(number), line.rstrip("\r\n"))
     except UnicodeError:
         raise InputError(f"standard input is not {encoding} text; use --encoding") from None

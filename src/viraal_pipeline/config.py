@@ -1,13 +1,15 @@
 """The project's parameters as one typed whole, and the loader that shows them to the catalog."""
 
+from contextlib import suppress
 from typing import Any
 
-from kedro.config import OmegaConfigLoader
+from kedro.config import MissingConfigException, OmegaConfigLoader
 from omegaconf import OmegaConf
 
 from viraal_pipeline.compute import Compute
 from viraal_pipeline.corpus.splits import CorpusSettings
 from viraal_pipeline.experiments.design import Experiment
+from viraal_pipeline.labelling.settings import Labelling
 from viraal_pipeline.parameters import Parameters
 from viraal_pipeline.training.recipes import ModelSettings
 
@@ -15,6 +17,7 @@ from viraal_pipeline.training.recipes import ModelSettings
 class ProjectParameters(Parameters):
     corpus: CorpusSettings = CorpusSettings()
     experiment: Experiment = Experiment()
+    labelling: Labelling = Labelling()
     model: ModelSettings = ModelSettings()
     compute: Compute = Compute()
 
@@ -31,6 +34,10 @@ class ConfigLoader(OmegaConfigLoader):
             OmegaConf.register_new_resolver(
                 "parameters", lambda path: _select(parameters, path), replace=True
             )
+        if key == "credentials":  # only Label Studio needs any, and says so when it does
+            with suppress(MissingConfigException):
+                return {"label_studio": {}} | super().__getitem__(key)
+            return {"label_studio": {}}
         values = super().__getitem__(key)
         if key == "parameters":
             return {group: {} for group in ProjectParameters.model_fields} | values

@@ -10,6 +10,9 @@ from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances, seq_fol
 from viraal_pipeline.corpus.formats.registry import WRITERS
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.errors import InputError
+from viraal_pipeline.labelling.ledger import Ledger
+from viraal_pipeline.labelling.scheme import Scheme
+from viraal_pipeline.labelling.store import LabelStore
 from viraal_pipeline.read_options import read_options
 
 
@@ -19,7 +22,10 @@ from viraal_pipeline.read_options import read_options
 @click.option("--to", "target_format", metavar="FORMAT", help=f"{', '.join(WRITERS)}.")
 @read_options
 def convert(source: Path, target: Path, target_format: str | None, options: ReadOptions) -> None:
-    """Convert a corpus. The names IN and OUT tell the formats, unless --from and --to do."""
+    """Convert a corpus, or export the label store.
+
+    The names IN and OUT tell the formats, unless --from and --to do.
+    """
     inputs = seq_folder.files_of(source) if seq_folder.recognises(source) else [source]
     if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
         raise InputError(f"{target}: OUT would overwrite IN; give it another name")
@@ -35,13 +41,19 @@ def convert(source: Path, target: Path, target_format: str | None, options: Read
 
 
 def _read(source: Path, options: ReadOptions, notices: Counter[str]) -> Iterable[Utterance]:
-    """The one place that knows what IN may be; the rest needs only utterances."""
-    return iter_utterances(source, options, notices)
+    if source.suffix != ".sqlite":
+        return iter_utterances(source, options, notices)
+    schemes = (folder / "conf/base/label_scheme.yml" for folder in source.absolute().parents)
+    scheme = next((Scheme.read(path) for path in schemes if path.exists()), Scheme())
+    ledger = Ledger(LabelStore(source), scheme)
+    notices.update({"held-out rows among them": len(ledger.held_out)})
+    notices.update({"skipped texts left out": ledger.n_skipped})
+    return ledger.labels.values()
 
 
 def _report(headline: str, notices: Counter[str]) -> None:
     click.echo(headline)
-    for notice, count in notices.items():
+    for notice, count in (+notices).items():
         click.echo(f"  {notice}: {count}")
 
 

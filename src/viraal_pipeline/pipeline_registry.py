@@ -4,6 +4,7 @@ from kedro.pipeline import Pipeline
 
 from viraal_pipeline.pipelines.evaluation import pipeline as evaluation
 from viraal_pipeline.pipelines.ingestion import pipeline as ingestion
+from viraal_pipeline.pipelines.label_round import pipeline as label_round
 from viraal_pipeline.pipelines.querying import pipeline as querying
 from viraal_pipeline.pipelines.regimes import pipeline as regimes
 from viraal_pipeline.pipelines.training import pipeline as training
@@ -28,5 +29,6 @@ def register_pipelines() -> dict[str, Pipeline]:
         "__default__": active_learning,
         "active_learning": active_learning,
         "low_data": low_data,
+        "label_round": label_round.create_pipeline(),
         **stages,
     }

@@ -69,6 +69,9 @@ class Tracker:
         self._client.log_batch(self._parent, params=list(_params({"size": summary["sizes"]})))
         self._client.log_param(self._parent, "corpus_hash", summary["hash"])
 
+    def log_points(self, points: Iterable[tuple[str, Any, int]]) -> None:
+        self._client.log_batch(self._parent, _metrics(points))
+
     def log_files(self, paths: Iterable[Any]) -> None:
         for path in paths:
             self._client.log_artifact(self._parent, str(path))

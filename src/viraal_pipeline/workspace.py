@@ -1,10 +1,12 @@
 """A folder in which the `kedro` commands run from the installed package."""
 
 from pathlib import Path
+from typing import Any
 
 from viraal_pipeline.corpus.demo import write_demo
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.hashing import PACKAGE
+from viraal_pipeline.labelling.settings import Labelling
 
 _PYPROJECT = """\
 [tool.kedro]
@@ -40,3 +42,18 @@ def create_workspace(folder: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
     write_demo(demo)
+
+
+def open_catalog(folder: Path, env: str | None) -> tuple[Any, Labelling]:
+    """The catalog and the labelling settings that `kedro run` would use in this folder."""
+    if not (folder / "conf/base/catalog.yml").exists():
+        raise InputError(f"{folder}: is no workspace; run this where you run `kedro`")
+    if env and not (folder / "conf" / env).is_dir():
+        raise InputError(f"{folder / 'conf' / env}: no such environment")
+    from kedro.framework.session import KedroSession
+    from kedro.framework.startup import bootstrap_project
+
+    bootstrap_project(folder)
+    with KedroSession.create(folder, env=env) as session:
+        context = session.load_context()  # type: ignore[attr-defined]
+        return context.catalog, Labelling.parse(context.params["labelling"], "labelling")

@@ -32,8 +32,9 @@ def notices():
 
 @pytest.fixture
 def rows(save, notices):
-    def rows(name, content, **options):
-        return list(iter_rows(save(name, content), ReadOptions(**options), notices))
+    def rows(name, content, labels=True, **options):
+        options = ReadOptions(**options) if labels else ReadOptions(**options).without_labels()
+        return list(iter_rows(save(name, content), options, notices))
 
     return rows
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from viraal_pipeline.corpus.formats import ReadOptions
-from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.corpus.utterance import Utterance, same_text
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.hashing import digest
 
@@ -37,11 +37,6 @@ class Splits:
     test: list[Utterance]
     is_official: bool = False  # published splits, which keep their sizes
     notices: dict[str, int] = field(default_factory=dict)
-
-
-def same_text(text: str) -> str:
-    """What two texts share when they differ only in letter case and spacing."""
-    return " ".join(text.casefold().split())
 
 
 def prepare(raw: Splits, settings: CorpusSettings) -> tuple[Splits, dict[str, Any]]:

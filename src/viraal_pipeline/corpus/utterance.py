@@ -42,6 +42,11 @@ class Utterance:
         return replace(self, intent=None, slots=None)
 
 
+def same_text(text: str) -> str:
+    """What two texts share when they differ only in case, spacing, or how accents are encoded."""
+    return unicodedata.normalize("NFC", " ".join(text.casefold().split()))
+
+
 def clean_name(name: str) -> str:
     """One spelling for names that look the same: accents composed, single plain spaces."""
     return unicodedata.normalize("NFC", " ".join(name.split()))

@@ -12,7 +12,7 @@ from viraal_pipeline.errors import InputError
 
 
 class ModelDataset(LocalDataset):
-    """A folder of safetensors and JSON."""
+    """A folder of safetensors and JSON. An empty value saves no version."""
 
     def load(self) -> Any:
         from viraal_pipeline.models.model import load_model
@@ -20,7 +20,9 @@ class ModelDataset(LocalDataset):
         return load_model(Path(self._get_load_path()))
 
     def save(self, data: Any) -> None:
-        data.save(self._claim_save_path())
+        self._has_skipped_save = not data
+        if data:
+            data.save(self._claim_save_path())
 
 
 class WorkbenchDataset(AbstractDataset[None, Workbench]):

@@ -17,8 +17,12 @@ class Pinned(AbstractVersionedDataset[Any, Any]):
     """Loads the version that it saved, even if another run has since saved a newer one."""
 
     saved_path: Path | None = None
+    _has_skipped_save = False
 
     def resolve_load_version(self) -> str | None:
+        if self._has_skipped_save:  # Kedro asks once after each save, and expects to find it
+            self._has_skipped_save = False
+            return self.resolve_save_version()
         if self._version and not self._version.load and self.saved_path:
             return self.saved_path.parent.name
         return super().resolve_load_version()

@@ -1,10 +1,13 @@
 """Learning curves: the paper's Figures 2 and 3."""
 
+import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
+from viraal_pipeline.evaluation.intervals import Interval
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.evaluation.summary import NO_STRATEGY, last_rounds
 
@@ -29,7 +32,7 @@ def learning_curves(summary: pd.DataFrame) -> Figure:
     # A colour for each strategy and a line style for each loss; with no strategy, both by loss.
     coloured_by = "strategy" if arms["strategy"].nunique() > 1 else "loss"
     colours = {name: f"C{i}" for i, name in enumerate(arms[coloured_by].unique())}
-    legend = {}
+    legend: dict[str, Artist] = {}
     for task, row in zip(tasks, panels, strict=True):
         for metric, axes in zip(metrics, row, strict=True):
             points = arms[arms["task"] == task].dropna(subset=f"{metric}_mean")
@@ -54,6 +57,21 @@ def learning_curves(summary: pd.DataFrame) -> Figure:
     first, n_seeds = summary.iloc[0], summary["n_seeds"].max()
     spread = f"mean ± standard deviation of {n_seeds} seeds" if n_seeds > 1 else "a single run"
     figure.suptitle(f"{first['corpus']}, {first['recipe']} recipe: {spread}", parse_math=False)
+    return figure
+
+
+def held_out_curve(curve: dict[int, dict[str, Interval]]) -> Figure:
+    """A labelling project's scores so far, by number of training labels."""
+    metrics = [name for name in _PLOTTED if name in curve[max(curve)]]
+    figure = Figure(figsize=(max(5, 3 * len(metrics)), 3), layout="constrained")
+    for metric, axes in zip(
+        metrics, figure.subplots(1, len(metrics), squeeze=False)[0], strict=True
+    ):
+        labels = [n for n in curve if metric in curve[n]]
+        value, low, high = 100 * np.array([curve[n][metric] for n in labels]).T
+        axes.errorbar(labels, value, np.abs([value - low, high - value]), fmt="o-", capsize=4)
+        axes.set(xlabel="Training labels", ylabel=f"{METRICS[metric]}, %", xlim=(0, None))
+        axes.grid(alpha=0.3)
     return figure
 
 

@@ -66,7 +66,9 @@ class Lab:
 
     def announce(self, trials: Sequence[Trial], annotator: Annotator) -> None:
         """Say how many trainings the grid holds, and how many of them are cached."""
-        cached, missing, unknown = set(), set(), 0
+        cached: set[str] = set()
+        missing: set[str] = set()
+        unknown = 0
         candidates = annotator.can_label(self._pool)
         for trial in trials:
             for round_ in range(trial.rounds + 1):

@@ -33,6 +33,7 @@ _ADVICE = (
 )
 _MAX_PIECES = 512
 _TEXTS_AT_ONCE = 4096
+_TEXTS_FOR_READABILITY = 1000
 
 
 class Encoder:
@@ -80,6 +81,7 @@ class Encoder:
 
     def unread_share(self, utterances: Sequence[Utterance]) -> float:
         """The share of words of letters that are unknown to the tokenizer, or nearly spelt out."""
+        utterances = utterances[:: len(utterances) // _TEXTS_FOR_READABILITY + 1]
         windows = self._tokenize(utterances)
         unread = []
         for position, owner in enumerate(windows["overflow_to_sample_mapping"]):

@@ -40,6 +40,13 @@ class Features:
     def rows_of(self, index: int) -> np.ndarray:
         return self.word_rows[self.starts[index] : self.starts[index + 1]]
 
+    def first(self, n: int) -> "Features":
+        """A view of the first n utterances, for a table that has a row for each word in turn."""
+        end = self.starts[n]
+        return Features(
+            self.table[:end], self.word_rows[:end], self.starts[: n + 1], self.sentences[:n]
+        )
+
     def batch(
         self,
         indices: Sequence[int] | np.ndarray,

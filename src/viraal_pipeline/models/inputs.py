@@ -20,8 +20,22 @@ from viraal_pipeline.progress import Report, progress_bar
 logger = logging.getLogger(__name__)
 
 _CODE = ("models/encoder.py", "models/vocabulary.py", "models/features.py", "corpus/words.py")
-_TEXTS_FOR_READABILITY = 1000
 _UNREAD_WARNING = 0.15
+
+
+def feature_code() -> str:
+    return code_digest(*_CODE)
+
+
+def warn_if_unread(encoder: str, share: float) -> None:
+    if share > _UNREAD_WARNING:
+        logger.warning(
+            "The encoder (%s) cannot read %.0f%% of the pool's words, so the model will learn "
+            "slowly. For text that is not English, use a multilingual one, such as "
+            "model.encoder=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+            encoder,
+            100 * share,
+        )
 
 
 class Inputs:
@@ -45,7 +59,7 @@ class Inputs:
         elif self._encoder:
             self.source = f"derived from {encoder}" if static else encoder
             content = self._encoder.fingerprint
-        self._reader_key = digest(code_digest(*_CODE), content, self.reader.fingerprint)
+        self._reader_key = digest(feature_code(), content, self.reader.fingerprint)
         self.pool_key = self.key(pool)
 
     def key(self, utterances: Sequence[Utterance]) -> str:
@@ -53,14 +67,8 @@ class Inputs:
 
     def pool_features(self, warn: bool = False) -> Features:
         unread, features = self._cached(f"pool-{self.pool_key}", self._encode_pool)
-        if warn and unread > _UNREAD_WARNING:
-            logger.warning(
-                "The encoder (%s) cannot read %.0f%% of the pool's words, so the model will learn "
-                "slowly. For text that is not English, set "
-                "model.encoder=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-                self.source,
-                100 * unread,
-            )
+        if warn:
+            warn_if_unread(self.source, unread)
         return features
 
     def features(self, utterances: Sequence[Utterance]) -> Features:
@@ -69,15 +77,8 @@ class Inputs:
         key = self.key(utterances)
         return self._cached(key, lambda report: (None, self.reader.encode(utterances, report)))[1]
 
-    def drop_other_pools(self) -> None:
-        """Free the disk where each run brings another pool."""
-        for path in self._cache.glob("pool-*"):
-            if self.pool_key not in path.name:
-                path.unlink()
-
     def _encode_pool(self, report: Report) -> tuple[float, Features]:
-        sample = self._pool[:: len(self._pool) // _TEXTS_FOR_READABILITY + 1]
-        unread = self._encoder.unread_share(sample) if self._encoder else 0.0
+        unread = self._encoder.unread_share(self._pool) if self._encoder else 0.0
         if isinstance(self.reader, Encoder):
             return unread, self.reader.encode(self._pool, report)
         if self._encoder:

@@ -25,7 +25,7 @@ class GradientSketch:
 
     def __init__(self, like: Chunk, rng: Generator, columns: int = _COLUMNS) -> None:
         def signs(factor: Tensor) -> Tensor:
-            return torch.from_numpy(rng.choice(np.float32([-1, 1]), (factor.shape[-1], columns)))
+            return torch.from_numpy(rng.choice([-1, 1], (factor.shape[-1], columns))).float()
 
         self._intents, self._sentence = signs(like.intent_probs), signs(like.sentence_state)
         self._tags, self._word = signs(like.slot_probs), signs(like.word_states)

@@ -53,7 +53,7 @@ def test_an_empty_file_has_no_rows(rows, name):
 def test_a_pool_is_streamed(save, name, line):
     path = save(name, "text,intent\n" * (name == "a.csv") + f"{line.format('a' * 4000)}\n" * 2500)
     tracemalloc.start()
-    count = sum(1 for _ in iter_rows(path, ReadOptions(labels=False), Counter()))
+    count = sum(1 for _ in iter_rows(path, ReadOptions().without_labels(), Counter()))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
 

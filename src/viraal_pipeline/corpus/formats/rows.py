@@ -1,7 +1,7 @@
 """What every reader is given, and what it gives back."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import field_validator, model_validator
 
@@ -18,7 +18,11 @@ class ReadOptions(Parameters):
     encoding: str = "utf-8-sig"
     keep_column: str | None = None  # keep only the rows whose `keep_column` is `keep_value`
     keep_value: str | None = None
-    labels: bool = True  # False for a pool: labels are not read, so a bad one is no fault
+    labels: ClassVar[bool] = True
+
+    def without_labels(self) -> "ReadOptions":
+        """For a pool: labels are not read, so a bad one is no fault."""
+        return _TextOnly(**self.model_dump(include=set(ReadOptions.model_fields)))
 
     @field_validator("encoding")
     @classmethod
@@ -39,6 +43,10 @@ class ReadOptions(Parameters):
         if (self.keep_column is None) != (self.keep_value is None):
             raise ValueError("keep_column and keep_value go together")
         return self
+
+
+class _TextOnly(ReadOptions):
+    labels: ClassVar[bool] = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,14 +17,15 @@ def write_table(
     columns: Sequence[str],
     rows: Iterable[Sequence[str | None]],
     choices: Mapping[str, Sequence[str]] | None = None,
+    guide: Sequence[Sequence[str]] = (),
 ) -> None:
-    """Write CSV or xlsx, by the suffix. In xlsx, `choices` gives columns a drop-down."""
+    """Write CSV or xlsx, by the suffix. Only xlsx has drop-downs (`choices`) and a guide sheet."""
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".xlsx"):
         raise InputError(f"{path}: a table's name must end in .csv or .xlsx")
     with atomic_path(path) as draft:
         if suffix == ".xlsx":
-            xlsx.write(draft, columns, rows, choices)
+            xlsx.write(draft, columns, rows, choices, guide)
         else:
             delimited.write(draft, columns, rows)
 

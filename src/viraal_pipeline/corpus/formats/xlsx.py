@@ -22,8 +22,8 @@ from viraal_pipeline.corpus.formats.source import MAX_UNPACKED_XLSX_SIZE, Source
 from viraal_pipeline.errors import InputError
 
 _MAX_ROWS, _MAX_CELL_LENGTH = 1_048_576, 32_767  # Excel's own
-_WIDTHS = {"id": 12, "text": 60, "annotated": 70, "done": 9, "annotator": 16}
-_CHOICES_SHEET = "choices"
+_WIDTHS = {"id": 12, "text": 60, "annotated": 70, "done": 9, "annotator": 16, "other_view": 70}
+_CHOICES_SHEET, _GUIDE_SHEET = "choices", "labelling guide"
 _EXCEL_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # openpyxl leaves these encoded
 # openpyxl has no error of its own for a bad file: these come from the zip and the XML inside it.
 _DAMAGE = (
@@ -50,7 +50,9 @@ def _records(source: Source) -> Iterator[Record]:
             with warnings.catch_warnings(action="ignore"):  # about styles, which we do not read
                 workbook = load_workbook(file, read_only=True, data_only=True)
             sheets = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
-            tables = [sheet for sheet in sheets if _has_header(sheet, source)]
+            # A name in our guide, such as the intent `question`, may look like a heading.
+            others = [s for s in sheets if s.title != _GUIDE_SHEET]
+            tables = [sheet for sheet in others if _has_header(sheet, source)]
             if len(tables) > 1:
                 source.notices["further sheets not read"] += len(tables) - 1
             for sheet in (tables or sheets)[:1]:
@@ -80,6 +82,7 @@ def write(
     header: Sequence[str],
     rows: Iterable[Sequence[str | None]],
     choices: Mapping[str, Sequence[str]] | None = None,
+    guide: Sequence[Sequence[str]] = (),
 ) -> None:
     workbook = Workbook(write_only=True)
     # The format "@" keeps what is typed later as text, too.
@@ -106,7 +109,16 @@ def write(
     lists = {letters[name]: names for name, names in (choices or {}).items() if names}
     if lists:
         _add_drop_downs(workbook, sheet, lists, last_row)
+    if guide:
+        _add_guide(workbook, guide)
     workbook.save(path)
+
+
+def _add_guide(workbook: Workbook, rows: Sequence[Sequence[str]]) -> None:
+    sheet = workbook.create_sheet(_GUIDE_SHEET)
+    sheet.column_dimensions["B"].width, sheet.column_dimensions["C"].width = 28, 90
+    for number, row in enumerate(rows):
+        sheet.append([_text_cell(sheet, text, "cell" if number else "header") for text in row])
 
 
 def _add_drop_downs(

@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -7,9 +7,6 @@ from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.evaluation.metrics import METRICS, label_scores, score
 from viraal_pipeline.pipelines.stage import open_lab
-
-if TYPE_CHECKING:
-    from viraal_pipeline.models.model import Model
 
 _MODEL = ["corpus", "recipe", "task", "loss", "strategy", "initial", "seed", "round", "n_labelled"]
 _COSTS = ["n_validation", "n_words"]
@@ -56,7 +53,7 @@ def draw_curves(summary: pd.DataFrame) -> Any:
     return learning_curves(summary)
 
 
-def keep_model(models: pd.DataFrame, **lab_inputs: Any) -> Iterator["Model"]:
+def keep_model(models: pd.DataFrame, **lab_inputs: Any) -> Iterator[Any]:
     """The last arm's last round on the first seed, fixed before any score is known."""
     first_seed = models[models["seed"] == models["seed"].min()]
     rounds = first_seed[first_seed["trial"] == first_seed["trial"].max()]

@@ -1,0 +1,95 @@
+"""What `label_round` reads and writes. None has a preview, which would show users' text."""
+
+from pathlib import Path
+from typing import Any
+
+from kedro.io import AbstractDataset, DatasetError
+
+from viraal_pipeline.datasets.corpora import LocalDataset
+from viraal_pipeline.files import atomic_path
+from viraal_pipeline.labelling.desk import Desk
+from viraal_pipeline.labelling.folders import HandedIn, Pool, read_labels
+from viraal_pipeline.labelling.label_studio_api import LabelStudio
+from viraal_pipeline.labelling.scheme import Scheme
+from viraal_pipeline.labelling.settings import Labelling
+from viraal_pipeline.labelling.sheets import Sheet
+from viraal_pipeline.labelling.store import LabelStore
+
+
+class _OneWay(AbstractDataset[Any, Any]):
+    def __init__(
+        self, path: str = "", metadata: dict[str, Any] | None = None, **options: Any
+    ) -> None:
+        self.path, self.metadata, self._options = Path(path), metadata, options
+
+    def load(self) -> Any:
+        raise DatasetError(f"{type(self).__name__} is only written")
+
+    def save(self, data: Any) -> None:
+        raise DatasetError(f"{type(self).__name__} is only read")
+
+    def _describe(self) -> dict[str, Any]:
+        return {"path": self.path}
+
+
+class PoolDataset(_OneWay):
+    def load(self) -> Pool:
+        return Pool(self.path, Labelling.parse(self._options["labelling"], "labelling").pool)
+
+
+class LabelFilesDataset(_OneWay):
+    def load(self) -> HandedIn:
+        return read_labels(
+            self.path, Labelling.parse(self._options["labelling"], "labelling").labels
+        )
+
+
+class SchemeDataset(_OneWay):
+    def load(self) -> Scheme:
+        return Scheme.read(self.path)
+
+
+class LabelStudioDataset(_OneWay):
+    """Connects only when it is called on."""
+
+    def load(self) -> LabelStudio:
+        return LabelStudio(self._options["credentials"])
+
+
+class DeskDataset(_OneWay):
+    """The label store, locked from its first load until `close`."""
+
+    _desk: Desk | None = None
+
+    def load(self) -> Desk:
+        return self.open()
+
+    def open(self) -> Desk:
+        if self._desk is None:
+            folders = {name: Path(entry["path"]) for name, entry in self._options.items()}
+            self._desk = Desk(LabelStore(self.path), **folders)
+        self._desk.open()
+        return self._desk
+
+    def close(self) -> None:
+        if self._desk:
+            self._desk.close()
+
+
+class SheetsDataset(_OneWay):
+    def save(self, data: list[Sheet]) -> None:
+        for sheet in data:
+            sheet.write(self.path)
+
+
+class PageDataset(LocalDataset):
+    """HTML. An empty page saves no version."""
+
+    def load(self) -> str:
+        return Path(self._get_load_path()).read_text(encoding="utf-8")
+
+    def save(self, data: str) -> None:
+        self._has_skipped_save = not data
+        if data:
+            with atomic_path(self._claim_save_path()) as draft:
+                draft.write_text(data, encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Rounds with people: the label store, batches, advice and Label Studio."""

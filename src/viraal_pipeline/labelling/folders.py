@@ -1,0 +1,97 @@
+"""The folders that users fill: unlabelled text, and finished labels. Both are only read."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from viraal_pipeline.corpus.formats import ReadOptions, Row, iter_rows, seq_folder
+from viraal_pipeline.errors import InputError
+from viraal_pipeline.labelling.records import Answer, parse_row_id, text_key
+
+LABEL_STUDIO = "Label Studio"  # as a source
+# What editors and file managers leave beside a file.
+_LITTER = (".", "~$", "Thumbs.db", "desktop.ini", "__MACOSX")
+
+
+def files_in(folder: Path) -> list[Path]:
+    found: list[Path] = []
+    for path in sorted(folder.iterdir()) if folder.is_dir() else []:
+        if path.name.startswith(_LITTER):
+            continue
+        if path.is_dir():
+            found += files_in(path)
+        elif path.name == "seq.in" or not seq_folder.recognises(path):  # it brings the other two
+            found.append(path)
+    return found
+
+
+@dataclass
+class Pool:
+    """Read as a stream, and only when a round needs it."""
+
+    folder: Path
+    options: ReadOptions
+    notices: Counter[str] = field(default_factory=Counter)
+
+    def __iter__(self) -> Iterator[str]:
+        for path in files_in(self.folder):
+            for row in iter_rows(path, self.options.without_labels(), self.notices):
+                yield row.utterance.text
+
+
+@dataclass
+class HandedIn:
+    folder: Path
+    answers: list[Answer] = field(default_factory=list)
+    open_in: dict[str, str] = field(default_factory=dict)  # by key, the source of an unfinished row
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, source: str, rows: Iterable[Row]) -> None:
+        """`source` is a path within the folder. Raise InputError with every bad row."""
+        faults, n_edited, n_answers, n_asked = [], 0, 0, 0
+        try:
+            for row in rows:
+                utterance, key = row.utterance, text_key(row.utterance.text)
+                asked_as = parse_row_id(utterance.id)[0]
+                n_asked += asked_as is not None
+                if row.status == "open":
+                    self.open_in[key] = source
+                elif row.status == "done" and not utterance.is_labelled:
+                    cause = "is done, but `intent` and `annotated` are empty; label it or skip it"
+                    faults.append(f"{self.folder / source}, {row.place}: {cause}")
+                else:
+                    n_answers += 1
+                    n_edited += asked_as not in (None, key)
+                    origin = row.annotator, source, row.place, row.labelled_at
+                    self.answers.append(Answer(utterance, *origin))
+        except InputError as error:
+            faults.insert(0, error.message)
+        if faults:
+            raise InputError("\n".join(faults))
+        if n_edited:
+            self.warnings.append(
+                f"{source}: `text` was changed in {n_edited} rows, which count as new texts."
+            )
+        if not n_answers and not n_asked and source != LABEL_STUDIO:
+            self.warnings.append(f"{source}: holds no label. Unlabelled text belongs in the pool.")
+
+
+def read_labels(folder: Path, options: ReadOptions) -> HandedIn:
+    """The file saved last comes last, so it counts as the newest. Any bad row refuses them all."""
+    handed_in, faults = HandedIn(folder), []
+    for path in sorted(files_in(folder), key=lambda path: path.stat().st_mtime_ns):
+        source = path.relative_to(folder).as_posix()
+        notices: Counter[str] = Counter()
+        try:
+            handed_in.add(source, iter_rows(path, options, notices))
+        except InputError as error:
+            faults.append(error.message)
+        handed_in.warnings += [
+            f"{source}: {notice}: {count}"
+            for notice, count in notices.items()
+            if "carry no labels" not in notice and "not taken as labels" not in notice
+        ]
+    if faults:
+        raise InputError("\n".join([*faults, "Nothing was taken in. Mend these, and run again."]))
+    return handed_in

@@ -1,0 +1,107 @@
+"""What a round has to say, in plain lines that quote no text."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from viraal_pipeline.evaluation.intervals import Interval
+from viraal_pipeline.evaluation.metrics import METRICS
+from viraal_pipeline.labelling.assessment import Assessment
+from viraal_pipeline.labelling.desk import Desk
+from viraal_pipeline.labelling.handout import Handout
+from viraal_pipeline.labelling.plan import Plan
+from viraal_pipeline.labelling.sample import Sample
+from viraal_pipeline.labelling.sheets import Sheet
+
+
+@dataclass(frozen=True)
+class Outcome:
+    plan: Plan
+    changed: bool
+    news: list[str]
+    warnings: list[str]
+    next_steps: list[str]
+    assessment: Assessment | None
+    losses: Sequence[tuple[str, int, float]]
+
+    def lines(self) -> Iterator[str]:
+        yield from self.news
+        if assessment := self.assessment:
+            if assessment.scores:
+                yield f"On {assessment.n_held_out} held-out rows, with 95% intervals:"
+            for metric, score in assessment.scores.items():
+                yield f"  {METRICS[metric]}: {in_points(score)}"
+            yield assessment.advice
+        yield from (f"Note: {warning}" for warning in self.warnings)
+        yield from (f"Next: {step}" for step in self.next_steps)
+
+
+def in_points(score: Interval) -> str:
+    return f"{100 * score.value:.1f} ({100 * score.low:.1f} to {100 * score.high:.1f})"
+
+
+def describe_round(
+    plan: Plan,
+    sample: Sample | None,
+    trained: Any,
+    assessment: Assessment | None,
+    review: list[Sheet],
+    handout: Handout,
+    desk: Desk,
+) -> Outcome:
+    ledger = plan.ledger
+    changed = bool(plan.n_new or plan.n_given_up or plan.trains or handout.batch)
+    warnings = list(plan.handed_in.warnings)
+    if sample:
+        warnings += [f"in the pool, {notice}: {count}" for notice, count in sample.notices.items()]
+    warnings += [
+        f"{typo}. If they are one, merge them in the label scheme."
+        for typo in ledger.scheme.likely_typos(ledger.labels.values())
+    ]
+    return Outcome(
+        plan,
+        changed,
+        list(_news(plan, sample, handout)) if changed else ["Nothing new, so nothing was changed."],
+        warnings,
+        list(_next_steps(plan, review, handout, desk)),
+        assessment or None,
+        trained.losses if trained else (),
+    )
+
+
+def _news(plan: Plan, sample: Sample | None, handout: Handout) -> Iterator[str]:
+    ledger = plan.ledger
+    n_training, n_held_out = len(ledger.training), len(ledger.held_out)
+    if ledger.history:
+        yield (
+            f"Took in {plan.n_new} new answers. So far {n_training} texts are labelled for "
+            f"training, {n_held_out} are held out, and {ledger.n_skipped} were skipped."
+        )
+    if plan.n_given_up:
+        yield f"Returned {plan.n_given_up} open rows to the pool."
+    if plan.trains and plan.settings.train_on_held_out and n_held_out:
+        yield "The saved model learnt the held-out rows too; the scores are of one that did not."
+    if sample and (batch := handout.batch):
+        n_random = sum(question.held_out for question in batch.questions)
+        yield (
+            f"Batch {batch.number} asks for {len(batch.questions)} of the pool's "
+            f"{sample.n_unasked:,} distinct open texts, {n_random} of them at random to hold out."
+        )
+
+
+def _next_steps(plan: Plan, review: list[Sheet], handout: Handout, desk: Desk) -> Iterator[str]:
+    for where, n_rows in handout.open_rows.items():
+        yield f"label the {n_rows} open rows in {where}"
+    for sheet in review:
+        where = os.path.relpath(desk.to_review / sheet.name)
+        yield f"check the {len(sheet.rows)} labels in {where}"
+    if review or not all("://" in where for where in handout.open_rows):
+        folder = os.path.relpath(plan.handed_in.folder)
+        yield f"put x under `done` in each finished row, save the sheet in {folder}, and run again"
+    elif handout.open_rows:
+        yield "run again when tasks are submitted"
+    if plan.asks and not handout.batch:
+        yield "there is nothing left to ask in the pool; for another batch, add files to it"
+    elif not handout.open_rows:
+        yield "for another batch, run again with labelling.query_size above 0"

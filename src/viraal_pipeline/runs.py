@@ -1,0 +1,122 @@
+"""How each kind of run starts and ends: what it logs to MLflow, and what it prints."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import pandas as pd
+
+from viraal_pipeline.config import ProjectParameters
+from viraal_pipeline.console import print_paths, print_summary
+
+# Only these outputs are kept for MLflow and the console. None holds users' text.
+_REPORTED = {"corpus_summary", "initial_models", "models", "results", "loss_curves", "summary"}
+_ARTIFACTS = {"results": "Scores", "summary": "Summary", "learning_curves": "Figure"}
+
+
+class ExperimentRun:
+    def __init__(
+        self, project: Path, parameters: ProjectParameters, catalog: Any, name: str, env: str | None
+    ) -> None:
+        from viraal_pipeline.tracking import Tracker
+
+        self._parameters, self._catalog = parameters, catalog
+        self._outputs: dict[str, Any] = {}
+        self._tracker = Tracker(project, parameters.corpus.title)
+        logged = parameters.model_dump(mode="json", exclude={"labelling"})
+        self._tracker.start(name, {"env": env or "local", **logged})
+
+    def saved(self, name: str, data: Any) -> None:
+        self._outputs[name] = data if name in _REPORTED else None
+
+    def finish(self) -> None:
+        outputs, tracker, status = self._outputs, self._tracker, "FAILED"
+        try:
+            if "summary" in outputs:
+                print_summary(outputs["summary"])
+            print_paths(_saved_paths(self._catalog, _ARTIFACTS | {"experiment_model": "Model"}))
+            if "corpus_summary" in outputs:
+                tracker.log_corpus(outputs["corpus_summary"])
+            if "results" in outputs:
+                tracker.log_trials(
+                    outputs["results"], outputs["loss_curves"], self._parameters.model
+                )
+            tracker.log_files(_saved_paths(self._catalog, _ARTIFACTS).values())
+            if failures := self._failures():
+                raise click.ClickException(failures)
+            status = "FINISHED"
+        finally:
+            tracker.end(status)
+
+    def abandon(self) -> str:
+        self._tracker.end("FAILED")
+        return self._failures()
+
+    def _failures(self) -> str:
+        outputs = self._outputs
+        models: pd.DataFrame | None = outputs.get("models", outputs.get("initial_models"))
+        if models is None or models["error"].isna().all():
+            return ""
+        failed = models.dropna(subset="error")
+        lines = [f"{row.name}, round {row.round}: {row.error}" for row in failed.itertuples()]
+        heading = f"{len(lines)} trials failed. The others are kept; run again to retry these:"
+        return "\n  ".join([heading, *lines])
+
+
+class LabellingRun:
+    """A round counts as done only here, once all that it made is saved."""
+
+    def __init__(self, project: Path, parameters: ProjectParameters, catalog: Any) -> None:
+        self._project, self._parameters, self._catalog = project, parameters, catalog
+        self._outcome: Any = None
+
+    def saved(self, name: str, data: Any) -> None:
+        if name == "round_outcome":
+            self._outcome = data
+
+    def finish(self) -> None:
+        try:
+            if outcome := self._outcome:
+                click.echo("\n".join(["", *outcome.lines()]))
+                print_paths(
+                    _saved_paths(self._catalog, {"round_report": "Report", "model": "Model"})
+                )
+                if outcome.plan.trains:
+                    self._catalog["label_store"].open().store.add_round(outcome.plan.round)
+                    self._track()
+        finally:
+            self.abandon()
+
+    def abandon(self) -> str:
+        self._catalog["label_store"].close()
+        return ""
+
+    def _track(self) -> None:
+        from viraal_pipeline.tracking import Tracker
+
+        outcome, model = self._outcome, self._parameters.model
+        private = {"annotators", "pool", "labels", "project"}
+        parameters = {
+            "labelling": self._parameters.labelling.model_dump(exclude=private),
+            "model": model.model_dump(exclude={"paper"}),
+            "n_labelled": len(outcome.plan.ledger.training),
+            "n_held_out": outcome.assessment.n_held_out,
+        }
+        points = [(f"training_loss/{name}", value, step) for name, step, value in outcome.losses]
+        points += [
+            (metric + suffix, value, n_labelled)
+            for n_labelled, scores in outcome.assessment.curve.items()
+            for metric, interval in scores.items()
+            for suffix, value in zip(("", "_low", "_high"), interval, strict=True)
+        ]
+        tracker = Tracker(self._project, "labelling")
+        tracker.start(f"round {outcome.plan.round.number}", parameters)
+        tracker.log_points(points)
+        tracker.end("FINISHED")
+
+
+def _saved_paths(catalog: Any, titles: dict[str, str]) -> dict[str, Path]:
+    paths = {
+        title: getattr(catalog.get(name), "saved_path", None) for name, title in titles.items()
+    }
+    return {title: path for title, path in paths.items() if path}

@@ -1,0 +1,387 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+from openpyxl import load_workbook
+
+from tests.support import labelled
+from viraal_pipeline import load_model, read_corpus
+from viraal_pipeline.commands import main
+from viraal_pipeline.corpus.formats import write_corpus
+from viraal_pipeline.errors import InputError
+from viraal_pipeline.labelling.learner import Learner
+
+
+@pytest.fixture(scope="module")
+def three_rounds(make_team, demo):
+    """Read-only. Also gives what each run printed, and the texts that each training saw."""
+    team, seen = make_team(demo[:600]), []
+    train = Learner.train
+
+    def watched(learner, with_held_out=False):
+        from viraal_pipeline.labelling import learner as module
+
+        with pytest.MonkeyPatch.context() as patch:
+            trainer = module.Trainer
+
+            def spy(training, pool, device):
+                seen.append({row.text for row in learner._texts[: len(pool)]})
+                return trainer(training, pool, device)
+
+            patch.setattr(module, "Trainer", spy)
+            return train(learner, with_held_out)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Learner, "train", watched)
+        printed = [team.round(query_size=100)]
+        for number in (1, 2, 3):
+            team.fill(team.to_label / f"batch_00{number}.xlsx")
+            printed.append(team.round({"fast": {"steps": 120}}, query_size=100))
+    return team, printed, seen
+
+
+def test_the_first_batch_needs_no_label_and_holds_no_guess(three_rounds):
+    team, printed, _ = three_rounds
+    rows = team.rows(team.to_label / "batch_001.xlsx")
+
+    assert list(rows[0]) == ["id", "text", "intent", "annotated", "done", "annotator"]
+    assert len(rows) == 100
+    assert all(row["annotated"] == row["text"] and not row["intent"] for row in rows)
+    assert "data/07_model_output/to_label/batch_001.xlsx" in printed[0]
+
+
+def test_guesses_fill_all_but_the_held_out_fifth(three_rounds):
+    team = three_rounds[0]
+    blank = [row for row in team.rows(team.to_label / "batch_002.xlsx") if not row["intent"]]
+
+    assert len(blank) == 20
+    assert {row["text"] for row in blank} <= {row.text for row in team.ledger.held_out}
+    assert all(row["annotated"] == row["text"] for row in blank)
+
+
+def test_no_text_is_asked_twice(three_rounds):
+    team = three_rounds[0]
+    texts = [row["text"] for path in team.to_label.iterdir() for row in team.rows(path)]
+
+    assert len(texts) == len(set(texts)) == 400
+
+
+def test_no_training_sees_a_text_that_is_or_will_be_held_out(three_rounds):
+    team, _, seen = three_rounds
+    held_out = {q.utterance.text for b in team.store.batches() for q in b.questions if q.held_out}
+
+    assert len(seen) == 3 and len(held_out) == 80 and all(len(texts) > 400 for texts in seen)
+    assert not held_out & set().union(*seen)
+
+
+def test_the_model_has_learnt(three_rounds, demo):
+    model = load_model(three_rounds[0].workspace.root / "data/06_models/model")
+    unseen = demo[600:800]
+    answers = model.predict([row.text for row in unseen])
+
+    assert sum(a["intent"] == row.intent for a, row in zip(answers, unseen, strict=True)) > 170
+    assert model.about["n_labelled"] == 240
+
+
+def test_advice_waits_for_enough_held_out_rows(three_rounds):
+    printed = three_rounds[1]
+
+    assert "Too few held-out rows to tell" in printed[1]
+    assert "On 60 held-out rows, with 95% intervals" in printed[3]
+    assert "to 240 labels; at that rate 80 more would bring" in printed[3]
+
+
+def test_the_report_shows_the_curve_and_loads_nothing(three_rounds, browser):
+    report = three_rounds[0].workspace.newest("08_reporting/round_report.html")
+    page, requested = browser.new_page(), []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto(report.as_uri())
+
+    sizes = page.locator("table").first.locator("td:first-child").all_inner_texts()
+    assert sizes == ["80", "160", "240"]
+    assert page.locator("img").evaluate("image => image.naturalWidth") > 500
+    assert [url for url in requested if not url.startswith("data:")] == [report.as_uri()]
+
+
+def test_mlflow_has_each_round_and_no_text(three_rounds):
+    team, printed, _ = three_rounds
+    workspace = team.workspace
+    runs = workspace.runs()
+    curve = workspace.mlflow.get_metric_history(runs[0].info.run_id, "slot_f1")
+    public = (workspace.root / "mlflow.db").read_bytes() + "".join(printed).encode()
+    public += workspace.newest("08_reporting/round_report.html").read_bytes()
+
+    assert [(run.info.run_name, run.info.status) for run in runs] == [
+        (f"round {number}", "FINISHED") for number in (3, 2, 1)
+    ]
+    assert sorted(point.step for point in curve) == [80, 160, 240]
+    assert not [text for text in team.gold if text.encode() in public]
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv", "xlsx", "iob", "conll", "yml"])
+def test_all_labels_export(three_rounds, tmp_path, suffix):
+    team, target = three_rounds[0], tmp_path / f"all.{suffix}"
+
+    def content(rows):
+        return sorted(
+            (row.intent, ["".join(row.text[s.start : s.end].split()) + s.label for s in row.slots])
+            for row in rows
+        )
+
+    result = CliRunner().invoke(main, ["convert", str(team.store.path), str(target)])
+
+    assert "300 utterances" in result.output
+    assert content(read_corpus(target)) == content(
+        team.gold[row.text] for row in team.ledger.labels.values()
+    )
+
+
+def test_nothing_new_changes_nothing(team):
+    for number in (1, 2):
+        team.round()
+        before = team.workspace.files()
+
+        printed = team.round()
+
+        assert team.workspace.files() == before
+        assert f"30 open rows in data/07_model_output/to_label/batch_00{number}.xlsx" in printed
+        team.fill(team.to_label / "batch_001.xlsx")
+
+
+def test_finished_rows_count_at_once_and_the_rest_stay_open_until_given_up(make_team, demo):
+    team = make_team(demo[:40])
+    team.round()
+    team.fill(team.to_label / "batch_001.xlsx", n_rows=12)
+    unfinished = {row["text"] for row in team.rows(team.to_label / "batch_001.xlsx")[12:]}
+
+    printed = team.round()
+
+    second = {row["text"] for row in team.rows(team.to_label / "batch_002.xlsx")}
+    assert len(team.ledger.labels) == 12
+    assert "18 open rows in data/01_raw/labels/batch_001.xlsx" in printed
+    assert len(second) == 10 and not second & unfinished
+
+    assert "Returned 28 open rows" in team.round(give_up=True)
+    third = {row["text"] for row in team.rows(team.to_label / "batch_003.xlsx")}
+    assert third == second | unfinished
+
+
+def test_an_unconfirmed_guess_or_a_skip_is_no_label(team):
+    team.round()
+    team.fill(team.to_label / "batch_001.xlsx")
+    team.round()
+    shutil.copy(team.to_label / "batch_002.xlsx", team.labels)
+    assert "Nothing new" in team.round()
+
+    team.fill(team.to_label / "batch_002.xlsx", done="skip")
+    team.round()
+
+    assert (len(team.ledger.labels), team.ledger.n_skipped) == (30, 30)
+    assert len({q.key for batch in team.store.batches() for q in batch.questions}) == 90
+
+
+def test_each_annotator_gets_a_sheet_and_is_credited(team):
+    team.round(annotators=["Zoë M", "ben"])
+    team.fill(team.to_label / "batch_001_zoë-m.xlsx")
+    team.round(query_size=0)
+
+    assert len(team.rows(team.to_label / "batch_001_ben.xlsx")) == 15
+    assert {(a.annotator, a.source) for a in team.store.answers()} == {
+        ("Zoë M", "batch_001_zoë-m.xlsx")
+    }
+    assert (len(team.ledger.training), len(team.ledger.held_out)) == (12, 3)
+
+
+def test_a_small_pool_runs_out(make_team, demo):
+    team = make_team(demo[:7])
+    more = ["hello", "HELLO ", "", "x" * 100_000] * 1250
+    (team.pool / "more.txt").write_text("\n".join(more[:3] * 2500 + more[3:4]))
+    team.gold["hello"] = labelled("hello", "greet")
+
+    printed = team.round()
+    team.fill(team.to_label / "batch_001.xlsx")
+
+    assert len(team.rows(team.to_label / "batch_001.xlsx")) == 8
+    assert "asked once: 4999" in printed and "texts over 5,000 characters skipped: 1" in printed
+    assert "nothing left" in team.round()
+    assert "nothing left" in team.round()
+
+
+def test_an_empty_pool_is_named(team):
+    (team.pool / "chats.txt").unlink()
+
+    with pytest.raises(InputError, match=r"01_raw/pool: nothing left"):
+        team.round()
+
+
+def test_a_chat_export_names_its_column_encoding_and_rows(team):
+    (team.pool / "chats.txt").unlink()
+    export = "role;said\nagent;How can I help?\ncustomer;pay Zoë\n"
+    (team.pool / "export.csv").write_text(export, encoding="cp1252")
+    (team.pool / ".DS_Store").write_bytes(b"\0\xff")
+    pool = {"text_column": "said", "keep_column": "role", "keep_value": "customer"}
+
+    team.round(pool={**pool, "encoding": "cp1252"})
+
+    assert [row["text"] for row in team.rows(team.to_label / "batch_001.xlsx")] == ["pay Zoë"]
+
+
+def test_a_file_with_bad_rows_is_refused_whole(team):
+    (team.labels / "sheet.csv").write_text(
+        "text,intent,annotated,done\n"
+        "to Oslo,go,to [Oslo](city),x\n"
+        "to Rome,go,to [Rome(city),x\n"
+        "to Bern,go,to Bern,maybe\n"
+        "to Graz,,,x\n"
+    )
+
+    with pytest.raises(InputError) as refusal:
+        team.round()
+
+    assert all(f"sheet.csv, row {number}:" in refusal.value.message for number in (3, 4, 5))
+    assert team.store.answers() == []
+
+
+def test_the_scheme_fills_the_drop_down_and_merges_names(team):
+    scheme = team.workspace.root / "conf/base/label_scheme.yml"
+    scheme.write_text("intents:\n  pay_bill: Pays a bill\n  no: Declines\nslots: [amount]\n")
+    team.round()
+    workbook = load_workbook(team.to_label / "batch_001.xlsx")
+    assert [cell.value for cell in workbook["choices"]["A"]] == ["pay_bill", "no"]
+    assert ("intent", "no", "Declines") in workbook["labelling guide"].iter_rows(values_only=True)
+
+    team.fill(team.to_label / "batch_001.xlsx", intent="pay_blil")
+    assert "'pay_blil' (used 30×) looks like 'pay_bill'" in team.round()
+
+    scheme.write_text(scheme.read_text() + "rename_intents: {pay_blil: pay_bill}")
+    assert "looks like" not in team.round()
+    model = load_model(team.workspace.root / "data/06_models/model")
+    assert model.predict(["hello"])[0]["intent"] == "pay_bill"
+    assert {answer.utterance.intent for answer in team.store.answers()} == {"pay_blil"}
+
+
+def test_wrong_labels_and_conflicts_are_listed_and_corrected(team, demo):
+    rows = demo[300:700]
+    wrong = [row for row in rows if row.intent == "transfer_money"][:3]
+    spoilt = [replace(row, intent="pay_bill") if row in wrong else row for row in rows]
+    write_corpus(spoilt, team.labels / "anna.jsonl")
+    write_corpus([replace(rows[-1], intent="greet")], team.labels / "ben.jsonl")
+    team.gold |= {row.text: row for row in rows}
+    model = {"fast": {"steps": 360}}
+
+    team.round(model, review_size=10)
+
+    listed = {row["text"]: row for row in team.rows(team.to_review / "review_001.xlsx")}
+    assert all(listed[row.text]["other_view"].startswith("transfer_money") for row in wrong)
+    conflict = listed[rows[-1].text]
+    assert (conflict["reason"], conflict["intent"]) == ("conflict", "greet")
+    assert f"anna.jsonl: {rows[-1].intent}" in conflict["other_view"]
+
+    team.fill(team.to_review / "review_001.xlsx")
+    team.round(review_size=10)
+
+    assert {(r.text, r.intent) for r in team.ledger.training} == {(r.text, r.intent) for r in rows}
+    again = [row for path in team.to_review.glob("*002*") for row in team.rows(path)]
+    assert not {row["text"] for row in again} & listed.keys()
+    assert len(team.store.batches()) == 1  # a correction alone brings no new batch
+
+
+def test_held_out_rows_stay_out_of_the_review_and_may_join_the_final_model(team):
+    team.round()
+    team.fill(team.to_label / "batch_001.xlsx", annotator="anna")
+    team.fill(team.to_label / "batch_001.xlsx", save_as="b.xlsx", annotator="ben", intent="other")
+
+    team.round(train_on_held_out=True)
+
+    listed = {row["text"] for row in team.rows(team.to_review / "review_001.xlsx")}
+    assert listed == {row.text for row in team.ledger.training} and len(listed) == 24
+    assert load_model(team.workspace.root / "data/06_models/model").about["n_labelled"] == 30
+
+
+@pytest.mark.parametrize(
+    "strip",
+    [
+        lambda i, row: replace(row, intent="only_one"),
+        lambda i, row: replace(row, slots=None),
+        lambda i, row: replace(row, intent=None),
+        lambda i, row: replace(row, **{"intent" if i % 2 else "slots": None}),
+    ],
+    ids=["one intent", "no slots", "no intents", "one or the other"],
+)
+def test_it_trains_on_what_there_is(team, demo, strip):
+    rows = [strip(i, row) for i, row in enumerate(demo[300:360])]
+    write_corpus(rows, team.labels / "old.jsonl")
+
+    team.round(review_size=5)
+
+    model = load_model(team.workspace.root / "data/06_models/model")
+    (answer,) = model.predict(["pay Anna 20 euros"])
+    assert (answer["intent"] is not None) == any(row.intent for row in rows)
+    assert bool(answer["slots"]) == any(row.slots for row in rows)
+    assert len(team.rows(team.to_label / "batch_001.xlsx")) == 30
+
+
+def test_new_names_and_spans_inside_words_are_learnt_in_a_later_round(team, demo):
+    write_corpus(demo[300:330], team.labels / "first.jsonl")
+    team.round()
+    rows = [
+        labelled("明天[上海](city)天气", "weather"),
+        labelled("pay [Okafor](payee)'s bill", "pay_bill"),
+        labelled("to [Oslo](city).", "travel_notice"),
+        labelled("[20](amount)eur", "exchange_rate"),
+        labelled("👍🏽 send 5€ to [Zoe\u0308](payee)", "transfer_money"),
+    ]
+    write_corpus(rows, team.labels / "second.jsonl")
+
+    team.round({"fast": {"steps": 200, "swap_probability": 0}})
+
+    model = load_model(team.workspace.root / "data/06_models/model")
+    guesses = model.guess(rows)
+    assert [guess.applied_to(row) for guess, row in zip(guesses, rows, strict=True)] == rows
+
+
+def test_a_second_run_is_kept_out_while_one_is_under_way(team, monkeypatch):
+    from viraal_pipeline.pipelines.label_round import nodes
+
+    others, draw_sample = [], nodes.draw_sample
+
+    def meanwhile(*arguments):
+        others.append(team.workspace.call("kedro", "run", "--pipeline=label_round"))
+        return draw_sample(*arguments)
+
+    monkeypatch.setattr(nodes, "draw_sample", meanwhile)
+    team.round()
+
+    ((status, output),) = others
+    assert status == 1 and "another run is using it" in output and "Traceback" not in output
+    assert [len(batch.questions) for batch in team.store.batches()] == [30]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "labelling.learner.Learner.train",
+        "models.model.Model.save",
+        "labelling.store.LabelStore.add_batch",
+        "labelling.sheets.write_table",
+        "pipelines.label_round.nodes.render_page",
+        "labelling.store.LabelStore.add_round",
+    ],
+)
+def test_a_round_that_stops_at_any_step_is_finished_by_the_next_run(team, step):
+    def full_disk(*arguments, **options):
+        raise OSError(28, "No space left on device")
+
+    team.round()
+    team.fill(team.to_label / "batch_001.xlsx")
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="No space left"):
+        patch.setattr(f"viraal_pipeline.{step}", full_disk)
+        team.round()
+
+    team.round()
+
+    assert len(team.store.answers()) == 30 and len(team.store.rounds()) == 1
+    assert [len(team.rows(path)) for path in sorted(team.to_label.iterdir())] == [30, 30]
+    assert load_model(team.workspace.root / "data/06_models/model").about["n_labelled"] == 24
+    assert "Nothing new" in team.round()
