@@ -42,9 +42,11 @@ class RunHooks:
     @hook_impl
     def on_pipeline_error(self, error: Exception) -> None:
         known_failures = self._run.abandon()
-        cause = error.__cause__ if isinstance(error, DatasetError) else error
-        if isinstance(error, VersionNotFoundError):
-            missing = str(error).partition("filepath=")[2].partition(",")[0]
+        cause: BaseException = error
+        while type(cause) is DatasetError and cause.__cause__:  # Kedro wraps it, more than once
+            cause = cause.__cause__
+        if isinstance(cause, VersionNotFoundError):
+            missing = str(cause).partition("filepath=")[2].partition(",")[0]
             message = f"Nothing is saved yet at {missing}: run the pipelines before this one first"
         elif isinstance(cause, InputError):
             message = cause.message

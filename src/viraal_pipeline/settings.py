@@ -7,6 +7,8 @@ from viraal_pipeline.hooks import RunHooks
 
 # `--pipeline` is our documented flag, and Kedro's version is capped to keep it.
 warnings.filterwarnings("ignore", "Option '--pipeline' is deprecated")
+# Kedro's own loader still makes this call.
+warnings.filterwarnings("ignore", r"register_new_resolver\(\) is deprecated")
 
 HOOKS = (RunHooks(),)
 CONFIG_LOADER_CLASS = ConfigLoader

@@ -318,7 +318,7 @@ def test_it_trains_on_what_there_is(team, demo, strip):
     model = load_model(team.workspace.root / "data/06_models/model")
     (answer,) = model.predict(["pay Anna 20 euros"])
     assert (answer["intent"] is not None) == any(row.intent for row in rows)
-    assert bool(answer["slots"]) == any(row.slots for row in rows)
+    assert (answer["slots"] is not None) == any(row.slots for row in rows)
     assert len(team.rows(team.to_label / "batch_001.xlsx")) == 30
 
 

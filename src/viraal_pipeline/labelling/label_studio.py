@@ -50,16 +50,16 @@ def labelling_config(offered: Scheme, current: str | None) -> str:
     """Adds what `current` lacks. The server refuses to drop a name in use, and a team may have
     added names or changed the layout there."""
     view = ElementTree.fromstring(current or _EMPTY_CONFIG)
-    for control, name, item, names in (
-        ("Labels", "slots", "Label", offered.slots),
-        ("Choices", "intent", "Choice", offered.intents),
+    for item, name, position, names in (
+        ("Label", "slots", 0, offered.slots),
+        ("Choice", "intent", -1, offered.intents),
     ):
-        parent = view.find(f".//{control}[@name='{name}']")
+        parent = view.find(f".//{item}s[@name='{name}']")
         if parent is None:
-            raise InputError(
-                f'Label Studio: the project\'s config lacks <{control} name="{name}">; '
-                "restore it, or let labelling.project name a new project"
-            )
+            if not names:
+                continue  # the server refuses an empty list
+            parent = ElementTree.Element(f"{item}s", name=name, toName="text", showInline="true")
+            view.insert(position, parent)
         present = {element.get("value"): element for element in parent.iter(item)}
         for value, description in names.items():
             if value not in present:
@@ -71,11 +71,9 @@ def labelling_config(offered: Scheme, current: str | None) -> str:
 
 
 _EMPTY_CONFIG = """<View>
-  <Labels name="slots" toName="text" />
   <Text name="text" value="$text" />
   <Header value="Intent" />
-  <Choices name="intent" toName="text" choice="single" showInline="true" />
-  <TextArea name="new_intent" toName="text" maxSubmissions="1" placeholder="Or a new intent" />
+  <TextArea name="new_intent" toName="text" maxSubmissions="1" placeholder="A new intent" />
 </View>"""
 
 

@@ -78,22 +78,22 @@ def _standing(history: Sequence[Answer]) -> list[Answer]:
     """
     standing: list[Answer] = []
     for answer in history:
-        standing = [each for each in standing if not _replaces(answer, each)]
-        if answer.utterance.is_labelled:
-            standing.append(answer)
+        standing = [*(_what_remains(each, answer) for each in standing), answer]
+        standing = [each for each in standing if each.utterance.is_labelled]
     return standing
 
 
-def _replaces(later: Answer, earlier: Answer) -> bool:
-    if (later.source, later.received_at) == (earlier.source, earlier.received_at):
-        return False  # two rows of one file
-    new, old = later.utterance, earlier.utterance
-    # An answer with only an intent leaves the earlier slots standing, and the other way round.
-    leaves_a_gap = new.is_labelled and (
-        (new.intent is None and old.intent is not None)
-        or (new.slots is None and old.slots is not None)
-    )
-    return (later.review is not None or later.voice == earlier.voice) and not leaves_a_gap
+def _what_remains(earlier: Answer, later: Answer) -> Answer:
+    is_same_file = (later.source, later.received_at) == (earlier.source, earlier.received_at)
+    if is_same_file or not (later.review or later.voice == earlier.voice):
+        return earlier
+    old, new = earlier.utterance, later.utterance
+    if not new.is_labelled:
+        return replace(earlier, utterance=old.without_labels())
+    # An answer with only an intent leaves the earlier slots, and the other way round.
+    intent = old.intent if new.intent is None else None
+    slots = old.slots if new.slots is None else None
+    return replace(earlier, utterance=replace(old, intent=intent, slots=slots))
 
 
 def _newest(key: str, standing: Sequence[Answer]) -> Utterance:

@@ -59,6 +59,10 @@ def describe_round(
         f"{typo}. If they are one, merge them in the label scheme."
         for typo in ledger.scheme.likely_typos(ledger.labels.values())
     ]
+    if plan.project and not ledger.offered.slots:
+        warnings.append(
+            "Label Studio offers no slot. For slots, list them in the label scheme first."
+        )
     return Outcome(
         plan,
         changed,
