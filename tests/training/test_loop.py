@@ -1,0 +1,99 @@
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from tests.support import CPU, random_examples, random_features
+from viraal_pipeline.corpus.bio import tag_runs
+from viraal_pipeline.models.inference import guess
+from viraal_pipeline.models.labels import Example
+from viraal_pipeline.training.loop import Trainer
+from viraal_pipeline.training.recipes import FastRecipe, PaperRecipe
+from viraal_pipeline.training.schedules import Training, schedule_for
+from viraal_pipeline.training.swap import SlotSwap
+
+POOL = random_features(np.random.default_rng(0).integers(1, 9, 40), size=16)
+EXAMPLES = random_examples(POOL, 12)
+RECIPES = {
+    "fast": FastRecipe(steps=60, hidden_size=16, learning_rate=0.03, dropout=0.1),
+    "paper": PaperRecipe(
+        epochs=30, hidden_size=16, learning_rate=0.03, vat_batch_size=20, vat_epsilon=0.3
+    ),
+}
+
+
+@pytest.mark.parametrize("task", ["joint", "intent", "slot"])
+@pytest.mark.parametrize("loss", ["ce", "vat"])
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_every_recipe_loss_and_task_learns_its_labels(recipe, loss, task):
+    unlearnt = {"joint": {}, "intent": {"tags": None}, "slot": {"intent": None}}[task]
+    examples = tuple(replace(example, **unlearnt) for example in EXAMPLES)
+
+    network, history = Trainer(Training(RECIPES[recipe], loss, 0, examples), POOL, CPU).run()
+
+    guesses = guess(network, POOL, np.arange(12))
+    assert [(g.intent, g.tags and tuple(g.tags)) for g in guesses] == [
+        (example.intent, example.tags) for example in examples
+    ]
+    assert {name for name, _, _ in history.losses} == {"ce", loss}
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_a_training_resumed_from_its_checkpoint_ends_as_an_unbroken_one(recipe, tmp_path):
+    training = Training(RECIPES[recipe], "vat", 0, EXAMPLES, random_examples(POOL, 30)[12:])
+    checkpoint, shares = tmp_path / "checkpoint", []
+
+    def interrupt(share):
+        if share > 0.6:
+            raise KeyboardInterrupt
+
+    unbroken, _ = Trainer(training, POOL, CPU, POOL).run()
+    with pytest.raises(KeyboardInterrupt):
+        Trainer(training, POOL, CPU, POOL).run(interrupt, checkpoint, 0)
+    resumed, _ = Trainer(training, POOL, CPU, POOL).run(shares.append, checkpoint)
+
+    assert shares[0] > 0.6
+    torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
+
+
+def test_fast_ce_takes_the_steps_and_batches_of_vat():
+    ce, vat = (
+        schedule_for(Training(FastRecipe(), loss, 0, EXAMPLES), POOL) for loss in ("ce", "vat")
+    )
+
+    assert ce.n_steps == vat.n_steps
+    assert all(ce.rows(step)[0] == vat.rows(step)[0] for step in range(ce.n_steps))
+    assert FastRecipe().n_steps(100) < FastRecipe().n_steps(1000)
+
+
+@pytest.mark.parametrize(
+    ("loss", "match_steps", "n_steps", "n_labelled", "n_pool"),
+    [("vat", False, 15, 3, 3), ("ce", False, 9, 3, 0), ("ce", True, 15, 5, 0)],
+)
+def test_the_papers_epochs_pass_over_each_row_once(loss, match_steps, n_steps, n_labelled, n_pool):
+    recipe = PaperRecipe(epochs=3, ce_batch_size=4, vat_batch_size=8, match_steps=match_steps)
+    schedule = schedule_for(Training(recipe, loss, 0, EXAMPLES), POOL)
+
+    examples, rows = zip(*map(schedule.rows, range(schedule.n_steps)), strict=True)
+
+    assert schedule.n_steps == n_steps
+    assert Counter(e for batch in examples for e in batch) == dict.fromkeys(EXAMPLES, n_labelled)
+    assert np.bincount(np.concatenate(rows), minlength=40).tolist() == [n_pool] * 40
+
+
+def test_a_swap_takes_values_of_the_same_slot_from_labelled_rows_only():
+    pool = random_features([3, 4, 2])
+    flight = Example(0, "go", ("O", "B-from.city", "B-day"))
+    other = Example(1, "go", ("B-to.city", "I-to.city", "O", "O"))
+    swap, rng = SlotSwap(pool, [flight, other], 0.5), np.random.default_rng(0)
+
+    variants = {
+        (tuple(rows), *tag_runs(tags)) for rows, tags in (swap(flight, rng) for _ in "." * 50)
+    }
+
+    assert variants == {
+        ((0, 1, 2), (1, 2, "from.city"), (2, 3, "day")),
+        ((0, 3, 4, 2), (1, 3, "from.city"), (3, 4, "day")),
+    }
