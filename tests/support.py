@@ -86,6 +86,11 @@ class Workspace:
     def table(self, versioned):
         return pd.read_csv(self.newest(versioned), dtype={"initial": str})
 
+    def outcome(self):
+        """What must not depend on how, where or in how many goes a grid was run."""
+        results = self.table("08_reporting/results.csv").drop(columns="train_seconds")
+        return results.to_dict("list"), self.table("07_model_output/queried_ids.csv").to_dict("list")
+
     def cached(self, kind="trials"):
         return sorted((self.root / "data/04_feature/cache" / kind).glob("[!.]*"))
 
@@ -154,3 +159,8 @@ def answers(url):
     except requests.RequestException:
         time.sleep(0.5)
         return False
+
+
+def as_params(**groups):
+    """The value of `--params` that says the same as these groups."""
+    return ",".join(f"{g}.{key}={value}" for g in groups for key, value in groups[g].items())

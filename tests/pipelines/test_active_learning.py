@@ -1,0 +1,190 @@
+import json
+import random
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from viraal_pipeline import read_corpus
+from viraal_pipeline.commands import main
+from viraal_pipeline.corpus.formats import write_corpus
+from viraal_pipeline.errors import InputError
+from viraal_pipeline.evaluation.metrics import METRICS
+from viraal_pipeline.models.packing import unpack
+
+STAGES = ["ingestion", "regimes", "training", "querying", "evaluation"]
+ONE_ARM = {"losses": "vat", "strategies": "entropy", "n_seeds": 1}
+
+
+def test_results_hold_a_row_for_each_model(finished):
+    results = finished[0].table("08_reporting/results.csv")
+    promised = "corpus recipe task loss strategy initial seed round n_labelled n_validation n_words"
+
+    assert {*promised.split(), *METRICS, "train_seconds"} <= set(results)
+    assert len(results.drop_duplicates(["loss", "strategy", "seed", "round"])) == len(results) == 24
+    assert (results["n_labelled"] == 20 + 20 * results["round"]).all()
+    assert (results["n_validation"] == 0).all()
+    assert results[list(METRICS)].stack().between(0, 1).all()
+    by_round = results.groupby("round")["intent_accuracy"].mean()
+    assert by_round[2] > by_round[0]
+
+
+def test_arms_share_the_initial_set_and_never_ask_twice(finished):
+    workspace = finished[0]
+    first = workspace.table("05_model_input/initial_sets.csv").groupby("seed")["id"].agg(set)
+    queried = workspace.table("07_model_output/queried_ids.csv").groupby("trial")["id"].agg(set)
+    initial_models = workspace.table("06_models/initial_models.csv")
+
+    assert first[0] != first[1]
+    assert initial_models["model_key"].nunique() == 4  # two losses by two seeds, for eight trials
+    for trial in initial_models.itertuples():
+        assert len(first[trial.seed] | queried[trial.trial]) == 60
+
+
+def test_the_run_ends_with_the_summary_and_where_things_are(finished):
+    workspace, printed = finished
+
+    assert "mean ± standard deviation of 2 seeds" in printed
+    for name in ("08_reporting/learning_curves.png", "06_models/experiment_model"):
+        assert str(workspace.newest(name).relative_to(workspace.root)) in printed
+
+
+def test_the_saved_model_is_the_last_arms_and_scores_as_it_did(finished, small_corpus):
+    workspace = finished[0]
+    results = workspace.table("08_reporting/results.csv")
+    row = results.query("loss == 'vat' and strategy == 'entropy' and seed == 0 and round == 2")
+    model = workspace.root / "data/06_models/experiment_model"
+
+    result = CliRunner().invoke(main, ["evaluate", str(model), small_corpus["test"]])
+
+    assert json.loads(result.stdout) == pytest.approx(dict(row.iloc[0][list(METRICS)]))
+    assert {path.suffix for path in model.rglob("*") if path.is_file()} == {".json", ".safetensors"}
+    assert not (workspace.root / "data/06_models/model").exists()
+
+
+def test_mlflow_has_a_child_for_each_trial_and_no_text(finished, demo):
+    workspace = finished[0]
+    (parent,) = (run for run in workspace.runs() if "mlflow.parentRunId" not in run.data.tags)
+    children = [run for run in workspace.runs() if run.info.run_id != parent.info.run_id]
+    child = next(run for run in children if run.info.run_name == "joint vat entropy 20 seed 1")
+    scores = workspace.table("08_reporting/results.csv").query("name == @child.info.run_name")
+
+    curve = workspace.mlflow.get_metric_history(child.info.run_id, "slot_f1")
+
+    assert [run.data.tags["mlflow.parentRunId"] for run in children] == [parent.info.run_id] * 8
+    assert {p.step: p.value for p in curve} == pytest.approx(
+        dict(zip([20, 40, 60], scores["slot_f1"], strict=True))
+    )
+    assert "training_loss/vat_round_2" in child.data.metrics
+    assert child.data.params["corpus_hash"] == parent.data.params["corpus_hash"]
+    artifacts = {each.path for each in workspace.mlflow.list_artifacts(parent.info.run_id)}
+    assert artifacts == {"learning_curves.png", "results.csv", "summary.csv"}
+    logged = (workspace.root / "mlflow.db").read_bytes()
+    assert not [row for row in demo[:200] if len(row.text) > 12 and row.text.encode() in logged]
+
+
+def test_the_five_stages_run_alone_on_one_worker_give_the_same(
+    finished, workspace, small_corpus, grid
+):
+    for stage in STAGES:
+        workspace.run(stage, corpus=small_corpus, experiment=grid, compute={"workers": 1})
+
+    assert workspace.outcome() == finished[0].outcome()
+
+
+def test_a_stage_says_what_must_run_before_it(workspace):
+    with pytest.raises(InputError, match="run the pipelines before this one first"):
+        workspace.run("querying")
+
+
+def test_a_trial_alone_gives_what_it_gave_in_the_grid_and_is_then_cached(
+    finished, workspace, small_corpus, grid, caplog
+):
+    def run(**groups):
+        experiment = grid | ONE_ARM | {"first_seed": 1}
+        caplog.clear()
+        with caplog.at_level("INFO", "viraal_pipeline"):
+            workspace.run("active_learning", corpus=small_corpus, experiment=experiment, **groups)
+        return workspace.table("08_reporting/results.csv")
+
+    alone = run()
+    assert "holds 3 trainings, of which 0 are cached" in caplog.text
+    in_grid = finished[0].table("08_reporting/results.csv").query("name in @alone.name")
+    assert alone[[*METRICS, "model_key"]].equals(in_grid[[*METRICS, "model_key"]].reset_index(drop=True))
+
+    assert run().equals(alone)  # its times too, so nothing was trained again
+    assert "holds 3 trainings, of which 3 are cached" in caplog.text
+    assert len(workspace.runs()) == 3  # two parents, and the trial once
+
+    assert not set(run(model={"fast": {"dropout": 0.2}})["model_key"]) & set(alone["model_key"])
+
+
+def test_hidden_gold_labels_and_the_test_set_reach_no_initial_model_or_first_query(
+    finished, workspace, small_corpus, grid, tmp_path
+):
+    known = set(finished[0].table("05_model_input/initial_sets.csv")["id"])
+    rng = random.Random(0)
+
+    def scrambled(row):
+        slots = tuple(replace(span, label=rng.choice("xyz")) for span in row.slots)
+        return replace(row, intent=rng.choice("abc"), slots=slots)
+
+    train = [r if r.id in known else scrambled(r) for r in read_corpus(small_corpus["train"])]
+    write_corpus(train, tmp_path / "train.jsonl")
+    write_corpus(read_corpus(small_corpus["test"])[:5], tmp_path / "test.jsonl")
+    corpus = {name: str(tmp_path / f"{name}.jsonl") for name in small_corpus}
+
+    workspace.run("active_learning", corpus=corpus, experiment=grid | {"rounds": 1})
+
+    def first_steps(of):
+        keys = of.table("06_models/initial_models.csv")["model_key"]
+        cache = of.root / "data/04_feature/cache/trials"
+        weights = [unpack((cache / f"{key}.safetensors").read_bytes())[1] for key in keys]
+        queried = of.table("07_model_output/queried_ids.csv").query("round == 1")
+        return [{k: v.tobytes() for k, v in each.items()} for each in weights], list(queried["id"])
+
+    assert len(known & {row.id for row in train}) == len(known) < 41
+    assert first_steps(workspace) == first_steps(finished[0])
+
+
+@pytest.mark.parametrize("recipe", ["fast", "paper"])
+def test_low_data_runs_six_losses_over_the_regimes(workspace, small_corpus, recipe):
+    tasks = ["intent", "slot", "joint"]
+    experiment = {"recipe": recipe, "tasks": tasks, "initial": [0.1, "all"], "n_seeds": 1}
+    corpus = small_corpus | {"valid": "data/01_raw/demo/test.jsonl"}
+
+    printed = workspace.run("low_data", corpus=corpus, experiment=experiment)
+
+    results = workspace.table("08_reporting/results.csv")
+    n_valid = len(read_corpus(workspace.newest("03_primary/validation.jsonl")))
+    assert len(results) == 12 and "a single run" in printed
+    assert (results["intent_accuracy"].isna() == (results["task"] == "slot")).all()
+    assert (results["slot_f1"].isna() == (results["task"] == "intent")).all()
+    expected = {round(n_valid / 10), n_valid} if recipe == "paper" else {0}
+    assert set(results["n_validation"]) == expected
+    assert results["features"].str.startswith("derived from").all() == (recipe == "paper")
+    saved = workspace.root / "data/06_models/experiment_model"
+    scores = CliRunner().invoke(main, ["evaluate", str(saved), small_corpus["test"]]).stdout
+    assert json.loads(scores) == pytest.approx(dict(results.iloc[-1][list(METRICS)]))
+
+
+def test_one_file_is_split_and_the_last_round_takes_the_rest(workspace, demo, tmp_path):
+    rows = [{"Text": row.text, "Intent": row.intent} for row in demo[:50]]
+    pd.DataFrame(rows * 2).to_csv(tmp_path / "mine.csv", index=False)
+    experiment = ONE_ARM | {"strategies": "default", "initial": 15, "initial_strategy": "cover"}
+
+    workspace.run(
+        "active_learning",
+        corpus={"train": str(tmp_path / "mine.csv")},
+        experiment=experiment | {"rounds": 9},
+    )
+
+    results = workspace.table("08_reporting/results.csv")
+    pool, test = (
+        {row.text for row in read_corpus(workspace.newest(f"03_primary/{name}.jsonl"))}
+        for name in ("pool", "test")
+    )
+    assert (len(pool), len(test), pool & test) == (40, 10, set())
+    assert list(results["n_labelled"]) == [15, 30, 40]
+    assert set(results["strategy"]) == {"joint_badge"} and results["slot_f1"].isna().all()

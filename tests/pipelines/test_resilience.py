@@ -1,0 +1,123 @@
+import os
+import signal
+
+import click
+import psutil
+import pytest
+
+from tests.support import as_params, free_port, wait_until
+from viraal_pipeline.errors import InputError
+from viraal_pipeline.experiments.jobs import Train
+
+OFTEN = {"checkpoint_seconds": 0.001}
+
+
+def stamps(workspace):
+    return {path: path.stat().st_mtime_ns for path in workspace.cached()}
+
+
+def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(finished, workspace, small_corpus, grid):
+    params = as_params(corpus=small_corpus, experiment=grid, compute=OFTEN | {"workers": 2})
+    moments = [
+        lambda: workspace.cached("checkpoints"),
+        lambda: len(workspace.cached()) > 14,
+        lambda: len(workspace.runs()) > 4,  # while it logs its trials
+    ]
+    done = {}
+    for moment in moments:
+        with workspace.serving("kedro", "run", "--params", params) as run:
+            wait_until(lambda moment=moment: moment() or run.poll() is not None)
+            workers = psutil.Process(run.pid).children() if run.poll() is None else []
+            run.kill()  # the driver alone: its workers must leave by themselves
+            wait_until(lambda workers=workers: not any(map(is_alive, workers)), 60)
+        done = stamps(workspace) | done
+
+    status, output = workspace.call("kedro", "run", "--params", params)
+
+    assert status == 0, output
+    assert workspace.outcome() == finished[0].outcome()
+    assert done.items() <= stamps(workspace).items()
+    runs = workspace.runs()
+    trials = [run.info.run_name for run in runs if "mlflow.parentRunId" in run.data.tags]
+    assert {run.info.status for run in runs} == {"FINISHED", "KILLED"}
+    assert len(trials) == len(set(trials)) == 8
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+class Failing(Train):
+    def run(self, *arguments):
+        raise RuntimeError("out of luck")
+
+
+class Dying(Train):
+    def run(self, *arguments):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+@pytest.mark.parametrize(("job", "cause"), [(Failing, "out of luck"), (Dying, "process died")])
+def test_a_trial_that_fails_is_named_and_loses_no_other(workspace, small_corpus, grid, job, cause):
+    def train(training, *arguments):
+        is_doomed = (training.loss, training.seed, len(training.examples)) == ("ce", 1, 40)
+        return (job if is_doomed else Train)(training, *arguments)
+
+    groups = {"corpus": small_corpus, "experiment": grid | {"strategies": "entropy"}}
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(click.ClickException) as failure:
+        patch.setattr("viraal_pipeline.experiments.lab.Train", train)
+        workspace.run("active_learning", **groups)
+
+    assert "joint ce entropy 20 seed 1, round 1: " in failure.value.message
+    assert cause in failure.value.message and failure.value.exit_code == 1
+    assert len(workspace.table("08_reporting/results.csv")) == 10
+
+    workspace.run("active_learning", **groups)
+
+    assert len(workspace.table("08_reporting/results.csv")) == 12
+    trials = [r.info.run_name for r in workspace.runs() if "mlflow.parentRunId" in r.data.tags]
+    assert len(trials) == len(set(trials)) == 4
+
+
+def test_a_dask_cluster_that_loses_a_worker_gives_the_same(
+    finished, workspace, make_workspace, small_corpus, grid
+):
+    import distributed
+
+    elsewhere, port = make_workspace(), free_port()
+    address = f"tcp://127.0.0.1:{port}"
+    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    worker = ["worker", address, *loopback, "--nthreads", 1, "--no-nanny", "--local-directory"]
+    params = as_params(corpus=small_corpus, experiment=grid, compute=OFTEN | {"scheduler": address})
+    with (
+        elsewhere.serving("dask", "scheduler", "--port", port, *loopback),
+        elsewhere.serving("dask", *worker, "a") as doomed,
+        elsewhere.serving("dask", *worker, "b"),
+        distributed.Client(address, timeout=120, set_as_default=False) as client,
+    ):
+        client.wait_for_workers(2, timeout=120)
+        run = workspace.start("kedro", "run", "--params", params)
+        wait_until(lambda: len(workspace.cached()) > 3 or run.poll() is not None)
+        wait_until(lambda: list((elsewhere.root / "a").rglob("[!.]*.safetensors")), 60)
+        doomed.kill()  # part-way through a training
+        output = run.communicate()[0]
+
+        assert len(client.nthreads()) == 1
+    assert run.returncode == 0, output
+    assert workspace.outcome() == finished[0].outcome()
+    assert not workspace.cached("checkpoints") and not elsewhere.cached()
+
+
+def test_a_scheduler_that_is_down_is_named(workspace, small_corpus):
+    import dask
+
+    compute = {"scheduler": f"tcp://127.0.0.1:{free_port()}"}
+
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
+        pytest.raises(InputError, match=r"compute\.scheduler: cannot reach"),
+    ):
+        workspace.run("active_learning", corpus=small_corpus, compute=compute)
