@@ -8,6 +8,7 @@ import torch
 
 from tests.support import Workspace
 from viraal_pipeline.corpus.demo import generate
+from viraal_pipeline.workspace import create_workspace
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -63,9 +64,10 @@ def make_workspace(tmp_path_factory, tiny_encoder):
     MlflowClient(f"sqlite:///{database}").search_experiments()
 
     def make():
-        workspace = Workspace(tmp_path_factory.mktemp("workspace"), tiny_encoder)
-        shutil.copy(database, workspace.root)
-        return workspace
+        root = tmp_path_factory.mktemp("workspace")
+        create_workspace(root)
+        shutil.copy(database, root)
+        return Workspace(root, tiny_encoder)
 
     return make
 

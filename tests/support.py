@@ -22,19 +22,18 @@ from viraal_pipeline.models.fast_network import FastNetwork
 from viraal_pipeline.models.features import Features, starts_of
 from viraal_pipeline.models.labels import Example, LabelSet
 from viraal_pipeline.models.paper_network import PaperNetwork
-from viraal_pipeline.workspace import create_workspace
 
 BIN = Path(sys.executable).parent
+RELEASED = Path(__file__).parent / "released"
 CPU = torch.device("cpu")
 LABELS = LabelSet(("a", "b", "c"), ("O", "B-x", "I-x", "B-y", "I-y"))
 
 
 class Workspace:
-    """As `viraal init` makes it, with networks that train in a moment."""
+    """One that `viraal init` made, given networks that train in a moment."""
 
     def __init__(self, root, encoder):
         self.root = root
-        create_workspace(root)
         fast = {"steps": 40, "hidden_size": 16, "learning_rate": 0.02, "dropout": 0.1}
         paper = {"epochs": 1, "hidden_size": 8, "tag_embedding_size": 8}
         model = {"encoder": str(encoder), "fast": fast, "paper": paper}
@@ -89,7 +88,9 @@ class Workspace:
     def outcome(self):
         """What must not depend on how, where or in how many goes a grid was run."""
         results = self.table("08_reporting/results.csv").drop(columns="train_seconds")
-        return results.to_dict("list"), self.table("07_model_output/queried_ids.csv").to_dict("list")
+        return results.to_dict("list"), self.table("07_model_output/queried_ids.csv").to_dict(
+            "list"
+        )
 
     def cached(self, kind="trials"):
         return sorted((self.root / "data/04_feature/cache" / kind).glob("[!.]*"))

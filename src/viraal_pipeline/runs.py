@@ -38,9 +38,10 @@ class ExperimentRun:
             if "corpus_summary" in outputs:
                 tracker.log_corpus(outputs["corpus_summary"])
             if "results" in outputs:
-                tracker.log_trials(
-                    outputs["results"], outputs["loss_curves"], self._parameters.model
-                )
+                # A trial that stopped early is logged by the run that finishes it.
+                failed = self._catalog.load("models").dropna(subset="error")["trial"]
+                whole = outputs["results"][~outputs["results"]["trial"].isin(failed)]
+                tracker.log_trials(whole, outputs["loss_curves"], self._parameters.model)
             tracker.log_files(_saved_paths(self._catalog, _ARTIFACTS).values())
             if failures := self._failures():
                 raise click.ClickException(failures)

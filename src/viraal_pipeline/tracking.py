@@ -78,7 +78,8 @@ class Tracker:
 
     def log_trials(self, results: pd.DataFrame, losses: pd.DataFrame, model: ModelSettings) -> None:
         """A trial that an earlier run logged moves under this one, so none is there twice."""
-        self._client.log_param(self._parent, "corpus_hash", results["corpus_hash"].iloc[0])
+        for corpus_hash in results["corpus_hash"].head(1):
+            self._client.log_param(self._parent, "corpus_hash", corpus_hash)
         logged = {
             run.data.tags.get(_TRIAL): run.info.run_id
             for run in self._runs([self._experiment], "attributes.status = 'FINISHED'")

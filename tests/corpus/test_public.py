@@ -1,4 +1,3 @@
-import csv
 import hashlib
 import threading
 from functools import partial

@@ -17,7 +17,6 @@ class Team:
         self.to_label = data / "07_model_output/to_label"
         self.to_review = data / "07_model_output/to_review"
         self.store = LabelStore(data / "03_primary/labels.sqlite")
-        (self.pool / "chats.txt").write_text("\n".join(self.gold), encoding="utf-8")
 
     def round(self, model=None, **labelling):
         settings = {"query_size": 30, "review_size": 0, **labelling}
@@ -46,7 +45,12 @@ class Team:
 
 @pytest.fixture(scope="session")
 def make_team(make_workspace, demo):
-    return lambda gold=demo[:300]: Team(make_workspace(), gold)
+    def make(gold=demo[:300]):
+        team = Team(make_workspace(), gold)
+        (team.pool / "chats.txt").write_text("\n".join(team.gold), encoding="utf-8")
+        return team
+
+    return make
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -25,7 +25,7 @@ def enumerated(crf, scores):
     totals = [
         crf.start[path[0]]
         + sum(scores[i, tag] for i, tag in enumerate(path))
-        + sum(crf.moves[move] for move in zip(path, path[1:], strict=False))
+        + sum(crf.moves[move] for move in pairwise(path))
         for path in paths
     ]
     return dict(zip(paths, torch.stack(totals).log_softmax(0), strict=True))

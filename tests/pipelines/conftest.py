@@ -1,6 +1,5 @@
 import pytest
 
-from viraal_pipeline.corpus.demo import generate
 from viraal_pipeline.corpus.formats import write_corpus
 
 
@@ -9,7 +8,7 @@ def small_corpus(tmp_path_factory, demo):
     """The `corpus` parameters of a pool of 200 and a test set of 60."""
     folder = tmp_path_factory.mktemp("bank")
     write_corpus(demo[:200], folder / "train.jsonl")
-    write_corpus(generate("test")[:60], folder / "test.jsonl")
+    write_corpus(demo[200:260], folder / "test.jsonl")
     return {"train": str(folder / "train.jsonl"), "test": str(folder / "test.jsonl")}
 
 

@@ -111,7 +111,9 @@ def test_a_trial_alone_gives_what_it_gave_in_the_grid_and_is_then_cached(
     alone = run()
     assert "holds 3 trainings, of which 0 are cached" in caplog.text
     in_grid = finished[0].table("08_reporting/results.csv").query("name in @alone.name")
-    assert alone[[*METRICS, "model_key"]].equals(in_grid[[*METRICS, "model_key"]].reset_index(drop=True))
+    assert alone[[*METRICS, "model_key"]].equals(
+        in_grid[[*METRICS, "model_key"]].reset_index(drop=True)
+    )
 
     assert run().equals(alone)  # its times too, so nothing was trained again
     assert "holds 3 trainings, of which 3 are cached" in caplog.text

@@ -16,7 +16,9 @@ def stamps(workspace):
     return {path: path.stat().st_mtime_ns for path in workspace.cached()}
 
 
-def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(finished, workspace, small_corpus, grid):
+def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(
+    finished, workspace, small_corpus, grid
+):
     params = as_params(corpus=small_corpus, experiment=grid, compute=OFTEN | {"workers": 2})
     moments = [
         lambda: workspace.cached("checkpoints"),

@@ -41,7 +41,6 @@ class TableDataset(pandas_datasets.CSVDataset, Pinned):
         ),
         "keep_default_na": False,
         "na_values": [""],
-        "float_precision": "round_trip",
     }
 
     def save(self, data: pd.DataFrame) -> None:

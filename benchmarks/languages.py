@@ -1,0 +1,58 @@
+"""The default encoder beside a multilingual one: python -m benchmarks.languages XSID_FOLDER
+
+Trains with CE on a language's validation file, since xSID has no training file but in English.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from benchmarks.common import publish
+from viraal_pipeline import read_corpus
+from viraal_pipeline.corpus.utterance import same_text
+from viraal_pipeline.evaluation.metrics import score
+from viraal_pipeline.models.encoder import Encoder
+from viraal_pipeline.models.inference import guess
+from viraal_pipeline.models.labels import Example
+from viraal_pipeline.training.loop import Trainer
+from viraal_pipeline.training.recipes import FastRecipe, ModelSettings
+from viraal_pipeline.training.schedules import Training
+
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+CPU = torch.device("cpu")
+
+
+def measure(
+    folder: Path, language: str, encoder: Encoder, recipe: FastRecipe, n_seeds: int
+) -> list[dict]:
+    train, test = (
+        [replace(row, tokens=None) for row in read_corpus(folder / f"{language}.{split}.conll")]
+        for split in ("valid", "test")
+    )
+    tested = {same_text(row.text) for row in test}
+    train = [row for row in train if same_text(row.text) not in tested]
+    features, test_features = encoder.encode(train), encoder.encode(test)
+    examples = tuple(Example.of(index, row) for index, row in enumerate(train))
+    about = {"language": language, "encoder": encoder.name, "unread": encoder.unread_share(train)}
+    rows = []
+    for seed in range(n_seeds):
+        network, _ = Trainer(Training(recipe, "ce", seed, examples), features, CPU).run()
+        guesses = guess(network, test_features)
+        predicted = [best.applied_to(row) for best, row in zip(guesses, test, strict=True)]
+        rows.append({**about, "seed": seed, "n_labelled": len(train), **score(test, predicted)})
+    return rows
+
+
+def main(folder: str) -> None:
+    rows = []
+    for name in (ModelSettings().encoder, MULTILINGUAL):
+        encoder = Encoder(name, CPU)
+        for language in ("de", "ar", "zh"):
+            rows += measure(Path(folder), language, encoder, FastRecipe(), n_seeds=3)
+    publish("languages", rows)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
