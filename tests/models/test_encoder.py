@@ -80,7 +80,7 @@ def is_warned_of(encoder, path, caplog):
 
 
 @pytest.mark.parametrize("language", ["de", "ar", "zh"])
-def test_other_scripts_need_the_multilingual_encoder_and_are_learnt_with_it(
+def test_a_multilingual_encoder_learns_what_the_default_cannot_read(
     shared_data, english, multilingual, language, caplog
 ):
     path = shared_data / f"xsid/{language}.valid.conll"
@@ -88,7 +88,7 @@ def test_other_scripts_need_the_multilingual_encoder_and_are_learnt_with_it(
     (scores,) = measure(path.parent, language, multilingual, FastRecipe(steps=150), n_seeds=1)
 
     assert scores["intent_accuracy"] > 0.85 and scores["slot_f1"] > 0.5
-    assert is_warned_of(english, path, caplog)
+    assert is_warned_of(english, path, caplog) == (language != "de")  # it knows the letters
     assert not is_warned_of(multilingual, path, caplog)
 
 

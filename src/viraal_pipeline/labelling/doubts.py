@@ -17,7 +17,7 @@ from viraal_pipeline.training.schedules import Training
 
 _FOLDS = 4
 _MIN_LABELS = 40  # below it, every label surprises
-_MIN_MARGIN = 0.8
+_MIN_MARGIN = 0.5
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from viraal_pipeline.progress import Report, progress_bar
 logger = logging.getLogger(__name__)
 
 _CODE = ("models/encoder.py", "models/vocabulary.py", "models/features.py", "corpus/words.py")
-_UNREAD_WARNING = 0.15
+_UNREAD_WARNING = 0.25  # a multilingual encoder spells out a seventh of Arabic words, and copes
 
 
 def feature_code() -> str:
