@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.support import answers, free_port, wait_until
@@ -7,7 +9,7 @@ PATIENCE = 120_000  # ms
 
 @pytest.fixture
 def page(browser):
-    page = browser.new_page(viewport={"width": 1600, "height": 1200})
+    page = browser.new_page(viewport={"width": 1900, "height": 1600})
     page.set_default_timeout(PATIENCE)
     return page
 
@@ -33,13 +35,16 @@ def test_a_bare_mlflow_ui_charts_the_arms_together(finished, page):
     workspace, port = finished[0], free_port()
     url = f"http://127.0.0.1:{port}"
     (parent,) = (run for run in workspace.runs() if "mlflow.parentRunId" not in run.data.tags)
-    with workspace.serving("mlflow", "ui", "--port", port, "--workers", 1):
+    lean = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}  # ten processes fewer
+    with workspace.serving("mlflow", "ui", "--port", port, "--workers", 1, env=lean):
         wait_until(lambda: answers(url))
         page.goto(f"{url}/#/experiments/{parent.info.experiment_id}/runs?compareRunsMode=CHART")
+        page.locator(".ag-row", has_text="active_learning").locator("button").first.click()
         chart = page.locator(
             "[data-testid='experiment-view-compare-runs-card']", has_text="slot_f1"
         )
         chart.first.scroll_into_view_if_needed()
         chart.first.locator(".scatterlayer .trace").nth(7).wait_for(state="attached")
 
+        assert chart.first.locator(".scatterlayer .trace").count() >= 8
         assert "joint vat entropy 20 seed 1" in chart.first.inner_text()
