@@ -110,6 +110,11 @@ summary:
   filepath: data/08_reporting/summary.csv
   metadata: {kedro-viz: {layer: reporting}}
 
+label_savings:
+  <<: *table
+  filepath: data/08_reporting/label_savings.csv
+  metadata: {kedro-viz: {layer: reporting}}
+
 learning_curves:
   <<: *figure
   filepath: data/08_reporting/learning_curves.png

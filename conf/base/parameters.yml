@@ -9,7 +9,7 @@ experiment:
   recipe: fast                  # or paper
   tasks: [joint]                # joint, intent, slot
   losses: [ce, vat]
-  strategies: [random, entropy] # or joint_badge; `default` names the best one
+  strategies: [random, entropy] # more in docs/method.md; `default` names the best one
   initial: [0.02]               # a share below 1, a count from 2, or `all`
   initial_strategy: random      # cover: the cold start; stratified: one of each gold intent
   rounds: 2                     # each adds `query_size` labels

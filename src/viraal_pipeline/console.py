@@ -1,5 +1,6 @@
 """What a run prints when it ends."""
 
+import math
 import os
 from typing import Any
 
@@ -7,6 +8,8 @@ import click
 import pandas as pd
 
 from viraal_pipeline.evaluation.metrics import METRICS
+
+_STRICTEST_LAST = ["slot_token_f1", "intent_accuracy", "slot_f1", "frame_accuracy"]
 
 
 def print_summary(summary: pd.DataFrame) -> None:
@@ -21,6 +24,21 @@ def print_summary(summary: pd.DataFrame) -> None:
     click.echo(table.to_string(index=False) + "\n")
 
 
+def print_savings(savings: pd.DataFrame) -> None:
+    """For the strictest score of each task. The file has all."""
+    rank = savings["metric"].map(_STRICTEST_LAST.index)
+    shown = savings[rank == rank.groupby(savings["task"]).transform("max")]
+    if shown.empty:
+        return
+    table = shown[["task", "loss", "strategy", "unit"]].copy()
+    table.insert(3, "score", [f"{row.metric} {100 * row.target:.1f}" for row in shown.itertuples()])
+    for title, column in (("needs", "needed"), ("random", "random_needed")):
+        table[title] = ["-" if pd.isna(count) else f"{count:.0f}" for count in shown[column]]
+    table["saving"] = [_saving(row) for row in shown.itertuples()]
+    click.echo("Labels needed to reach a score, against random picks (95% interval):\n")
+    click.echo(table.assign(verdict=shown["verdict"]).to_string(index=False) + "\n")
+
+
 def print_paths(paths: dict[str, Any]) -> None:
     for title, path in paths.items():
         click.echo(f"{title + ':':<9}{os.path.relpath(path)}")
@@ -30,3 +48,13 @@ def _points(mean: float, spread: float) -> str:
     if pd.isna(mean):
         return "-"
     return f"{100 * mean:.1f}" + ("" if pd.isna(spread) else f" ± {100 * spread:.1f}")
+
+
+def _saving(row: Any) -> str:
+    if pd.isna(row.saving):
+        return "-"
+    if pd.isna(row.saving_low):
+        return f"{row.saving:.0%}"
+    if math.isinf(row.saving_low):
+        return f"{row.saving:.0%} (up to {row.saving_high:.0%})"
+    return f"{row.saving:.0%} ({row.saving_low:.0%} to {row.saving_high:.0%})"

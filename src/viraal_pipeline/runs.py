@@ -7,11 +7,24 @@ import click
 import pandas as pd
 
 from viraal_pipeline.config import ProjectParameters
-from viraal_pipeline.console import print_paths, print_summary
+from viraal_pipeline.console import print_paths, print_savings, print_summary
 
 # Only these outputs are kept for MLflow and the console. None holds users' text.
-_REPORTED = {"corpus_summary", "initial_models", "models", "results", "loss_curves", "summary"}
-_ARTIFACTS = {"results": "Scores", "summary": "Summary", "learning_curves": "Figure"}
+_REPORTED = {
+    "corpus_summary",
+    "initial_models",
+    "models",
+    "results",
+    "loss_curves",
+    "summary",
+    "label_savings",
+}
+_ARTIFACTS = {
+    "results": "Scores",
+    "summary": "Summary",
+    "label_savings": "Savings",
+    "learning_curves": "Figure",
+}
 
 
 class ExperimentRun:
@@ -34,6 +47,8 @@ class ExperimentRun:
         try:
             if "summary" in outputs:
                 print_summary(outputs["summary"])
+            if "label_savings" in outputs:
+                print_savings(outputs["label_savings"])
             print_paths(_saved_paths(self._catalog, _ARTIFACTS | {"experiment_model": "Model"}))
             if "corpus_summary" in outputs:
                 tracker.log_corpus(outputs["corpus_summary"])

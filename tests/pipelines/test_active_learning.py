@@ -79,7 +79,7 @@ def test_mlflow_has_a_child_for_each_trial_and_no_text(finished, demo):
     assert "training_loss/vat_round_2" in child.data.metrics
     assert child.data.params["corpus_hash"] == parent.data.params["corpus_hash"]
     artifacts = {each.path for each in workspace.mlflow.list_artifacts(parent.info.run_id)}
-    assert artifacts == {"learning_curves.png", "results.csv", "summary.csv"}
+    assert artifacts == {"learning_curves.png", "results.csv", "summary.csv", "label_savings.csv"}
     logged = (workspace.root / "mlflow.db").read_bytes()
     assert not [row for row in demo[:200] if len(row.text) > 12 and row.text.encode() in logged]
 

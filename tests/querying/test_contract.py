@@ -1,10 +1,16 @@
+import subprocess
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 from numpy.random import default_rng
 
 from tests.support import LABELS, random_features, random_network
+from viraal_pipeline.errors import InputError
 from viraal_pipeline.models.labels import LabelSet
+from viraal_pipeline.querying import Chunks
 from viraal_pipeline.querying.cover import cover
 from viraal_pipeline.querying.query import query
 from viraal_pipeline.querying.registry import STRATEGIES, load_strategy
@@ -18,11 +24,11 @@ SIZES = [(1, 1), (5, 5), (20, 20), (21, 20)]
 def test_picks_among_ties_are_distinct_and_repeatable(name, k, expected, probs, make_chunk):
     chunks = [make_chunk([probs], [[probs] * 3], [2])] * 20
 
-    picked = load_strategy(name)(iter(chunks), k, default_rng(7))
+    picked = load_strategy(name)(Chunks(chunks), k, default_rng(7))
 
     assert len(picked) == len(set(picked)) == expected
     assert set(picked) <= set(range(20))
-    assert picked == load_strategy(name)(iter(chunks), k, default_rng(7))
+    assert picked == load_strategy(name)(Chunks(chunks), k, default_rng(7))
 
 
 @pytest.mark.parametrize("name", STRATEGIES)
@@ -33,10 +39,10 @@ def test_a_query_picks_candidates_and_leaves_the_model_alone(name, kind, labels)
     network, candidates = random_network(kind, pool, labels), np.arange(100, 400, 2)
     before = {key: value.clone() for key, value in network.state_dict().items()}
 
-    picked = query(network, pool, candidates, name, 10, default_rng(0))
+    picked = query(network, pool, candidates, np.arange(30), name, 10, default_rng(0))
 
     assert len(set(picked) & set(candidates)) == 10
-    assert query(network, pool, candidates[:0], name, 10, default_rng(0)) == []
+    assert query(network, pool, candidates[:0], np.arange(30), name, 10, default_rng(0)) == []
     torch.testing.assert_close(network.state_dict(), before, rtol=0, atol=0)
 
 
@@ -50,3 +56,39 @@ def test_the_cold_start_finds_small_groups():
     sentences = np.eye(5)[groups] + default_rng(0).normal(0, 0.01, (len(groups), 5))
 
     assert sorted(groups[cover(sentences, 5, default_rng(0))]) == [0, 1, 2, 3, 4]
+
+
+QUERY_50_000 = """
+import sys, numpy as np, psutil, resource
+from tests.support import random_features
+from viraal_pipeline.models.fast_network import FastNetwork
+from viraal_pipeline.models.labels import LabelSet
+from viraal_pipeline.querying.query import query
+
+tags = ("O", *(f"{prefix}-{slot}" for slot in range(60) for prefix in "BI"))
+network = FastNetwork(LabelSet(tuple(map(str, range(150))), tags), 6, 128, 0.4)
+pool, rng = random_features([2] * 51_000), np.random.default_rng(0)
+before = psutil.Process().memory_info().rss
+picked = query(network, pool, np.arange(1000, 51_000), np.arange(1000), sys.argv[1], 20, rng)
+print(len(picked), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - before)
+"""
+
+
+@pytest.mark.parametrize("name", ["joint_badge", "coreset"])  # the others keep a number a text
+def test_a_query_over_50_000_texts_150_intents_and_121_tags_needs_under_1_gb(name, request):
+    command = [sys.executable, "-c", QUERY_50_000, name]
+
+    output = subprocess.check_output(command, cwd=request.config.rootpath)
+
+    n_picked, n_bytes = map(int, output.split())
+    assert n_picked == 20 and n_bytes < 1e9
+
+
+@pytest.mark.parametrize("picks", [[0, 0], [0], [0, 5], [-1, 0], [0.0, 1.0], None])
+def test_picks_that_break_the_contract_are_refused(picks, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mine", SimpleNamespace(pick=lambda chunks, k, rng: picks))
+    pool = random_features([3] * 5)
+    network = random_network("fast", pool)
+
+    with pytest.raises(InputError, match="mine:pick must return 2 distinct whole numbers"):
+        query(network, pool, np.arange(5), np.arange(0), "mine:pick", 2, default_rng(0))

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import torch
 from numpy.random import default_rng
 from torch.nn.functional import cross_entropy, normalize
@@ -43,29 +40,3 @@ def test_it_takes_one_of_each_kind_of_doubt_and_nothing_sure(make_chunk):
 
     for seed in range(5):
         assert sorted(pick // 30 for pick in joint_badge(chunks, 2, default_rng(seed))) == [1, 2]
-
-
-QUERY_50_000 = """
-import numpy as np, psutil, resource
-from tests.support import random_features
-from viraal_pipeline.models.fast_network import FastNetwork
-from viraal_pipeline.models.labels import LabelSet
-from viraal_pipeline.querying.query import query
-
-tags = ("O", *(f"{prefix}-{slot}" for slot in range(60) for prefix in "BI"))
-network = FastNetwork(LabelSet(tuple(map(str, range(150))), tags), 6, 128, 0.4)
-pool = random_features([2] * 50_000)
-before = psutil.Process().memory_info().rss
-picked = query(network, pool, np.arange(50_000), "joint_badge", 20, np.random.default_rng(0))
-print(len(picked), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - before)
-"""
-
-
-def test_a_query_over_50_000_texts_150_intents_and_121_tags_needs_under_1_gb(request):
-    command = [sys.executable, "-c", QUERY_50_000]
-
-    n_picked, n_bytes = map(
-        int, subprocess.check_output(command, cwd=request.config.rootpath).split()
-    )
-
-    assert n_picked == 20 and n_bytes < 1e9

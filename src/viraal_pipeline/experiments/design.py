@@ -12,7 +12,7 @@ from viraal_pipeline.evaluation.summary import NO_STRATEGY
 from viraal_pipeline.models.labels import Task
 from viraal_pipeline.parameters import OneOrMore, Parameters
 from viraal_pipeline.querying.registry import StrategyName
-from viraal_pipeline.training.recipes import Loss, RecipeName
+from viraal_pipeline.training.recipes import Loss, RecipeName, Share
 
 
 def _size(value: Any) -> str:
@@ -29,6 +29,15 @@ def _size(value: Any) -> str:
 Size = Annotated[str, BeforeValidator(_size)]
 
 
+class Targets(Parameters):
+    """The scores at which label savings are measured."""
+
+    intent_accuracy: Share | None = None
+    slot_f1: Share | None = None
+    slot_token_f1: Share | None = None
+    frame_accuracy: Share | None = None
+
+
 class Experiment(Parameters):
     recipe: RecipeName = "fast"
     tasks: OneOrMore[Task] = ("joint",)
@@ -42,6 +51,7 @@ class Experiment(Parameters):
     n_seeds: PositiveInt = 3
     first_seed: NonNegativeInt = 0
     all_labels_line: bool = False
+    targets: Targets = Targets()
 
 
 def count_of(size: str, n_pool: int) -> int:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from viraal_pipeline.errors import InputError
 from viraal_pipeline.hashing import code_digest, digest
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import guess
@@ -17,6 +18,7 @@ from viraal_pipeline.models.packing import pack, unpack
 from viraal_pipeline.models.weights import describe, rebuild, weights_of
 from viraal_pipeline.progress import Report
 from viraal_pipeline.querying.query import query
+from viraal_pipeline.querying.registry import own_code
 from viraal_pipeline.training.loop import Trainer
 from viraal_pipeline.training.schedules import Training
 
@@ -83,18 +85,26 @@ class Train(Job):
 class Query(Job):
     model_key: str
     candidates: np.ndarray
+    labelled: np.ndarray
     strategy: str
     size: int
     seed: tuple[int, ...]
 
+    def __post_init__(self) -> None:
+        self._own_code = own_code(self.strategy)  # the driver's
+
     def identity(self) -> Any:
-        candidates = self.candidates.tolist()
-        return code_version(), self.model_key, candidates, self.strategy, self.size, self.seed
+        rows = self.candidates.tolist(), self.labelled.tolist()
+        code = code_version(), self._own_code
+        return code, self.model_key, rows, self.strategy, self.size, self.seed
 
     def run(self, bench: Bench, model: bytes, checkpoint: Path, report: Report) -> bytes:
         assert bench.pool is not None
+        if own_code(self.strategy) != self._own_code:
+            raise InputError(f"the worker has another version of {self.strategy} than the driver")
         network, rng = unpack_network(model, bench.device), np.random.default_rng(self.seed)
-        return pack(query(network, bench.pool, self.candidates, self.strategy, self.size, rng))
+        rows = self.candidates, self.labelled
+        return pack(query(network, bench.pool, *rows, self.strategy, self.size, rng))
 
 
 @dataclass

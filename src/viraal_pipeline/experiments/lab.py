@@ -191,9 +191,10 @@ class Lab:
 
     def _query(self, trial: Trial, model: Train, candidates: np.ndarray) -> Query:
         round_ = len(trial.batches)
-        unlabelled = np.setdiff1d(candidates, [self._index[i] for i in trial.labelled(round_)])
+        labelled = np.sort([self._index[id_] for id_ in trial.labelled(round_)])
+        unlabelled = np.setdiff1d(candidates, labelled)
         seed = (trial.seed, _QUERY_STREAM, round_)
-        return Query(model.key, unlabelled, trial.strategy, trial.query_size, seed)
+        return Query(model.key, unlabelled, labelled, trial.strategy, trial.query_size, seed)
 
     def _picked(self, query: Query) -> list[str]:
         return [self._pool[index].id for index in self._cache.info(query.key)]

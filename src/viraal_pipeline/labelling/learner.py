@@ -77,5 +77,6 @@ class Learner:
         if network is None:
             positions = cover(self.features.sentences[self._candidates], k, rng)
             return [self._texts[index] for index in self._candidates[positions]]
-        picked = query(network, self.features, self._candidates, strategy, k, rng)
+        labelled = np.arange(len(self.training))
+        picked = query(network, self.features, self._candidates, labelled, strategy, k, rng)
         return self.guess(network, [self._texts[index] for index in picked])

@@ -1,6 +1,6 @@
 """Choosing what to label next. A strategy of your own implements `QueryStrategy`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Protocol
 
 from numpy.random import Generator
@@ -11,9 +11,19 @@ if TYPE_CHECKING:
 __all__ = ["QueryStrategy"]
 
 
-class QueryStrategy(Protocol):
-    def __call__(self, chunks: "Iterable[Chunk]", k: int, rng: Generator) -> list[int]:
-        """Return the positions of min(k, N) distinct candidates, counted through the chunks.
+class Chunks:
+    """The model's view of the candidates. Chunks come once, and keep memory flat.
 
-        The chunks come once, shortest utterances first, and keep memory flat.
-        """
+    `labelled` is its view of the rows that it learnt from, and costs nothing unless read.
+    """
+
+    def __init__(self, candidates: "Iterable[Chunk]", labelled: "Iterable[Chunk]" = ()) -> None:
+        self._candidates, self.labelled = iter(candidates), labelled
+
+    def __iter__(self) -> "Iterator[Chunk]":
+        return self._candidates
+
+
+class QueryStrategy(Protocol):
+    def __call__(self, chunks: Chunks, k: int, rng: Generator) -> list[int]:
+        """Return the positions of min(k, N) distinct candidates, counted through the chunks."""

@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from viraal_pipeline.models.inference import Chunk
 from viraal_pipeline.models.network import masked_mean
+from viraal_pipeline.querying.ranking import highest
 
 
 def entropies(chunk: Chunk) -> np.ndarray:
@@ -28,6 +29,4 @@ def entropy_scores(chunks: Iterable[Chunk]) -> np.ndarray:
 
 
 def entropy(chunks: Iterable[Chunk], k: int, rng: Generator) -> list[int]:
-    scores = entropy_scores(chunks)
-    # Ties fall at random, or they would go to the shortest utterances.
-    return np.lexsort((rng.random(len(scores)), -scores))[:k].tolist()
+    return highest(entropy_scores(chunks), k, rng)

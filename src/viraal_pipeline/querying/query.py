@@ -1,20 +1,44 @@
 """One query: show a strategy the model's view of the candidates, and take its picks."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.random import Generator
 
+from viraal_pipeline.errors import InputError
 from viraal_pipeline.models.features import Features, batches_by_length
-from viraal_pipeline.models.inference import view
+from viraal_pipeline.models.inference import Chunk, chunks
 from viraal_pipeline.models.network import Network
+from viraal_pipeline.querying import Chunks
 from viraal_pipeline.querying.registry import load_strategy
 
 
 def query(
-    network: Network, pool: Features, candidates: np.ndarray, strategy: str, k: int, rng: Generator
+    network: Network,
+    pool: Features,
+    candidates: np.ndarray,
+    labelled: np.ndarray,
+    strategy: str,
+    k: int,
+    rng: Generator,
 ) -> list[int]:
     """The indices in `pool` of min(k, candidates) utterances to label next."""
-    if k == 0 or len(candidates) == 0:
+    k = min(k, len(candidates))
+    if k == 0:
         return []
-    batches = [candidates[positions] for positions in batches_by_length(pool.lengths[candidates])]
-    picked = load_strategy(strategy)((view(network, pool, batch) for batch in batches), k, rng)
-    return np.concatenate(batches)[picked].tolist()
+
+    def views(indices: np.ndarray) -> Iterator[Chunk]:
+        return (chunk for _, chunk in chunks(network, pool, indices))
+
+    picked = np.asarray(load_strategy(strategy)(Chunks(views(candidates), views(labelled)), k, rng))
+    if (
+        picked.shape != (k,)
+        or picked.dtype.kind not in "iu"
+        or len(np.intersect1d(picked, np.arange(len(candidates)))) != k
+    ):
+        raise InputError(
+            f"The strategy {strategy} must return {k} distinct whole numbers, "
+            f"from 0 to {len(candidates) - 1}"
+        )
+    as_shown = np.concatenate(list(batches_by_length(pool.lengths[candidates])))
+    return candidates[as_shown[picked]].tolist()

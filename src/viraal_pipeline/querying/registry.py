@@ -1,10 +1,14 @@
-"""Strategies by name. Nothing is imported until one is used, so checking a name needs no torch."""
+"""Strategies by name or import path. Ours are imported when used, so a name needs no torch."""
 
+import inspect
 import pkgutil
+from functools import cache
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator
 
+from viraal_pipeline.hashing import files_digest
 from viraal_pipeline.parameters import did_you_mean
 from viraal_pipeline.querying import QueryStrategy
 
@@ -13,20 +17,39 @@ STRATEGIES = {
     "random": "viraal_pipeline.querying.uniform:uniform",
     "entropy": "viraal_pipeline.querying.entropy:entropy",
     "joint_badge": "viraal_pipeline.querying.joint_badge:joint_badge",
+    "frame_confidence": "viraal_pipeline.querying.frame_confidence:frame_confidence",
+    "margin": "viraal_pipeline.querying.margin:margin",
+    "coreset": "viraal_pipeline.querying.coreset:coreset",
 }
 
 
 def load_strategy(name: str) -> QueryStrategy:
-    strategy: QueryStrategy = pkgutil.resolve_name(STRATEGIES[name])
+    found = pkgutil.resolve_name(STRATEGIES.get(name, name))
+    strategy: QueryStrategy = found() if inspect.isclass(found) else found
     return strategy
+
+
+@cache
+def own_code(name: str) -> str:
+    """A hash of the module of a user's strategy, so that an edit never meets stale picks."""
+    if name in STRATEGIES:
+        return ""
+    module = pkgutil.resolve_name(name.partition(":")[0] + ":")
+    return files_digest([Path(inspect.getfile(module))])
 
 
 def _checked(name: str) -> str:
     if name == "default":
         return DEFAULT
-    if name not in STRATEGIES:
-        known = [*STRATEGIES, "default"]
-        raise ValueError(f"unknown strategy {name!r}; {did_you_mean(name, known)}")
+    if ":" in name:
+        try:
+            inspect.signature(load_strategy(name)).bind("chunks", "k", "rng")
+        except Exception as error:  # the user's module may raise anything
+            cause = f"{type(error).__name__}: {error}"
+            raise ValueError(f"cannot use {name!r} as strategy(chunks, k, rng): {cause}") from None
+    elif name not in STRATEGIES:
+        advice = did_you_mean(name, [*STRATEGIES, "default"])
+        raise ValueError(f"unknown strategy {name!r}; {advice} (one of your own is MODULE:NAME)")
     return name
 
 

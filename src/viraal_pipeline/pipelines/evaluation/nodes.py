@@ -6,6 +6,8 @@ import pandas as pd
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.evaluation.metrics import METRICS, label_scores, score
+from viraal_pipeline.evaluation.savings import label_savings
+from viraal_pipeline.experiments.design import Experiment
 from viraal_pipeline.pipelines.stage import open_lab
 
 _MODEL = ["corpus", "recipe", "task", "loss", "strategy", "initial", "seed", "round", "n_labelled"]
@@ -45,6 +47,11 @@ def score_models(
         ),
         pd.DataFrame(losses, columns=["trial", "round", "loss", "step", "value"]),
     )
+
+
+def count_savings(results: pd.DataFrame, experiment: dict[str, Any]) -> pd.DataFrame:
+    targets = Experiment.parse(experiment, "experiment").targets
+    return label_savings(results, targets.model_dump(exclude_none=True))
 
 
 def draw_curves(summary: pd.DataFrame) -> Any:

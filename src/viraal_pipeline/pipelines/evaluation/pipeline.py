@@ -1,7 +1,12 @@
 from kedro.pipeline import Node, Pipeline
 
 from viraal_pipeline.evaluation.summary import summarise
-from viraal_pipeline.pipelines.evaluation.nodes import draw_curves, keep_model, score_models
+from viraal_pipeline.pipelines.evaluation.nodes import (
+    count_savings,
+    draw_curves,
+    keep_model,
+    score_models,
+)
 from viraal_pipeline.pipelines.stage import LAB_INPUTS, by_name, stage
 
 
@@ -16,6 +21,12 @@ def create_pipeline() -> Pipeline:
                 name="score_models",
             ),
             Node(summarise, "results", "summary", name="summarise"),
+            Node(
+                count_savings,
+                ["results", "params:experiment"],
+                "label_savings",
+                name="count_savings",
+            ),
             Node(draw_curves, "summary", "learning_curves", name="draw_curves"),
             Node(keep_model, by_name("models") | LAB_INPUTS, "experiment_model", name="keep_model"),
         ],
