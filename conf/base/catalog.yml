@@ -23,6 +23,12 @@ corpus_summary:
   filepath: data/02_intermediate/corpus_summary.json
   metadata: {kedro-viz: {layer: primary}}
 
+# Lets a later stage check that it has the same corpus, without seeing the summary's label counts.
+corpus_hash:
+  <<: *json
+  filepath: data/03_primary/corpus_hash.json
+  metadata: {kedro-viz: {layer: primary}}
+
 # Text only. Its labels are in gold_labels, which only the simulated annotator reads.
 pool:
   <<: *corpus

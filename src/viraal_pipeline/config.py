@@ -1,6 +1,7 @@
 """The project's parameters as one typed whole, and the loader that shows them to the catalog."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from kedro.config import MissingConfigException, OmegaConfigLoader
@@ -8,9 +9,10 @@ from omegaconf import OmegaConf
 
 from viraal_pipeline.compute import Compute
 from viraal_pipeline.corpus.splits import CorpusSettings
+from viraal_pipeline.errors import InputError
 from viraal_pipeline.experiments.design import Experiment
 from viraal_pipeline.labelling.settings import Labelling
-from viraal_pipeline.parameters import Parameters
+from viraal_pipeline.parameters import Parameters, did_you_mean
 from viraal_pipeline.training.recipes import ModelSettings
 
 
@@ -29,6 +31,12 @@ class ConfigLoader(OmegaConfigLoader):
     """
 
     def __getitem__(self, key: str) -> dict[str, Any]:
+        conf = Path(self.conf_source)
+        if self.env and conf.is_dir() and not (conf / self.env).is_dir():
+            known = [folder.name for folder in conf.iterdir() if folder.is_dir()]
+            raise InputError(
+                f"{conf / self.env}: no such environment; {did_you_mean(self.env, known)}"
+            )
         if key == "catalog":
             parameters = self["parameters"]
             OmegaConf.register_new_resolver(

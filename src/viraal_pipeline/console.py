@@ -8,6 +8,7 @@ import click
 import pandas as pd
 
 from viraal_pipeline.evaluation.metrics import METRICS
+from viraal_pipeline.evaluation.summary import over_seeds
 
 _STRICTEST_LAST = ["slot_token_f1", "intent_accuracy", "slot_f1", "frame_accuracy"]
 
@@ -18,9 +19,11 @@ def print_summary(summary: pd.DataFrame) -> None:
         if summary[f"{metric}_mean"].notna().any():
             pairs = zip(summary[f"{metric}_mean"], summary[f"{metric}_std"], strict=True)
             table[metric] = [_points(mean, spread) for mean, spread in pairs]
-    n_seeds = summary["n_seeds"].max()
-    over = f"mean ± standard deviation of {n_seeds} seeds" if n_seeds > 1 else "a single run"
-    click.echo(f"\nTest scores on {summary['corpus'].iloc[0]}, in points ({over}):\n")
+    if summary["n_seeds"].nunique() > 1:
+        table["n_seeds"] = summary["n_seeds"]
+    click.echo(
+        f"\nTest scores on {summary['corpus'].iloc[0]}, in points ({over_seeds(summary)}):\n"
+    )
     click.echo(table.to_string(index=False) + "\n")
 
 

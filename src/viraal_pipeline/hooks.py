@@ -20,6 +20,10 @@ class RunHooks:
     def before_pipeline_run(
         self, run_params: dict[str, Any], pipeline: Pipeline, catalog: Any
     ) -> None:
+        if "ParallelRunner" in run_params["runner"]:  # its processes would hide every failure
+            raise InputError(
+                "Leave out --runner: trials already run side by side, on compute.workers"
+            )
         parameters = ProjectParameters.parse(catalog["parameters"].load())
         project = Path(run_params["project_path"])
         if "label_store" in pipeline.inputs():

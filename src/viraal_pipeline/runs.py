@@ -54,7 +54,8 @@ class ExperimentRun:
                 tracker.log_corpus(outputs["corpus_summary"])
             if "results" in outputs:
                 # A trial that stopped early is logged by the run that finishes it.
-                failed = self._catalog.load("models").dropna(subset="error")["trial"]
+                outputs["models"] = self._catalog.load("models")  # perhaps an earlier run's
+                failed = outputs["models"].dropna(subset="error")["trial"]
                 whole = outputs["results"][~outputs["results"]["trial"].isin(failed)]
                 tracker.log_trials(whole, outputs["loss_curves"], self._parameters.model)
             tracker.log_files(_saved_paths(self._catalog, _ARTIFACTS).values())

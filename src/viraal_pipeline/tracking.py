@@ -1,5 +1,6 @@
 """MLflow: a parent run for each `kedro run`, and a child run for each trial."""
 
+import atexit
 import logging
 import os
 import socket
@@ -13,7 +14,9 @@ import psutil
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run
+from mlflow.exceptions import MlflowException
 
+from viraal_pipeline.errors import InputError
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.hashing import digest
 from viraal_pipeline.training.recipes import ModelSettings
@@ -44,8 +47,12 @@ class Tracker:
         name = f"viraal-{subject}"
         # Two runs that both create the database, or the experiment, would race.
         with FileLock(project / "mlflow.db.lock"):
-            self._client = MlflowClient(uri or f"sqlite:///{project / 'mlflow.db'}")
-            experiment = self._client.get_experiment_by_name(name)
+            try:
+                self._client = MlflowClient(uri or f"sqlite:///{project / 'mlflow.db'}")
+                experiment = self._client.get_experiment_by_name(name)
+            except MlflowException as error:
+                where = "MLFLOW_TRACKING_URI" if uri else project / "mlflow.db"
+                raise InputError(f"MLflow cannot use {where}: {error.message}") from None
             if experiment is None:
                 kind = {"mlflow.experimentKind": "custom_model_development"}  # opens on the runs
                 self._experiment = self._client.create_experiment(name, artifacts, kind)
@@ -60,9 +67,11 @@ class Tracker:
         self._parent = self._client.create_run(
             self._experiment, tags=tags, run_name=name
         ).info.run_id
+        atexit.register(self.end, "KILLED")  # Kedro calls no hook on Ctrl-C
         self._client.log_batch(self._parent, params=list(_params(parameters)))
 
     def end(self, status: str) -> None:
+        atexit.unregister(self.end)
         self._client.set_terminated(self._parent, status)
 
     def log_corpus(self, summary: Mapping[str, Any]) -> None:
@@ -103,7 +112,8 @@ class Tracker:
                 for point in curves.get(trial, losses[:0]).itertuples()
             ]
             settings = {"model": model.recipe(first["recipe"]).model_dump()}
-            parameters = dict(first[[*_ARM, "initial_strategy"]]) | settings
+            end = dict(rounds.iloc[-1][["round", "n_labelled", "model_key"]])
+            parameters = dict(first[[*_ARM, "initial_strategy"]]) | settings | {"last": end}
             self._client.log_batch(run.info.run_id, _metrics(points), list(_params(parameters)))
             self._client.set_terminated(run.info.run_id)
 

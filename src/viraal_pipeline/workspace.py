@@ -48,8 +48,6 @@ def open_catalog(folder: Path, env: str | None) -> tuple[Any, Labelling]:
     """The catalog and the labelling settings that `kedro run` would use in this folder."""
     if not (folder / "conf/base/catalog.yml").exists():
         raise InputError(f"{folder}: is no workspace; run this where you run `kedro`")
-    if env and not (folder / "conf" / env).is_dir():
-        raise InputError(f"{folder / 'conf' / env}: no such environment")
     from kedro.framework.session import KedroSession
     from kedro.framework.startup import bootstrap_project
 

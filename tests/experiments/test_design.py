@@ -14,6 +14,10 @@ def experiment_of(workspace, env, **runtime):
         return ProjectParameters.parse(session.load_context().params).experiment
 
 
+def every_task(n_labelled):
+    return dict.fromkeys(["joint", "intent", "slot"], n_labelled)
+
+
 @pytest.mark.parametrize(
     ("env", "n_pool", "n_starts", "n_regimes"),
     [("paper_atis", 4478, 6, 11), ("paper_snips", 13084, 7, 19)],
@@ -21,7 +25,9 @@ def experiment_of(workspace, env, **runtime):
 def test_the_papers_environments_hold_its_whole_grids(workspace, env, n_pool, n_starts, n_regimes):
     experiment = experiment_of(workspace, env)
 
-    figure_2, figure_3 = (trial_table(experiment, n_pool, querying) for querying in (False, True))
+    figure_2, figure_3 = (
+        trial_table(experiment, every_task(n_pool), querying) for querying in (False, True)
+    )
 
     assert len(figure_2) == 3 * 2 * n_regimes * 8
     assert len(figure_3) == 3 * (4 * n_starts + 1) * 8  # with the line for CE on all labels
@@ -31,7 +37,7 @@ def test_the_papers_environments_hold_its_whole_grids(workspace, env, n_pool, n_
 def test_params_cut_either_grid_down(workspace, querying):
     experiment = experiment_of(workspace, "paper_snips", experiment={"initial": 0.04})
 
-    sizes = trial_table(experiment, 13084, querying)["n_initial"]
+    sizes = trial_table(experiment, every_task(13084), querying)["n_initial"]
 
     assert set(sizes) == {523, 13084}
 
@@ -40,7 +46,7 @@ def test_a_stratified_set_holds_each_intent(demo):
     experiment = Experiment(initial=20, initial_strategy="stratified")
     annotator = Annotator(demo)
 
-    sets = initial_sets(trial_table(experiment, len(demo), True), demo, None, annotator)
+    sets = initial_sets(trial_table(experiment, every_task(len(demo)), True), demo, None, annotator)
 
     for _, ids in sets.groupby("seed")["id"]:
         rows = annotator.label(ids)

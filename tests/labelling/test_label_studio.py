@@ -197,3 +197,18 @@ def test_a_server_that_is_down_or_not_named_stops_the_round_at_once(team):
     with pytest.raises(InputError, match=r"Cannot reach Label Studio at http://127\.0\.0\.1"):
         team.round(format="label_studio")
     assert team.store.batches() == []
+
+
+def test_giving_up_first_takes_in_submitted_work_but_needs_no_server(team, server):
+    connect(team, server.url)
+    team.round(format="label_studio", query_size=5)
+    task = next(server.tasks(project_of(team, server)))
+    submit(server, task, team.gold[task["data"]["text"]])
+
+    assert "Returned 4 open rows" in team.round(give_up=True, query_size=0)
+    assert len(team.ledger.labels) == 1
+
+    team.round(format="label_studio", query_size=5)
+    connect(team, f"http://127.0.0.1:{free_port()}")
+    printed = team.round(give_up=True, query_size=0)
+    assert "Returned 5 open rows" in printed and "was not taken in" in printed

@@ -29,4 +29,4 @@ def test_its_commands_lead_from_a_text_file_to_a_model(tmp_path, tiny_encoder, d
 
     assert "On 40 held-out rows" in printed
     assert '"intent": "transfer_money"' in printed and '"value": "20"' in printed
-    assert len(read_corpus(root / "labels.csv")) == 200
+    assert len(read_corpus(root / "data/labels.csv")) == 200

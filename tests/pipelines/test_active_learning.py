@@ -190,3 +190,17 @@ def test_one_file_is_split_and_the_last_round_takes_the_rest(workspace, demo, tm
     assert (len(pool), len(test), pool & test) == (40, 10, set())
     assert list(results["n_labelled"]) == [15, 30, 40]
     assert set(results["strategy"]) == {"joint_badge"} and results["slot_f1"].isna().all()
+
+
+def test_each_task_counts_and_asks_for_its_own_labels_only(workspace, small_corpus, demo, tmp_path):
+    rows = [row if i % 10 == 0 else replace(row, slots=None) for i, row in enumerate(demo[:200])]
+    write_corpus(rows, tmp_path / "mixed.jsonl")
+    experiment = ONE_ARM | {"tasks": ["slot", "intent"], "initial": 8, "losses": "ce"}
+    corpus = small_corpus | {"train": str(tmp_path / "mixed.jsonl")}
+
+    workspace.run("active_learning", corpus=corpus, experiment=experiment)
+
+    sizes = workspace.table("08_reporting/results.csv").groupby("task")["n_labelled"].agg(list)
+    queried = workspace.table("07_model_output/queried_ids.csv").query("trial == 0")["id"]
+    assert dict(sizes) == {"slot": [8, 16, 20], "intent": [8, 16, 24]}
+    assert set(queried) < {row.id for row in rows[::10]}

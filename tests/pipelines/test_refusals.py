@@ -1,7 +1,11 @@
 import os
+import shutil
+from dataclasses import replace
 
 import pytest
 
+from viraal_pipeline import read_corpus
+from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.errors import InputError
 
 
@@ -50,3 +54,47 @@ def test_a_wrong_value_is_named(workspace, groups, cause):
         workspace.run("active_learning", **groups)
 
     assert not workspace.cached()
+
+
+@pytest.mark.parametrize(
+    ("option", "variables", "cause"),
+    [
+        ("--env=snip", {}, "no such environment; did you mean 'snips'?"),
+        ("--runner=ParallelRunner", {}, "Leave out --runner"),
+        ("--env=local", {"MLFLOW_TRACKING_URI": "./runs"}, "cannot use MLFLOW_TRACKING_URI"),
+    ],
+)
+def test_a_wrong_option_is_named(workspace, option, variables, cause):
+    status, output = workspace.call("kedro", "run", option, env=os.environ | variables)
+
+    assert status == 1 and cause in output and "Traceback" not in output
+
+
+def test_a_stage_refuses_what_was_saved_for_other_trials(
+    workspace, small_corpus, tiny_encoder, tmp_path
+):
+    def run(pipeline, initial=20, corpus=small_corpus, **model):
+        experiment = {"losses": "ce", "strategies": "random", "rounds": 0, "n_seeds": 1}
+        experiment["initial"] = initial
+        workspace.run(pipeline, corpus=corpus, experiment=experiment, model=model)
+
+    def refuses(cause, *arguments, **options):
+        with pytest.raises(InputError, match=cause):
+            run(*arguments, **options)
+
+    run("active_learning")
+    refuses("other `model` parameters", "evaluation", fast={"steps": 9})
+    other = shutil.copytree(tiny_encoder, tmp_path / "other")
+    (other / "config.json").write_text((other / "config.json").read_text().replace("gelu", "relu"))
+    refuses("other `model` parameters", "evaluation", encoder=str(other))
+
+    refuses("gone", "regimes", 30, encoder=str(tmp_path / "gone"))
+    refuses("What `regimes` saved is of other trials", "training", 30)
+    run("regimes", 30)
+    refuses("What `training` saved", "querying", 30)
+    refuses("What `querying` saved", "evaluation", 30)
+
+    relabelled = [replace(row, intent="a") for row in read_corpus(small_corpus["train"])]
+    write_corpus(relabelled, tmp_path / "train.jsonl")
+    run("ingestion", corpus=small_corpus | {"train": str(tmp_path / "train.jsonl")})
+    refuses("of another corpus", "training", 30)

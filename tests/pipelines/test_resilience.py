@@ -45,6 +45,16 @@ def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(
     assert len(trials) == len(set(trials)) == 8
 
 
+def test_ctrl_c_leaves_no_run_running(workspace, small_corpus, grid):
+    params = as_params(corpus=small_corpus, experiment=grid, compute=OFTEN | {"workers": 1})
+    with workspace.serving("kedro", "run", "--params", params) as run:
+        wait_until(lambda: workspace.cached("checkpoints") or run.poll() is not None)
+        run.send_signal(signal.SIGINT)
+        assert run.wait() == 1
+
+    assert [run.info.status for run in workspace.runs()] == ["KILLED"]
+
+
 def is_alive(process):
     try:
         return process.status() != psutil.STATUS_ZOMBIE
@@ -76,6 +86,8 @@ def test_a_trial_that_fails_is_named_and_loses_no_other(workspace, small_corpus,
     assert "joint ce entropy 20 seed 1, round 1: " in failure.value.message
     assert cause in failure.value.message and failure.value.exit_code == 1
     assert len(workspace.table("08_reporting/results.csv")) == 10
+    with pytest.raises(click.ClickException, match="seed 1, round 1"):
+        workspace.run("evaluation", **groups)
 
     workspace.run("active_learning", **groups)
 
@@ -111,6 +123,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same(
     assert run.returncode == 0, output
     assert workspace.outcome() == finished[0].outcome()
     assert not workspace.cached("checkpoints") and not elsewhere.cached()
+    assert not list((elsewhere.root / "b").rglob("[!.]*.safetensors"))
 
 
 def test_a_scheduler_that_is_down_is_named(workspace, small_corpus):

@@ -1,5 +1,6 @@
 """A text and its labels."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -47,9 +48,14 @@ def same_text(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.casefold().split()))
 
 
+def without_halves(text: str) -> str:
+    """JSON can hold half an emoji, where an export cut a message short. UTF-8 cannot."""
+    return text if text.isascii() else re.sub(r"[\ud800-\udfff]", "\ufffd", text)
+
+
 def clean_name(name: str) -> str:
     """One spelling for names that look the same: accents composed, single plain spaces."""
-    return unicodedata.normalize("NFC", " ".join(name.split()))
+    return unicodedata.normalize("NFC", " ".join(without_halves(name).split()))
 
 
 def clean_spans(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:

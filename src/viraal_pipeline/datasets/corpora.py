@@ -7,7 +7,7 @@ from typing import Any
 from kedro.io import AbstractDataset, DatasetError, Version
 
 from viraal_pipeline.corpus import public
-from viraal_pipeline.corpus.formats import iter_utterances, read_corpus, write_corpus
+from viraal_pipeline.corpus.formats import iter_utterances, options_under, read_corpus, write_corpus
 from viraal_pipeline.corpus.splits import CorpusSettings, Splits
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.datasets.results import Pinned
@@ -56,9 +56,10 @@ class SourceDataset(AbstractDataset[None, Splits]):
         if not settings.train:
             paths = [given or own for given, own in zip(paths, self._files(settings), strict=True)]
         notices: Counter[str] = Counter()
-        train, valid, test = (
-            list(iter_utterances(path, settings, notices)) if path else [] for path in paths
-        )
+        with options_under("corpus"):
+            train, valid, test = (
+                list(iter_utterances(path, settings, notices)) if path else [] for path in paths
+            )
         return Splits(train, valid, test, is_official, notices)
 
     def save(self, data: None) -> None:

@@ -36,7 +36,17 @@ class TableDataset(pandas_datasets.CSVDataset, Pinned):
     # An id such as 007 or NA stays that text.
     DEFAULT_LOAD_ARGS = {  # noqa: RUF012
         "dtype": dict.fromkeys(
-            ["id", "initial", "label", "corpus", "corpus_hash", "pool_hash", "model_key", "error"],
+            [
+                "id",
+                "initial",
+                "label",
+                "corpus",
+                "corpus_hash",
+                "plan",
+                "setup",
+                "model_key",
+                "error",
+            ],
             "str",
         ),
         "keep_default_na": False,

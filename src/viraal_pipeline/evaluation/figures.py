@@ -9,7 +9,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
 from viraal_pipeline.evaluation.intervals import Interval
 from viraal_pipeline.evaluation.metrics import METRICS
-from viraal_pipeline.evaluation.summary import NO_STRATEGY, last_rounds
+from viraal_pipeline.evaluation.summary import NO_STRATEGY, last_rounds, over_seeds
 
 _PLOTTED = ["intent_accuracy", "slot_f1", "frame_accuracy"]
 
@@ -54,8 +54,7 @@ def learning_curves(summary: pd.DataFrame) -> Figure:
             handles, labels = axes.get_legend_handles_labels()
             legend |= dict(zip(labels, handles, strict=True))
     figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False)
-    first, n_seeds = summary.iloc[0], summary["n_seeds"].max()
-    spread = f"mean ± standard deviation of {n_seeds} seeds" if n_seeds > 1 else "a single run"
+    first, spread = summary.iloc[0], over_seeds(summary)
     figure.suptitle(f"{first['corpus']}, {first['recipe']} recipe: {spread}", parse_math=False)
     return figure
 

@@ -35,3 +35,10 @@ def summarise(results: pd.DataFrame) -> pd.DataFrame:
 def last_rounds(summary: pd.DataFrame) -> pd.DataFrame:
     last = summary.groupby("initial")["round"].transform("max")
     return summary[summary["round"] == last]
+
+
+def over_seeds(summary: pd.DataFrame) -> str:
+    """What the figures are. A failed trial leaves its arm with fewer seeds."""
+    fewest, most = summary["n_seeds"].min(), summary["n_seeds"].max()
+    count = str(most) if fewest == most else f"{fewest} to {most}"
+    return f"mean ± standard deviation of {count} seeds" if most > 1 else "a single run"

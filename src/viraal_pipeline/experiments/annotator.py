@@ -6,15 +6,21 @@ import numpy as np
 
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.errors import InputError
+from viraal_pipeline.models.labels import Task
 
 
 class Annotator:
     def __init__(self, gold: Sequence[Utterance]) -> None:
         self._gold = {utterance.id: utterance for utterance in gold}
 
-    def can_label(self, pool: Sequence[Utterance]) -> np.ndarray:
-        """Indices in the pool. Rows that the corpus leaves unlabelled serve VAT alone."""
-        return np.flatnonzero([utterance.id in self._gold for utterance in pool])
+    def can_label(self, pool: Sequence[Utterance], task: Task) -> np.ndarray:
+        """Indices in the pool. Rows that have no label for the task serve VAT alone."""
+        ids = {
+            id_
+            for id_, row in self._gold.items()
+            if {"joint": row, "intent": row.intent, "slot": row.slots}[task] is not None
+        }
+        return np.flatnonzero([utterance.id in ids for utterance in pool])
 
     def label(self, ids: Iterable[str]) -> list[Utterance]:
         return [self._gold[id_] for id_ in dict.fromkeys(ids)]

@@ -7,6 +7,10 @@ from viraal_pipeline.files import atomic_path
 from viraal_pipeline.models.packing import read_info
 
 
+def checkpoint_in(folder: Path, key: str) -> Path:
+    return folder / f"{key}.safetensors"
+
+
 class TrialCache:
     def __init__(self, folder: Path) -> None:
         self.results, self.checkpoints = folder / "trials", folder / "checkpoints"
@@ -23,6 +27,7 @@ class TrialCache:
     def write(self, key: str, result: bytes) -> None:
         with atomic_path(self._path(key)) as draft:
             draft.write_bytes(result)
+        checkpoint_in(self.checkpoints, key).unlink(missing_ok=True)
 
     def _path(self, key: str) -> Path:
         return self.results / f"{key}.safetensors"

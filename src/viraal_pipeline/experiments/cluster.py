@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from viraal_pipeline.errors import InputError
-from viraal_pipeline.experiments.cache import TrialCache
-from viraal_pipeline.experiments.jobs import Bench, Job
+from viraal_pipeline.experiments.cache import TrialCache, checkpoint_in
+from viraal_pipeline.experiments.jobs import Bench, Job, Train
 from viraal_pipeline.experiments.worker import Failure, work
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,10 @@ class ClusterWorkers:
                         "Lost the Dask scheduler. Finished trials are kept: run again to resume"
                     ) from None
                 outcome = Failure(f"{type(error).__name__}: {error}")
-            yield running.pop(future), outcome
+            job = running.pop(future)
+            yield job, outcome
+            if isinstance(job, Train) and job.key in self._cache:
+                self._client.run(_drop_checkpoint, job.key, on_error="ignore")
 
     def close(self) -> None:
         self._client.close()
@@ -73,5 +76,13 @@ def _unchanged(bench: Bench) -> Bench:
 def _run(job: Job, model: bytes, bench: Bench) -> bytes | Failure:
     from distributed import get_worker
 
+    return work(job, model, bench, _checkpoints(get_worker()))
+
+
+def _drop_checkpoint(key: str, dask_worker: Any) -> None:
+    checkpoint_in(_checkpoints(dask_worker), key).unlink(missing_ok=True)
+
+
+def _checkpoints(worker: Any) -> Path:
     # Beside the worker's own folder, which Dask deletes, so that the next worker there resumes.
-    return work(job, model, bench, Path(get_worker().local_directory).parent / "viraal-checkpoints")
+    return Path(worker.local_directory).parent / "viraal-checkpoints"

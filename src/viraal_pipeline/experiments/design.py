@@ -1,6 +1,7 @@
 """An experiment's parameters, and the table of trials that they stand for."""
 
 import math
+from collections.abc import Mapping
 from itertools import product
 from typing import Annotated, Any, Literal
 
@@ -54,21 +55,24 @@ class Experiment(Parameters):
     targets: Targets = Targets()
 
 
-def count_of(size: str, n_pool: int) -> int:
+def count_of(size: str, n_pool: int, parameter: str = "initial") -> int:
     if size == "all":
         return n_pool
     count = round(float(size) * n_pool) if float(size) < 1 else int(size)
     if not 0 < count <= n_pool:
         raise InputError(
-            f"experiment.initial: a regime of {size} is {count} labels, "
+            f"experiment.{parameter}: a regime of {size} is {count} labels, "
             f"but it must be from 1 to the pool's {n_pool}"
         )
     return count
 
 
-def trial_table(experiment: Experiment, n_pool: int, querying: bool) -> pd.DataFrame:
+def trial_table(
+    experiment: Experiment, n_labelled: Mapping[Task, int], querying: bool
+) -> pd.DataFrame:
     """A row for each arm, size and seed. The last arm asked for comes last."""
-    sizes = experiment.initial if querying else experiment.regimes or experiment.initial
+    parameter = "regimes" if experiment.regimes and not querying else "initial"
+    sizes = getattr(experiment, parameter)
     strategies = dict.fromkeys(experiment.strategies) if querying else [NO_STRATEGY]
     arms = list(product(experiment.tasks, experiment.losses, strategies, sizes))
     if experiment.all_labels_line and not ("all" in sizes and "ce" in experiment.losses):
@@ -76,7 +80,8 @@ def trial_table(experiment: Experiment, n_pool: int, querying: bool) -> pd.DataF
     seeds = range(experiment.first_seed, experiment.first_seed + experiment.n_seeds)
     rows = []
     for (task, loss, strategy, size), seed in product(arms, seeds):
-        n_initial = count_of(size, n_pool)
+        n_pool = n_labelled[task]
+        n_initial = count_of(size, n_pool, parameter)
         query_size = experiment.query_size or n_initial
         rounds_until_empty = math.ceil((n_pool - n_initial) / query_size)
         rows.append(
@@ -93,6 +98,8 @@ def trial_table(experiment: Experiment, n_pool: int, querying: bool) -> pd.DataF
                 "query_size": query_size,
                 "rounds": min(experiment.rounds, rounds_until_empty) if querying else 0,
                 "n_pool": n_pool,
+                # Tasks share their initial sets, unless some rows lack this one's labels.
+                "drawn_for": "joint" if n_pool == n_labelled["joint"] else task,
             }
         )
     return pd.DataFrame(rows).rename_axis("trial").reset_index()

@@ -5,6 +5,7 @@ import pandas as pd
 
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.experiments.annotator import Annotator
+from viraal_pipeline.experiments.trial import INITIAL_SET
 from viraal_pipeline.querying.cover import cover
 
 _INITIAL_STREAM = 10
@@ -13,9 +14,9 @@ _INITIAL_STREAM = 10
 def initial_sets(
     trials: pd.DataFrame, pool: list[Utterance], sentences: np.ndarray, annotator: Annotator
 ) -> pd.DataFrame:
-    candidates = annotator.can_label(pool)
     rows = []
-    for first in trials.drop_duplicates(["initial", "seed"]).to_dict("records"):
+    for first in trials.drop_duplicates(INITIAL_SET).to_dict("records"):
+        candidates = annotator.can_label(pool, first["drawn_for"])
         rng = np.random.default_rng([first["seed"], _INITIAL_STREAM])
         size = first["n_initial"]
         # One order for each seed, so a larger random set holds the smaller ones.
@@ -26,5 +27,5 @@ def initial_sets(
             ids = annotator.stratified(shuffled, size)
         else:
             ids = shuffled[:size]
-        rows += [(first["initial"], first["seed"], id_) for id_ in ids]
-    return pd.DataFrame(rows, columns=["initial", "seed", "id"])
+        rows += [(*(first[column] for column in INITIAL_SET), id_) for id_ in ids]
+    return pd.DataFrame(rows, columns=[*INITIAL_SET, "id"])

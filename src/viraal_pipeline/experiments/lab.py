@@ -16,6 +16,7 @@ from viraal_pipeline.experiments.cache import TrialCache
 from viraal_pipeline.experiments.jobs import Bench, Predict, Query, Train, unpack_network
 from viraal_pipeline.experiments.runner import Runner
 from viraal_pipeline.experiments.trial import Trial
+from viraal_pipeline.hashing import digest
 from viraal_pipeline.models.inference import Guess
 from viraal_pipeline.models.inputs import Inputs
 from viraal_pipeline.models.labels import Example, Task
@@ -57,6 +58,7 @@ class Lab:
             workbench.vectors() if is_paper else None,
         )
         self._data_key = self.inputs.pool_key + self.inputs.key(self._validation)
+        self.setup = digest(self.inputs.pool_key, self._recipe.model_dump(exclude={"vectors"}))
         self._labels: dict[str, Utterance] = {}
         self.failures: dict[str, str] = {}  # by job key
         self._examples: dict[tuple[str, Task], Example] = {}
@@ -69,7 +71,7 @@ class Lab:
         cached: set[str] = set()
         missing: set[str] = set()
         unknown = 0
-        candidates = annotator.can_label(self._pool)
+        candidates = self._candidates(trials, annotator)
         for trial in trials:
             for round_ in range(trial.rounds + 1):
                 self.take_labels(annotator.label(trial.batches[round_]))
@@ -108,6 +110,7 @@ class Lab:
                     "n_words": int(n_words[labelled].sum()),
                     "train_seconds": None if error else self._cache.info(job.key)["seconds"],
                     "features": self.inputs.source,
+                    "setup": self.setup,
                     "model_key": job.key,
                     "error": error,
                 }
@@ -116,7 +119,7 @@ class Lab:
 
     def query(self, trials: Sequence[Trial], annotator: Annotator) -> pd.DataFrame:
         """Train, query and label, round after round. Returns the trials that failed."""
-        candidates = annotator.can_label(self._pool)
+        candidates = self._candidates(trials, annotator)
         failed: dict[int, tuple[int, int, str, str]] = {}
         with self._runner(with_pool=True, held_out=self._validation) as runner:
             for round_ in range(max(trial.rounds for trial in trials)):
@@ -189,10 +192,13 @@ class Lab:
             self._examples[id_, task] = Example.of(self._index[id_], self._labels[id_], task)
         return self._examples[id_, task]
 
-    def _query(self, trial: Trial, model: Train, candidates: np.ndarray) -> Query:
+    def _candidates(self, trials: Sequence[Trial], annotator: Annotator) -> dict[Task, np.ndarray]:
+        return {task: annotator.can_label(self._pool, task) for task in {t.task for t in trials}}
+
+    def _query(self, trial: Trial, model: Train, candidates: dict[Task, np.ndarray]) -> Query:
         round_ = len(trial.batches)
         labelled = np.sort([self._index[id_] for id_ in trial.labelled(round_)])
-        unlabelled = np.setdiff1d(candidates, labelled)
+        unlabelled = np.setdiff1d(candidates[trial.task], labelled)
         seed = (trial.seed, _QUERY_STREAM, round_)
         return Query(model.key, unlabelled, labelled, trial.strategy, trial.query_size, seed)
 

@@ -7,6 +7,8 @@ import pandas as pd
 from viraal_pipeline.models.labels import Task
 from viraal_pipeline.training.recipes import Loss
 
+INITIAL_SET = ["drawn_for", "initial", "seed"]  # trials that agree in these share one
+
 
 @dataclass
 class Trial:
@@ -28,11 +30,15 @@ class Trial:
 def load_trials(
     table: pd.DataFrame, initial_sets: pd.DataFrame, queried: pd.DataFrame | None = None
 ) -> list[Trial]:
-    first = {key: list(ids) for key, ids in initial_sets.groupby(["initial", "seed"])["id"]}
+    first = {key: list(ids) for key, ids in initial_sets.groupby(INITIAL_SET)["id"]}
     columns = [each.name for each in fields(Trial) if each.name != "batches"]
     trials = {
-        row["trial"]: Trial(**row, batches=[first[row["initial"], row["seed"]]])
-        for row in table[columns].to_dict("records")
+        row["trial"]: Trial(**row, batches=[first[key]])
+        for row, key in zip(
+            table[columns].to_dict("records"),
+            table[INITIAL_SET].itertuples(index=False),
+            strict=True,
+        )
     }
     if queried is not None:
         for (trial, _), ids in queried.groupby(["trial", "round"])["id"]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import torch
 
+from viraal_pipeline.experiments.cache import checkpoint_in
 from viraal_pipeline.experiments.jobs import Bench, Job, code_version
 from viraal_pipeline.progress import Report, ignore_progress
 
@@ -22,13 +23,12 @@ def work(
         return Failure("the worker runs another version of VirAAL than the driver")
     # One thread a job, however many run, so that a result does not depend on the grid.
     torch.set_num_threads(1)
-    checkpoint = checkpoints / f"{job.key}.safetensors"
+    # Whoever stores the result deletes this: the driver may be gone by the time it is ready.
+    checkpoint = checkpoint_in(checkpoints, job.key)
     try:
-        result = job.run(bench, model, checkpoint, report)
+        return job.run(bench, model, checkpoint, report)
     except Exception as error:
         where = traceback.extract_tb(error.__traceback__)[-1]
         return Failure(
             f"{type(error).__name__}: {error} ({Path(where.filename).name}:{where.lineno})"
         )
-    checkpoint.unlink(missing_ok=True)
-    return result

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
-from viraal_pipeline.corpus.formats import ReadOptions, Row, iter_rows, seq_folder
+from viraal_pipeline.corpus.formats import ReadOptions, Row, iter_rows, options_under, seq_folder
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.labelling.records import Answer, parse_row_id, text_key
 
@@ -35,9 +37,10 @@ class Pool:
     notices: Counter[str] = field(default_factory=Counter)
 
     def __iter__(self) -> Iterator[str]:
-        for path in files_in(self.folder):
-            for row in iter_rows(path, self.options.without_labels(), self.notices):
-                yield row.utterance.text
+        with options_under("labelling.pool"):
+            for path in files_in(self.folder):
+                for row in iter_rows(path, self.options.without_labels(), self.notices):
+                    yield row.utterance.text
 
 
 @dataclass
@@ -45,11 +48,12 @@ class HandedIn:
     folder: Path
     answers: list[Answer] = field(default_factory=list)
     open_in: dict[str, str] = field(default_factory=dict)  # by key, the source of an unfinished row
+    unconfirmed: list[Answer] = field(default_factory=list)  # with our id, but no `done`
     warnings: list[str] = field(default_factory=list)
 
     def add(self, source: str, rows: Iterable[Row]) -> None:
         """`source` is a path within the folder. Raise InputError with every bad row."""
-        faults, n_edited, n_answers, n_asked = [], 0, 0, 0
+        faults, n_answers, n_asked = [], 0, 0
         try:
             for row in rows:
                 utterance, key = row.utterance, text_key(row.utterance.text)
@@ -60,19 +64,20 @@ class HandedIn:
                 elif row.status == "done" and not utterance.is_labelled:
                     cause = "is done, but `intent` and `annotated` are empty; label it or skip it"
                     faults.append(f"{self.folder / source}, {row.place}: {cause}")
+                elif asked_as not in (None, key):
+                    # Its question would stay open, and a held-out text's twin would train.
+                    cause = "`text` is not the one asked under this `id`; restore it, or clear `id`"
+                    faults.append(f"{self.folder / source}, {row.place}: {cause}")
                 else:
                     n_answers += 1
-                    n_edited += asked_as not in (None, key)
                     origin = row.annotator, source, row.place, row.labelled_at
                     self.answers.append(Answer(utterance, *origin))
+                    if asked_as and row.lacks_done:
+                        self.unconfirmed.append(self.answers[-1])
         except InputError as error:
             faults.insert(0, error.message)
         if faults:
             raise InputError("\n".join(faults))
-        if n_edited:
-            self.warnings.append(
-                f"{source}: `text` was changed in {n_edited} rows, which count as new texts."
-            )
         if not n_answers and not n_asked and source != LABEL_STUDIO:
             self.warnings.append(f"{source}: holds no label. Unlabelled text belongs in the pool.")
 
@@ -84,7 +89,8 @@ def read_labels(folder: Path, options: ReadOptions) -> HandedIn:
         source = path.relative_to(folder).as_posix()
         notices: Counter[str] = Counter()
         try:
-            handed_in.add(source, iter_rows(path, options, notices))
+            with options_under("labelling.labels"):
+                handed_in.add(source, iter_rows(path, _options_for(path, options), notices))
         except InputError as error:
             faults.append(error.message)
         handed_in.warnings += [
@@ -95,3 +101,14 @@ def read_labels(folder: Path, options: ReadOptions) -> HandedIn:
     if faults:
         raise InputError("\n".join([*faults, "Nothing was taken in. Mend these, and run again."]))
     return handed_in
+
+
+def _options_for(path: Path, options: ReadOptions) -> ReadOptions:
+    """The columns named for labels from elsewhere do not apply to our own sheets."""
+    plain = ReadOptions(encoding=options.encoding)
+    if options != plain:
+        with suppress(InputError):
+            for row in islice(iter_rows(path, plain.without_labels(), Counter()), 1):
+                if parse_row_id(row.utterance.id)[0]:
+                    return plain
+    return options

@@ -16,6 +16,7 @@ from viraal_pipeline.labelling.ledger import Ledger
 from viraal_pipeline.labelling.plan import Plan
 from viraal_pipeline.labelling.records import Batch, Question
 from viraal_pipeline.labelling.sheets import Sheet, batch_sheets, sheet_name
+from viraal_pipeline.labelling.written import next_number
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,11 @@ class Handout:
 
 
 def compose_batch(
-    plan: Plan, queried: Sequence[Utterance], held_out: Sequence[Utterance], rng: Generator
+    plan: Plan,
+    queried: Sequence[Utterance],
+    held_out: Sequence[Utterance],
+    desk: Desk,
+    rng: Generator,
 ) -> Batch:
     """Each annotator gets a like share of both kinds, in shuffled order."""
     questions = [Question(row, False) for row in queried] + [Question(r, True) for r in held_out]
@@ -34,7 +39,8 @@ def compose_batch(
     assigned = [replace(question, annotator=next(names)) for question in questions]
     shuffled = tuple(assigned[i] for i in rng.permutation(len(assigned)))
     ledger = plan.ledger
-    return Batch(len(ledger.batches) + 1, plan.settings.format, ledger.last_answer, shuffled)
+    number = next_number(desk.to_label, ledger.batches[-1].number + 1 if ledger.batches else 1)
+    return Batch(number, plan.settings.format, ledger.last_answer, shuffled)
 
 
 def hand_out(plan: Plan, batch: Batch | None, desk: Desk, server: LabelStudio) -> Handout:

@@ -13,6 +13,10 @@ _SECONDS = (10, 300)  # to connect, and for an answer
 _WHERE = "label_studio in conf/local/credentials.yml"
 
 
+class Unreachable(InputError):
+    """The server is down, is not named, or will not let us in."""
+
+
 class LabelStudio:
     def __init__(self, credentials: Any) -> None:
         self._credentials = credentials if isinstance(credentials, dict) else {}
@@ -76,15 +80,15 @@ class LabelStudio:
                 **options,
             )
         except requests.RequestException as error:
-            raise InputError(
+            raise Unreachable(
                 f"Cannot reach Label Studio at {self.url} ({type(error).__name__}). "
                 f"Start it, or check the url of {_WHERE}, and run again"
             ) from None
         if response.status_code in (401, 403):
-            raise InputError(f"Label Studio at {self.url} refuses the token of {_WHERE}")
+            raise Unreachable(f"Label Studio at {self.url} refuses the token of {_WHERE}")
         if response.status_code >= 300 or "json" not in response.headers.get("Content-Type", ""):
             # The body may quote a task, so it stays out of the message.
-            raise InputError(
+            raise Unreachable(
                 f"{method} {self.url}{path} gave HTTP {response.status_code}, not Label Studio's "
                 f"usual answer. Check the url of {_WHERE}, and the server's log"
             )
@@ -93,5 +97,5 @@ class LabelStudio:
     def _credential(self, name: str) -> str:
         value = str(self._credentials.get(name) or "").strip()
         if not value or (name == "token" and not (value.isascii() and value.isprintable())):
-            raise InputError(f"Label Studio needs a `url` and a `token`, under {_WHERE}")
+            raise Unreachable(f"Label Studio needs a `url` and a `token`, under {_WHERE}")
         return value

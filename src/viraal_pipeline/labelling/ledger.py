@@ -32,15 +32,22 @@ class Ledger:
 
     @property
     def training(self) -> list[Utterance]:
-        return [row for key, row in self.labels.items() if not self._held_out.get(key)]
+        return [row for key, row in self.labels.items() if not self.is_held_out(key)]
 
     @property
     def held_out(self) -> list[Utterance]:
-        return [row for key, row in self.labels.items() if self._held_out.get(key)]
+        return [row for key, row in self.labels.items() if self.is_held_out(key)]
 
     @property
     def n_skipped(self) -> int:
         return len(self.history) - len(self.labels)
+
+    def is_held_out(self, key: str) -> bool:
+        return self._held_out.get(key, False)
+
+    def standing(self, key: str) -> list[Answer]:
+        """The answers on this text that nothing has replaced, oldest first."""
+        return self._standing.get(key, [])
 
     def open_questions(self) -> Iterator[tuple[Batch, Question]]:
         for batch in self.batches:
@@ -51,10 +58,12 @@ class Ledger:
     def never_to_ask(self) -> set[str]:
         return {*self.history, *self.forgotten, *(q.key for _, q in self.open_questions())}
 
-    @property
-    def wants_batch(self) -> bool:
-        """When nothing is open, or some text had its first answer after the last batch."""
-        return not any(self.open_questions()) or any(
+    def wants_batch(self, size: int) -> bool:
+        """When nothing is open; or less than a batch is, and new texts were answered since."""
+        n_open = sum(1 for _ in self.open_questions())
+        if not n_open:
+            return True
+        return n_open < max(size, len(self.batches[-1].questions)) and any(
             min(answer.number for answer in history) > self.batches[-1].last_answer
             for history in self.history.values()
         )

@@ -1,6 +1,7 @@
 """What a round has to say, in plain lines that quote no text."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from viraal_pipeline.labelling.handout import Handout
 from viraal_pipeline.labelling.plan import Plan
 from viraal_pipeline.labelling.sample import Sample
 from viraal_pipeline.labelling.sheets import Sheet
+from viraal_pipeline.labelling.written import finished_in_place, pending_reviews
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,12 @@ def describe_round(
 ) -> Outcome:
     ledger = plan.ledger
     changed = bool(plan.n_new or plan.n_given_up or plan.trains or handout.batch)
-    warnings = list(plan.handed_in.warnings)
+    warnings = list(plan.warnings)
+    warnings += [
+        f"{os.path.relpath(path)} has {n_rows} finished rows, which count once it is saved in "
+        f"{os.path.relpath(plan.handed_in.folder)}."
+        for path, n_rows in finished_in_place(desk.to_label, ledger).items()
+    ]
     if sample:
         warnings += [f"in the pool, {notice}: {count}" for notice, count in sample.notices.items()]
     warnings += [
@@ -78,10 +85,13 @@ def _news(plan: Plan, sample: Sample | None, handout: Handout) -> Iterator[str]:
     ledger = plan.ledger
     n_training, n_held_out = len(ledger.training), len(ledger.held_out)
     if ledger.history:
+        took_in = f"Took in {plan.n_new} new answers. " if plan.n_new else ""
         yield (
-            f"Took in {plan.n_new} new answers. So far {n_training} texts are labelled for "
-            f"training, {n_held_out} are held out, and {ledger.n_skipped} were skipped."
+            f"{took_in}So far {n_training} texts are labelled for training, "
+            f"{n_held_out} are held out, and {ledger.n_skipped} were skipped."
         )
+    if plan.n_withdrawn:
+        yield f"A skip withdrew the labels of {plan.n_withdrawn} texts."
     if plan.n_given_up:
         yield f"Returned {plan.n_given_up} open rows to the pool."
     if plan.trains and plan.settings.train_on_held_out and n_held_out:
@@ -95,12 +105,15 @@ def _news(plan: Plan, sample: Sample | None, handout: Handout) -> Iterator[str]:
 
 
 def _next_steps(plan: Plan, review: list[Sheet], handout: Handout, desk: Desk) -> Iterator[str]:
+    if_wanted = "" if plan.settings.query_size else "to go on, "
     for where, n_rows in handout.open_rows.items():
-        yield f"label the {n_rows} open rows in {where}"
-    for sheet in review:
-        where = os.path.relpath(desk.to_review / sheet.name)
-        yield f"check the {len(sheet.rows)} labels in {where}"
-    if review or not all("://" in where for where in handout.open_rows):
+        yield f"{if_wanted}label the {n_rows} open rows in {where}"
+    # The new sheet may be saved by now, or not yet.
+    to_check = Counter(pending_reviews(desk.to_review, plan.ledger).values())
+    to_check |= Counter({desk.to_review / sheet.name: len(sheet.rows) for sheet in review})
+    for path, n_rows in sorted(to_check.items()):
+        yield f"check the {n_rows} labels in {os.path.relpath(path)} (a skip withdraws one)"
+    if to_check or not all("://" in where for where in handout.open_rows):
         folder = os.path.relpath(plan.handed_in.folder)
         yield f"put x under `done` in each finished row, save the sheet in {folder}, and run again"
     elif handout.open_rows:

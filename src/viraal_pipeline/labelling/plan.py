@@ -7,7 +7,8 @@ from viraal_pipeline.hashing import digest
 from viraal_pipeline.labelling import label_studio
 from viraal_pipeline.labelling.desk import Desk
 from viraal_pipeline.labelling.folders import LABEL_STUDIO, HandedIn
-from viraal_pipeline.labelling.label_studio_api import LabelStudio
+from viraal_pipeline.labelling.intake import refuse_unconfirmed, surprises
+from viraal_pipeline.labelling.label_studio_api import LabelStudio, Unreachable
 from viraal_pipeline.labelling.ledger import Ledger
 from viraal_pipeline.labelling.records import Round
 from viraal_pipeline.labelling.scheme import Scheme
@@ -22,7 +23,9 @@ class Plan:
     ledger: Ledger
     handed_in: HandedIn
     n_new: int
+    n_withdrawn: int
     n_given_up: int
+    warnings: list[str]
     project: str | None  # its title, if Label Studio takes part
     in_project: frozenset[str]  # the keys of the open tasks there
     round: Round  # the one to train, or else the last one
@@ -38,15 +41,24 @@ def take_in(
     settings: Labelling,
     model: ModelSettings,
 ) -> Plan:
-    store, project, pulled = desk.store, None, HandedIn(Path())
-    awaited = {batch.format for batch, _ in Ledger(store, scheme).open_questions()}
-    # Giving up works without the server, for a team that has left it.
-    if settings.format == "label_studio" or ("label_studio" in awaited and not settings.give_up):
-        project = settings.project or f"VirAAL {store.name}"
-        pulled.add(LABEL_STUDIO, label_studio.pull(server, project))
+    store, before = desk.store, Ledger(desk.store, scheme)
+    refuse_unconfirmed(handed_in, before)
+    project, pulled, warnings = None, HandedIn(Path()), list(handed_in.warnings)
+    awaited = {batch.format for batch, _ in before.open_questions()}
+    if "label_studio" in (settings.format, *awaited):
+        title = settings.project or f"VirAAL {store.name}"
+        is_leaving = settings.give_up and settings.format != "label_studio"
+        project = None if is_leaving else title
+        try:
+            pulled.add(LABEL_STUDIO, label_studio.pull(server, title))
+        except Unreachable as error:
+            if not is_leaving:  # giving up works without the server, for a team that has left it
+                raise
+            warnings.append(f"Work submitted in Label Studio was not taken in. {error.message}")
     n_new = store.add_answers([*pulled.answers, *handed_in.answers])
 
     ledger = Ledger(store, scheme)
+    warnings += surprises(handed_in, ledger)
     given_up = [batch.number for batch, _ in ledger.open_questions()] if settings.give_up else []
     if given_up:
         store.give_up(set(given_up))
@@ -66,10 +78,12 @@ def take_in(
         ledger,
         handed_in,
         n_new,
+        len(before.labels.keys() - ledger.labels.keys()),
         len(given_up),
+        warnings,
         project,
         frozenset(pulled.open_in),
         Round(last.number + 1, state) if trains else last,
         trains,
-        asks=settings.query_size > 0 and ledger.wants_batch,
+        asks=settings.query_size > 0 and ledger.wants_batch(settings.query_size),
     )

@@ -9,15 +9,17 @@ from viraal_pipeline.corpus.formats import markup
 from viraal_pipeline.corpus.formats.tables import write_table
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.ledger import Ledger
+from viraal_pipeline.labelling.plan import Plan
 from viraal_pipeline.labelling.records import Batch, Question, row_id, text_key
 from viraal_pipeline.labelling.scheme import Scheme
 from viraal_pipeline.labelling.settings import file_name_of
+from viraal_pipeline.labelling.written import next_number, pending_reviews
 
 _COLUMNS = ("id", "text", "intent", "annotated", "done", "annotator")
 _HOW_TO = [
     ("column", "intent", "Pick one, or type a new name."),
     ("column", "annotated", "Mark each slot: fly to [Oslo](city). Leave the words as they are."),
-    ("column", "done", "x confirms the row. skip sets the text aside. Empty rows stay open."),
+    ("column", "done", "x confirms the row. skip drops the text and its label. Empty: still open."),
 ]
 
 
@@ -56,25 +58,30 @@ def batch_sheets(questions: Iterable[tuple[Batch, Question]], ledger: Ledger) ->
     return [Sheet(name, cells, ledger.offered) for name, cells in rows.items()]
 
 
-def review_sheet(
-    ledger: Ledger, suggestions: Sequence[Utterance], size: int, number: int, format: str
-) -> Sheet | None:
-    """Every conflict, then up to `size` doubts. Each row starts out as the label that counts."""
-    reasons = {}
+def review_sheet(plan: Plan, suggestions: Sequence[Utterance], folder: Path) -> Sheet | None:
+    """Every conflict, then the surest doubts. Each row starts out as the label that counts."""
+    ledger, settings, reasons = plan.ledger, plan.settings, {}
+    number = next_number(folder, plan.round.number)
+    # What an earlier sheet asks is not asked again, unless it has just had a new answer.
+    listed = {
+        key
+        for key in pending_reviews(folder, ledger)
+        if max(answer.number for answer in ledger.history[key]) <= ledger.last_answer - plan.n_new
+    }
     for key in (text_key(row.text) for row in ledger.training):
-        if answers := ledger.conflict(key):
+        if key not in listed and (answers := ledger.conflict(key)):
             said = [f"{answer.voice}: {_in_words(answer.utterance)}" for answer in answers]
             reasons[key] = "conflict", "\n".join(said)[:30_000]  # Excel's cells hold little more
-    n_conflicts = len(reasons)
+    limit = len(reasons) + settings.review_size
     for suggestion in suggestions:
         key = text_key(suggestion.text)
-        if len(reasons) < n_conflicts + size and not ledger.is_reviewed(key):
+        if len(reasons) < limit and key not in listed and not ledger.is_reviewed(key):
             reasons.setdefault(key, ("the model disagrees", _in_words(suggestion)))
     rows: list[tuple[str | None, ...]] = [
         (*_cells(row_id(key, number), ledger.labels[key]), None, *reason)
         for key, reason in reasons.items()
     ]
-    name = f"review_{number:03}.{'csv' if format == 'csv' else 'xlsx'}"
+    name = f"review_{number:03}.{'csv' if settings.format == 'csv' else 'xlsx'}"
     return Sheet(name, rows, ledger.offered, ("reason", "other_view")) if rows else None
 
 

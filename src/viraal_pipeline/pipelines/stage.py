@@ -9,7 +9,6 @@ from kedro.pipeline import Node, Pipeline
 from viraal_pipeline.compute import Compute, Workbench
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.errors import InputError
-from viraal_pipeline.hashing import digest
 from viraal_pipeline.training.recipes import ModelSettings
 
 if TYPE_CHECKING:
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
 
 LAB_INPUTS = {
     "pool": "pool",
+    "corpus_hash": "corpus_hash",
     "workbench": "workbench",
     "model": "params:model",
     "compute": "params:compute",
@@ -32,13 +32,16 @@ def by_name(*datasets: str) -> dict[str, str]:
     return {name: name for name in datasets}
 
 
-def pool_hash(pool: list[Utterance]) -> str:
-    return digest([(utterance.id, utterance.text) for utterance in pool])
+def check_follows(trials: pd.DataFrame, table: pd.DataFrame, made_by: str) -> None:
+    """Each dataset loads its own newest version, and those may come from different runs."""
+    if table["plan"].iloc[0] != trials["plan"].iloc[0]:
+        raise InputError(f"What `{made_by}` saved is of other trials: run again from there on")
 
 
 def open_lab(
     trials: pd.DataFrame,
     pool: list[Utterance],
+    corpus_hash: str,
     workbench: Workbench,
     model: dict[str, Any],
     compute: dict[str, Any],
@@ -46,9 +49,9 @@ def open_lab(
 ) -> "Lab":
     from viraal_pipeline.experiments.lab import Lab
 
-    if trials["pool_hash"].iloc[0] != pool_hash(pool):
+    if trials["corpus_hash"].iloc[0] != corpus_hash:
         raise InputError("The saved trials are of another corpus: run again from `regimes` on")
-    return Lab(
+    lab = Lab(
         pool,
         trials["recipe"].iloc[0],
         ModelSettings.parse(model, "model"),
@@ -56,3 +59,9 @@ def open_lab(
         workbench,
         list(validation),
     )
+    if "setup" in trials and set(trials["setup"].dropna()) != {lab.setup}:
+        raise InputError(
+            "The saved models were trained with other `model` parameters: "
+            "give each stage the same --env and --params"
+        )
+    return lab

@@ -4,7 +4,7 @@ import inspect
 import pkgutil
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from pydantic import AfterValidator
 
@@ -25,8 +25,7 @@ STRATEGIES = {
 
 def load_strategy(name: str) -> QueryStrategy:
     found = pkgutil.resolve_name(STRATEGIES.get(name, name))
-    strategy: QueryStrategy = found() if inspect.isclass(found) else found
-    return strategy
+    return cast(QueryStrategy, found() if inspect.isclass(found) else found)
 
 
 @cache

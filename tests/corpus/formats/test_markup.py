@@ -1,6 +1,6 @@
 import pytest
 
-from viraal_pipeline.corpus.formats.markup import parse, render
+from viraal_pipeline.corpus.formats.markup import parse, render, slots_in
 from viraal_pipeline.corpus.utterance import Span, Utterance
 
 
@@ -26,3 +26,18 @@ def test_bad_markup_is_refused_without_quoting_it(annotated):
         parse(annotated)
 
     assert "Oslo" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "annotated", "value"),
+    [
+        ("wait... to Oslo", "wait… to [Oslo](city)", "Oslo"),
+        ("wait… Oslo…", "wait... [Oslo...](city)", "Oslo…"),
+        ("to Zoe\u0308 now", "to [Zoë](name) now", "Zoe\u0308"),
+        ("Zoë to Oslo", "Zoe\u0308 to [OSLO](city)", "Oslo"),
+    ],
+)
+def test_retyped_markup_finds_its_place_in_the_text(text, annotated, value):
+    (span,) = slots_in(text, annotated)
+
+    assert text[span.start : span.end] == value

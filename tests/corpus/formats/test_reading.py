@@ -100,3 +100,32 @@ def test_names_that_look_the_same_are_one_and_those_that_differ_by_case_are_coun
 def test_keep_says_when_it_does_not_apply(rows, notices):
     assert len(rows("a.txt", "hi\n", keep_column="who", keep_value="customer")) == 1
     assert notices == {"files kept whole, having no column who": 1}
+
+
+def test_two_stray_quotes_in_a_tsv_merge_no_rows(tmp_path):
+    (tmp_path / "a.tsv").write_text('text\tintent\n"hello\ta\nbye\tb\nsize 5"\tc\n')
+
+    assert [row.text for row in read_corpus(tmp_path / "a.tsv")] == ['"hello', "bye", 'size 5"']
+
+
+def test_half_a_character_is_mended_in_every_field(tmp_path):
+    (tmp_path / "a.jsonl").write_text(r'{"id": "\ud83d", "text": "\ud83d", "intent": "\ud83d"}')
+
+    (row,) = read_corpus(tmp_path / "a.jsonl")
+
+    assert row.id == row.text == row.intent == "\ufffd"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.txt", b"one\ntwo\nf\xfcr\n", "line 3 is not utf-8"),
+        ("a.txt", b'{"order": 12}\n', "format.* to lines"),
+        ("a.ods", b"PK", "save the sheet as xlsx"),
+    ],
+)
+def test_a_refusal_says_what_to_do(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+
+    with pytest.raises(InputError, match=cause):
+        read_corpus(tmp_path / name)

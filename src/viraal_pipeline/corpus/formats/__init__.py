@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -11,16 +12,13 @@ from pathlib import Path
 from viraal_pipeline.corpus.formats.registry import reader_for, writer_for
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
 from viraal_pipeline.corpus.formats.source import MAX_STREAMED_SIZE, Source
-from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance
+from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance, without_halves
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.files import atomic_path
 
 __all__ = ["ReadOptions", "Row", "iter_rows", "iter_utterances", "read_corpus", "write_corpus"]
 
 logger = logging.getLogger(__name__)
-
-# JSON can hold half an emoji, where an export cut a message short. UTF-8 cannot.
-_LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def iter_rows(
@@ -39,15 +37,15 @@ def iter_rows(
                 notices["blank texts skipped"] += 1
             elif len(text) > MAX_TEXT_LENGTH and not keep_unusable:
                 notices[f"texts over {MAX_TEXT_LENGTH:,} characters skipped"] += 1
-            elif not text.isascii() and _LONE_SURROGATE.search(text):
+            elif (whole := without_halves(text)) != text:
                 notices["texts with half a character, replaced by U+FFFD"] += 1
-                mended = replace(row.utterance, text=_LONE_SURROGATE.sub("\ufffd", text))
-                yield replace(row, utterance=mended)
+                yield replace(row, utterance=replace(row.utterance, text=whole))
             else:
                 yield row
     except UnicodeError:
         raise source.refusal(
-            f"is not {options.encoding.removesuffix('-sig')} text; name its encoding with "
+            f"{source.first_undecodable()} is not {options.encoding.removesuffix('-sig')} text; "
+            "name the file's encoding with "
             "--encoding (encoding), such as cp1252 for Excel's CSV on Windows, or utf-16"
         ) from None
     except OSError as error:
@@ -58,6 +56,15 @@ def iter_rows(
         notices[f"files kept whole, having no column {options.keep_column}"] += 1
     if source.faults:
         raise InputError("\n".join(source.faults))
+
+
+@contextmanager
+def options_under(group: str) -> Iterator[None]:
+    """Name a reading option by its parameter, where there is no command line to take a flag."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(re.sub(r"--[\w-]+ \((\w+)\)", rf"{group}.\1", error.message)) from None
 
 
 def iter_utterances(

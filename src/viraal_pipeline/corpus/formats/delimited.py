@@ -1,7 +1,6 @@
 """CSV and TSV. The separator is the one that gives a header we know."""
 
 import csv
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -27,7 +26,7 @@ def recognises(source: Source) -> bool:
 
 def _records(source: Source) -> Iterator[Record]:
     _, is_one_column, dialect = _best_dialect(source)
-    if dialect["delimiter"] == "\t" and not _quotes_are_balanced(source, dialect):
+    if dialect["delimiter"] == "\t" and not _is_quoted(source, dialect):
         dialect["quoting"] = csv.QUOTE_NONE  # most programs write TSV with no quoting at all
     rows = _split(source, dialect)
     if is_one_column:
@@ -50,12 +49,16 @@ def _best_dialect(source: Source) -> tuple[int, bool, dict[str, Any]]:
     return best
 
 
-def _quotes_are_balanced(source: Source, dialect: dict[str, Any]) -> bool:
+def _is_quoted(source: Source, dialect: dict[str, Any]) -> bool:
+    """Not if a quote is left open, or if two stray ones would put whole rows into a cell."""
     try:
-        deque(csv.reader(source.lines(), strict=True, **dialect), maxlen=0)
+        return not any(
+            "\n" in cell and cell.count("\t") == cell.count("\n") * (len(row) - 1) > 0
+            for row in csv.reader(source.lines(), strict=True, **dialect)
+            for cell in row
+        )
     except csv.Error:
         return False
-    return True
 
 
 def _split(source: Source, dialect: dict[str, Any]) -> Iterator[list[str]]:

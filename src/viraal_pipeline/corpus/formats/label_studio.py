@@ -105,7 +105,9 @@ def _labels(
             notices["results that are neither an intent nor a slot"] += 1
     field = columns.plain_name(options.intent_column or "intent")
     if field not in chosen and len(chosen) > 1:
-        raise ValueError(f"which of {', '.join(chosen)} is the intent? Use --intent-column")
+        raise ValueError(
+            f"which of {', '.join(chosen)} is the intent? Use --intent-column (intent_column)"
+        )
     if field not in chosen and not options.intent_column:
         field = next(iter(chosen), field)
     if others := len(chosen.keys() - {field}):

@@ -1,6 +1,8 @@
 """Slots inside a text: `[Oslo](city)`, or `[city : Oslo]`. A backslash escapes a bracket."""
 
 import re
+import unicodedata
+from bisect import bisect_left
 
 from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans
 
@@ -48,16 +50,23 @@ def slots_in(text: str, annotated: str) -> tuple[Span, ...]:
     slots = clean_spans(marked, spans)
     if marked == text:
         return slots
-    if _skeleton(marked) != _skeleton(text):
-        if _skeleton(annotated) == _skeleton(text):
+    (letters, origins), (text_letters, text_origins) = _skeleton(marked), _skeleton(text)
+    if letters != text_letters:
+        if _skeleton(annotated)[0] == text_letters:
             return ()
         raise ValueError(
             "`annotated` without its markup differs from `text`"
             if stray is None
             else f"in `annotated`, {_stray_bracket(stray)}"
         )
-    moved = dict(zip(_visible_positions(marked), _visible_positions(text), strict=True))
-    return tuple(Span(moved[span.start], moved[span.end - 1] + 1, span.label) for span in slots)
+    return tuple(
+        Span(
+            text_origins[bisect_left(origins, span.start)],
+            text_origins[bisect_left(origins, span.end) - 1] + 1,
+            span.label,
+        )
+        for span in slots
+    )
 
 
 def _scan(annotated: str) -> tuple[str, list[Span], int | None]:
@@ -91,9 +100,12 @@ def _escape(text: str) -> str:
     return re.sub(r"[\\\[\]]", r"\\\g<0>", text)
 
 
-def _visible_positions(text: str) -> list[int]:
-    return [position for position, character in enumerate(text) if not character.isspace()]
-
-
-def _skeleton(text: str) -> list[str]:
-    return [character.casefold() for character in "".join(text.translate(_AUTOCORRECTED).split())]
+def _skeleton(text: str) -> tuple[list[str], list[int]]:
+    """What stays when a text is retyped, and the position that each piece of it comes from."""
+    pieces = [
+        (piece, position)
+        for position, character in enumerate(text.translate(_AUTOCORRECTED))
+        for piece in unicodedata.normalize("NFKD", character.casefold())  # ë to e¨, … to ...
+        if not piece.isspace()
+    ]
+    return [piece for piece, _ in pieces], [position for _, position in pieces]

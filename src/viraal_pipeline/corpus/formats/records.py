@@ -25,6 +25,7 @@ _STATUSES: dict[str, Literal["done", "open", "skipped"]] = {
 _MISREAD_BYTE_ORDER_MARK = "ï»¿"
 # With fewer, brackets in the text column are what customers typed, not slots.
 _MIN_SHARE_WITH_MARKUP = 0.02
+_USUAL_SHARE_WITH_MARKUP = 0.2
 
 
 def under_header(
@@ -95,7 +96,9 @@ class Table:
     def _require_columns(self, layouts: list[Columns]) -> None:
         options = self.source.options
         if not any(columns.has_text for columns in layouts):
-            raise self.source.refusal(column_names.no_text_column(options))
+            is_named_plain = self.source.path.suffix.lower() in ("", ".txt", ".log")
+            hint = "; for a message a line, set --from (format) to lines" if is_named_plain else ""
+            raise self.source.refusal(column_names.no_text_column(options) + hint)
         required = {"keep": options.keep_column, "intent": options.labels and options.intent_column}
         for role, name in required.items():
             if name and all(getattr(columns, role) is None for columns in layouts):
@@ -134,6 +137,8 @@ class Table:
             row = replace(row, status=status)
             if status != "done":
                 source.notices[f"{status} rows, which carry no labels"] += 1
+        elif columns.annotated is not None:
+            row = replace(row, lacks_done=True)
         if annotator := _cell(cells, columns.annotator):
             row = replace(row, annotator=clean_name(annotator))
         return row
@@ -165,6 +170,8 @@ class Table:
             total += 1
             marked += isinstance(text, str) and markup.holds_slots(text)
         if marked >= total * _MIN_SHARE_WITH_MARKUP:
+            if marked < total * _USUAL_SHARE_WITH_MARKUP:
+                self.source.notices["texts whose brackets were taken for slots"] += marked
             return True
         if marked:
             self.source.notices["texts with brackets, too few to be taken for slots"] += marked

@@ -85,6 +85,8 @@ def _format_name(path: Path, given: str | None, known: list[str], option: str) -
         return name
     if given:
         raise InputError(f"{path}: cannot use the format {given!r}; {did_you_mean(name, known)}")
+    if name in ("ods", "xls", "numbers"):
+        raise InputError(f"{path}: .{name} is not supported; save the sheet as xlsx or CSV")
     raise InputError(
         f"{path}: the name's ending is not that of a supported format; "
         f"choose one of {', '.join(known)} with {option}"

@@ -58,3 +58,4 @@ class Row:
     status: Literal["done", "open", "skipped"]
     annotator: str | None = None
     labelled_at: str | None = None  # ISO 8601, where the format records it
+    lacks_done: bool = False  # its table has a sheet's `annotated`, but not its `done`

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from viraal_pipeline.corpus.utterance import (
     Utterance,
     clean_name,
     clean_spans,
+    without_halves,
 )
 from viraal_pipeline.corpus.words import Bounds
 from viraal_pipeline.errors import InputError
@@ -47,6 +49,17 @@ class Source:
         for count, (number, line) in enumerate(filled, 1):
             yield f"line {number}", str(count), line
 
+    def first_undecodable(self) -> str:
+        # UTF-16 refuses a file without its byte-order mark, whatever `errors` says.
+        with (
+            suppress(UnicodeError, OSError),
+            self.path.open(encoding=self.options.encoding, errors="replace") as file,
+        ):
+            for number, line in enumerate(file, 1):
+                if "\ufffd" in line:
+                    return f"line {number}"
+        return "it"
+
     def refusal(self, cause: str) -> InputError:
         return InputError(f"{self.path}: {cause}")
 
@@ -69,6 +82,7 @@ class Source:
         tokens: tuple[Bounds, ...] | None = None,
     ) -> Row:
         """`labels` is called only if they will be used, so that unused ones cause no fault."""
+        id = without_halves(id)
         if not (labels and self.options.labels and is_usable(text)):
             return Row(Utterance(id, text, tokens=tokens), place, "open")
         intent, spans = labels()

@@ -8,7 +8,7 @@ from viraal_pipeline.errors import InputError
 from viraal_pipeline.evaluation.metrics import METRICS, label_scores, score
 from viraal_pipeline.evaluation.savings import label_savings
 from viraal_pipeline.experiments.design import Experiment
-from viraal_pipeline.pipelines.stage import open_lab
+from viraal_pipeline.pipelines.stage import check_follows, open_lab
 
 _MODEL = ["corpus", "recipe", "task", "loss", "strategy", "initial", "seed", "round", "n_labelled"]
 _COSTS = ["n_validation", "n_words"]
@@ -24,9 +24,10 @@ _ORIGIN = [
 
 
 def score_models(
-    models: pd.DataFrame, test: list[Utterance], **lab_inputs: Any
+    trials: pd.DataFrame, models: pd.DataFrame, test: list[Utterance], **lab_inputs: Any
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Test scores of every model, its scores for each intent and slot, and its loss curves."""
+    check_follows(trials, models, "querying")
     trained = models[models["error"].isna()].astype(dict.fromkeys(["n_labelled", *_COSTS], int))
     if trained.empty:
         raise InputError("No model was trained, so there is nothing to score")
@@ -60,8 +61,9 @@ def draw_curves(summary: pd.DataFrame) -> Any:
     return learning_curves(summary)
 
 
-def keep_model(models: pd.DataFrame, **lab_inputs: Any) -> Iterator[Any]:
+def keep_model(trials: pd.DataFrame, models: pd.DataFrame, **lab_inputs: Any) -> Iterator[Any]:
     """The last arm's last round on the first seed, fixed before any score is known."""
+    check_follows(trials, models, "querying")
     first_seed = models[models["seed"] == models["seed"].min()]
     rounds = first_seed[first_seed["trial"] == first_seed["trial"].max()]
     if rounds["error"].isna().all():

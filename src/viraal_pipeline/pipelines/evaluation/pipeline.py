@@ -16,7 +16,7 @@ def create_pipeline() -> Pipeline:
         [
             Node(
                 score_models,
-                by_name("models", "test") | LAB_INPUTS,
+                by_name("trials", "models", "test") | LAB_INPUTS,
                 ["results", "label_scores", "loss_curves"],
                 name="score_models",
             ),
@@ -28,6 +28,11 @@ def create_pipeline() -> Pipeline:
                 name="count_savings",
             ),
             Node(draw_curves, "summary", "learning_curves", name="draw_curves"),
-            Node(keep_model, by_name("models") | LAB_INPUTS, "experiment_model", name="keep_model"),
+            Node(
+                keep_model,
+                by_name("trials", "models") | LAB_INPUTS,
+                "experiment_model",
+                name="keep_model",
+            ),
         ],
     )

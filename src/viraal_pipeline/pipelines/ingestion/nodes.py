@@ -11,7 +11,7 @@ Rows = list[Utterance]
 
 def split_corpus(
     raw: Splits, corpus: dict[str, Any]
-) -> tuple[Rows, Rows, Rows, Rows, dict[str, Any]]:
+) -> tuple[Rows, Rows, Rows, Rows, dict[str, Any], str]:
     """Part the pool's text from its gold labels, which only the simulated annotator reads."""
     splits, summary = prepare(raw, CorpusSettings.parse(corpus, "corpus"))
     logger.info(
@@ -25,4 +25,4 @@ def split_corpus(
         logger.warning("%s: %d", notice, count)
     pool = [utterance.without_labels() for utterance in splits.train]
     gold = [utterance for utterance in splits.train if utterance.is_labelled]
-    return pool, gold, splits.valid, splits.test, summary
+    return pool, gold, splits.valid, splits.test, summary, summary["hash"]

@@ -45,7 +45,9 @@ def sample_pool(plan: Plan, pool: Pool) -> Sample:
     ledger = plan.ledger
     sample = draw_sample(pool, ledger.never_to_ask(), plan.settings, len(ledger.batches) + 1)
     if not (sample.n_distinct or ledger.history or ledger.batches):
-        raise InputError(f"{pool.folder}: nothing left to label. Put your messages in a file there")
+        left_out = "; ".join(f"{notice}: {count}" for notice, count in sample.notices.items())
+        cause = left_out or "put your messages in a file there"
+        raise InputError(f"{pool.folder}: nothing left to label ({cause})")
     return sample
 
 
@@ -71,15 +73,14 @@ def assess_round(plan: Plan, trained: Any, desk: Desk) -> Any:
     return assess(trained.learner.held_out, answers, max(1, round(n_next)))
 
 
-def find_labels_to_review(plan: Plan, trained: Any) -> tuple[list[Sheet], list[Sheet]]:
+def find_labels_to_review(plan: Plan, trained: Any, desk: Desk) -> tuple[list[Sheet], list[Sheet]]:
     """List the conflicts, and the labels most likely to be wrong."""
     if not plan.trains:
         return [], []
     from viraal_pipeline.labelling.doubts import find_doubts
 
-    size, format = plan.settings.review_size, plan.settings.format
-    suggestions = [doubt.suggestion for doubt in find_doubts(trained.learner)] if size else []
-    sheet = review_sheet(plan.ledger, suggestions, size, plan.round.number, format)
+    doubts = find_doubts(trained.learner) if plan.settings.review_size else []
+    sheet = review_sheet(plan, [doubt.suggestion for doubt in doubts], desk.to_review)
     return ([sheet], [sheet]) if sheet else ([], [])
 
 
@@ -92,7 +93,7 @@ def write_next_batch(
         settings = plan.settings
         rng = np.random.default_rng([settings.seed, _QUERY_STREAM, len(plan.ledger.batches)])
         queried = trained.pick(settings.strategy, sample.n_queried, rng) if trained else []
-        batch = compose_batch(plan, queried, sample.held_out, rng)
+        batch = compose_batch(plan, queried, sample.held_out, desk, rng)
     handout = hand_out(plan, batch, desk, server)
     return handout, handout.sheets
 
@@ -100,4 +101,6 @@ def write_next_batch(
 def report_round(plan: Plan, **parts: Any) -> tuple[Outcome, str]:
     """Say what happened and what to do next."""
     outcome = describe_round(plan, **parts)
-    return outcome, render_page(outcome, plan.ledger) if outcome.changed else ""
+    # A report without scores would hide the last round's.
+    has_page = outcome.changed and (plan.trains or not plan.ledger.rounds)
+    return outcome, render_page(outcome, plan.ledger) if has_page else ""

@@ -28,7 +28,9 @@ def create_pipeline() -> Pipeline:
             _node(nodes.sample_pool, [plan, "pool_files"], sample),
             _node(nodes.train_round, training, [trained, "model"]),
             _node(nodes.assess_round, [plan, trained, store], "round_assessment"),
-            _node(nodes.find_labels_to_review, [plan, trained], ["round_review", "to_review"]),
+            _node(
+                nodes.find_labels_to_review, [plan, trained, store], ["round_review", "to_review"]
+            ),
             _node(nodes.write_next_batch, querying, ["round_handout", "to_label"]),
             _node(nodes.report_round, parts, ["round_outcome", "round_report"]),
         ]

@@ -5,7 +5,7 @@ import pandas as pd
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.experiments.annotator import Annotator
 from viraal_pipeline.experiments.trial import load_trials, queried_table
-from viraal_pipeline.pipelines.stage import open_lab
+from viraal_pipeline.pipelines.stage import check_follows, open_lab
 
 
 def query_rounds(
@@ -16,7 +16,9 @@ def query_rounds(
     **lab_inputs: Any,
 ) -> tuple[pd.DataFrame, list[Utterance], pd.DataFrame]:
     """Query, have the simulated annotator label, and retrain, for every round."""
-    lab, annotator = open_lab(trials, **lab_inputs), Annotator(gold_labels)
+    check_follows(trials, initial_sets, "regimes")
+    check_follows(trials, initial_models, "training")
+    lab, annotator = open_lab(initial_models, **lab_inputs), Annotator(gold_labels)
     failed = initial_models.dropna(subset="error")
     lab.failures |= dict(zip(failed["model_key"], failed["error"], strict=True))
     lab.take_labels(annotator.label(initial_sets["id"]))

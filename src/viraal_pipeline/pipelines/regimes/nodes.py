@@ -7,31 +7,26 @@ from viraal_pipeline.errors import InputError
 from viraal_pipeline.experiments.annotator import Annotator
 from viraal_pipeline.experiments.design import Experiment, trial_table
 from viraal_pipeline.experiments.trial import load_trials
-from viraal_pipeline.pipelines.stage import open_lab, pool_hash
+from viraal_pipeline.hashing import digest
+from viraal_pipeline.pipelines.stage import open_lab
 
 
 def plan_trials(
-    pool: list[Utterance],
-    summary: dict[str, Any],
-    experiment: dict[str, Any],
-    querying: bool = True,
+    summary: dict[str, Any], experiment: dict[str, Any], querying: bool = True
 ) -> pd.DataFrame:
     """One row for each arm, size and seed."""
     design = Experiment.parse(experiment, "experiment")
     for task in design.tasks:
         if not summary["labelled_in_pool"][task]:
             raise InputError(f"experiment.tasks: {summary['corpus']} has no {task} labels")
-    trials = trial_table(design, summary["labelled_in_pool"]["joint"], querying)
-    return trials.assign(
-        corpus=summary["corpus"], corpus_hash=summary["hash"], pool_hash=pool_hash(pool)
-    )
+    trials = trial_table(design, summary["labelled_in_pool"], querying)
+    trials = trials.assign(corpus=summary["corpus"], corpus_hash=summary["hash"])
+    return trials.assign(plan=digest(trials.to_csv()))
 
 
-def plan_regimes(
-    pool: list[Utterance], summary: dict[str, Any], experiment: dict[str, Any]
-) -> pd.DataFrame:
+def plan_regimes(summary: dict[str, Any], experiment: dict[str, Any]) -> pd.DataFrame:
     """One row for each task, loss, size and seed, with no querying."""
-    return plan_trials(pool, summary, experiment, querying=False)
+    return plan_trials(summary, experiment, querying=False)
 
 
 def label_initial_sets(
@@ -43,4 +38,4 @@ def label_initial_sets(
     lab, annotator = open_lab(trials, pool, **lab_inputs), Annotator(gold_labels)
     sets = initial_sets(trials, pool, lab.inputs.pool_features(warn=True).sentences, annotator)
     lab.announce(load_trials(trials, sets), annotator)
-    return sets, annotator.label(sets["id"])
+    return sets.assign(plan=trials["plan"].iloc[0]), annotator.label(sets["id"])

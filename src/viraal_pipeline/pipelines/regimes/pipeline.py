@@ -9,9 +9,7 @@ def create_pipeline(querying: bool = True) -> Pipeline:
     return stage(
         "regimes",
         [
-            Node(
-                plan, ["pool", "corpus_summary", "params:experiment"], "trials", name=plan.__name__
-            ),
+            Node(plan, ["corpus_summary", "params:experiment"], "trials", name=plan.__name__),
             Node(
                 label_initial_sets,
                 by_name("trials", "gold_labels", "validation") | LAB_INPUTS,

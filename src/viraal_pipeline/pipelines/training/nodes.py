@@ -4,7 +4,7 @@ import pandas as pd
 
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.experiments.trial import load_trials
-from viraal_pipeline.pipelines.stage import open_lab
+from viraal_pipeline.pipelines.stage import check_follows, open_lab
 
 
 def train_initial_models(
@@ -14,6 +14,7 @@ def train_initial_models(
     **lab_inputs: Any,
 ) -> pd.DataFrame:
     """A row for each trial's first model. Arms that share it train it once."""
+    check_follows(trials, initial_sets, "regimes")
     lab = open_lab(trials, **lab_inputs)
     lab.take_labels(initial_labels)
     return trials.merge(lab.train(load_trials(trials, initial_sets)), on="trial")

@@ -1,0 +1,118 @@
+"""Finding the files that hold a text, in any column, sheet or longer message."""
+
+import json
+import os
+import re
+import sqlite3
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from openpyxl import load_workbook
+
+from viraal_pipeline.corpus.formats import ReadOptions, cells, iter_rows
+from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, same_text
+from viraal_pipeline.corpus.words import split_words
+
+_WITHOUT_TEXT = re.compile(r".*\.(safetensors|png|lock|vec|pyc)|mlflow\.db.*|\.DS_Store")
+_JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\[nrt"\\/])+')
+_BLOCK = 10**6
+
+
+class Wanted:
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._texts = {same_text(text) for text in texts}
+
+    def is_in(self, text: str) -> bool:
+        """As whole words, so that `Ann` is not found in `annual`."""
+        text = same_text(text)
+        return any(_holds_words(text, wanted) for wanted in self._texts if wanted in text)
+
+
+def files_holding(
+    wanted: Wanted, folders: Iterable[Path], options: Sequence[ReadOptions]
+) -> Iterator[tuple[Path, bool]]:
+    """Each file that holds one of the texts (True), or that could not be searched (False)."""
+    for path in sorted({path for folder in folders for path in _files(folder.absolute())}):
+        was_read = False
+        for reading in _readings(path, options):
+            # The libraries' errors for a file that is not what its name says.
+            with suppress(ValueError, KeyError, OSError, sqlite3.Error, zipfile.BadZipFile):
+                if any(map(wanted.is_in, reading)):
+                    yield path, True
+                    break
+                was_read = True
+        else:
+            if not was_read:
+                yield path, False
+
+
+def _holds_words(text: str, wanted: str) -> bool:
+    for match in re.finditer(f"(?={re.escape(wanted)})", text):
+        before = text[max(0, match.start() - 1) : match.start()]
+        window = before + text[match.start() : match.start() + len(wanted) + 1]
+        starts, ends = zip(*split_words(window), strict=True)
+        if len(before) in starts and len(before) + len(wanted) in ends:
+            return True
+    return False
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    for root, subfolders, names in os.walk(folder):
+        if "pyvenv.cfg" in names:
+            subfolders.clear()
+            continue
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        yield from (Path(root, name) for name in names if not _WITHOUT_TEXT.fullmatch(name))
+
+
+def _readings(path: Path, options: Sequence[ReadOptions]) -> Iterator[Iterator[str]]:
+    """All that the file holds; then its texts as a corpus, which undoes markup and tags."""
+    every_row = {"keep_column": None, "keep_value": None}
+    options = [each.model_copy(update=every_row) for each in (*options, ReadOptions())]
+    readers = {".xlsx": _workbook, ".xlsm": _workbook, ".parquet": _parquet, ".sqlite": _database}
+    if reader := readers.get(path.suffix.lower()):
+        yield reader(path)
+    else:
+        yield from (_blocks(path, name) for name in {each.encoding for each in options})
+    for each in dict.fromkeys(options):
+        yield _corpus(path, each)
+
+
+def _corpus(path: Path, options: ReadOptions) -> Iterator[str]:
+    rows = iter_rows(path, options.without_labels(), Counter(), keep_unusable=True)
+    return (row.utterance.text for row in rows)
+
+
+def _blocks(path: Path, encoding: str) -> Iterator[str]:
+    overlap = ""
+    with path.open(encoding=encoding) as file:
+        while block := file.read(_BLOCK):
+            block = overlap + block
+            overlap = block[-12 * MAX_TEXT_LENGTH :]  # an escaped emoji takes 12 characters
+            yield block
+            if "\\" in block or '""' in block:
+                yield _JSON_ESCAPES.sub(lambda m: json.loads(f'"{m[0]}"'), block).replace('""', '"')
+
+
+def _workbook(path: Path) -> Iterator[str]:
+    with path.open("rb") as file:
+        for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
+            sheet.reset_dimensions()
+            for row in sheet.iter_rows(values_only=True):
+                yield from (cells.restore(cells.as_text(cell)) for cell in row)
+
+
+def _parquet(path: Path) -> Iterator[str]:
+    import pyarrow.parquet
+
+    with pyarrow.parquet.ParquetFile(path) as file:
+        for batch in file.iter_batches():
+            yield from (str(cell) for column in batch.columns for cell in column.to_pylist())
+
+
+def _database(path: Path) -> Iterator[str]:
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
+        yield from (statement.replace("''", "'") for statement in db.iterdump())

@@ -1,0 +1,126 @@
+"""What people really do with sheets."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+from openpyxl import load_workbook
+
+from viraal_pipeline.corpus.formats import write_corpus
+from viraal_pipeline.errors import InputError
+
+QUICK = {"fast": {"steps": 2}}
+
+
+@pytest.fixture
+def sheet(team):
+    team.round(query_size=10)
+    return team.to_label / "batch_001.xlsx"
+
+
+def test_a_sheet_without_its_done_heading_is_refused_but_an_export_is_not(team, sheet):
+    workbook = load_workbook(sheet)
+    workbook.worksheets[0]["E1"] = "status"
+    workbook.save(team.labels / sheet.name)
+
+    with pytest.raises(InputError, match=r"batch_001\.xlsx: has no column named `done`"):
+        team.round()
+    assert team.store.answers() == []
+
+    team.fill(sheet)
+    team.round(QUICK, query_size=0)
+    write_corpus(team.ledger.labels.values(), team.labels / "export.csv")
+    assert "Nothing new" in team.round(QUICK, query_size=0)
+
+
+def test_an_edited_text_is_refused_by_row(team, sheet):
+    team.fill(sheet, n_rows=1, text="hello?", annotated="hello?")
+
+    with pytest.raises(InputError, match="row 2: `text` is not the one asked"):
+        team.round()
+
+
+def test_a_change_that_a_renamed_sheet_cannot_make_is_pointed_out(team, sheet):
+    def hand_in(name, **cells):
+        team.fill(sheet, n_rows=1, save_as=name, **cells)
+        return team.round(QUICK, query_size=0)
+
+    hand_in("v1.xlsx", intent="a")
+    assert "still counts" not in hand_in("v2.xlsx", intent="b")
+    assert "v3.xlsx, row 2: the label from v2.xlsx still" in hand_in("v3.xlsx", intent="a")
+    assert "v3.xlsx, row 2: the label from v2.xlsx still" in hand_in("v3.xlsx", done="skip")
+
+    assert "still counts" not in hand_in("v2.xlsx", intent="a")
+    assert [row.intent for row in team.ledger.labels.values()] == ["a"]
+
+
+def test_rows_without_an_intent_withdrawals_and_held_out_conflicts_are_named(team, sheet):
+    team.fill(sheet, intent=None)
+    assert "row 6; and 5 more: confirmed without an intent" in team.round(QUICK, query_size=0)
+
+    team.fill(sheet, done="skip")
+    assert "A skip withdrew the labels of 10 texts" in team.round(QUICK, query_size=0)
+
+    team.fill(sheet)
+    team.fill(sheet, save_as="ben.xlsx", annotator="ben", intent="other")
+    (note,) = (line for line in team.round(QUICK).splitlines() if "held out, and label" in line)
+    assert note.count("ben.xlsx, row") == 2
+
+
+def test_a_sheet_from_before_the_store_was_deleted_is_not_taken_for_the_new_one(team, sheet):
+    team.store.path.unlink()
+
+    printed = team.round(query_size=10, seed=1)
+
+    asked = [question.utterance.text for question in team.store.batches()[0].questions]
+    assert [row["text"] for row in team.rows(team.to_label / "batch_002.xlsx")] == asked
+    assert "batch_002.xlsx" in printed and "batch_001" not in printed
+
+
+def test_a_sheet_filled_in_where_it_lies_is_noticed(team, sheet):
+    team.fill(sheet, n_rows=4)
+    shutil.move(team.labels / sheet.name, sheet)
+
+    assert "batch_001.xlsx has 4 finished rows, which count once" in team.round()
+
+
+def test_handing_in_row_by_row_does_not_pile_up_batches(team, sheet):
+    for n_rows in (1, 2, 3):
+        team.fill(sheet, n_rows=n_rows)
+        team.round(QUICK, query_size=10)
+
+    assert len(list(team.ledger.open_questions())) == 17
+
+
+def test_options_for_labels_from_elsewhere_leave_our_sheets_alone(team, sheet):
+    team.fill(sheet)
+    (team.labels / "old.csv").write_text("said,topic\nhello there,greet\n")
+
+    with pytest.raises(InputError, match=r"with labelling\.labels\.text_column"):
+        team.round()
+    team.round(QUICK, labels={"text_column": "said", "intent_column": "topic"})
+
+    assert len(team.ledger.labels) == 11
+
+
+def test_an_open_review_is_pointed_at_and_not_repeated(team, demo):
+    write_corpus(demo[300:305], team.labels / "anna.jsonl")
+    write_corpus([replace(demo[300], intent="greet")], team.labels / "ben.jsonl")
+    team.round(QUICK, query_size=0)
+    report = team.workspace.newest("08_reporting/round_report.html")
+    team.round(QUICK)
+    assert team.workspace.newest("08_reporting/round_report.html") == report  # it has the scores
+    write_corpus(demo[305:307], team.labels / "more.jsonl")
+
+    printed = team.round(QUICK)
+
+    assert [path.name for path in team.to_review.iterdir()] == ["review_001.xlsx"]
+    assert "check the 1 labels in data/07_model_output/to_review/review_001.xlsx" in printed
+
+
+def test_a_filter_that_keeps_no_row_is_named(team):
+    (team.pool / "chats.txt").unlink()
+    (team.pool / "chats.csv").write_text("role,text\nclient,hello\n")
+
+    with pytest.raises(InputError, match="rows with another role left out: 1"):
+        team.round(pool={"keep_column": "role", "keep_value": "customer"})
