@@ -56,6 +56,7 @@ def test_a_change_that_a_renamed_sheet_cannot_make_is_pointed_out(team, sheet):
 
 def test_rows_without_an_intent_withdrawals_and_held_out_conflicts_are_named(team, sheet):
     team.fill(sheet, intent=None)
+    (team.labels / "old.csv").write_text("text,intent\nhello there,greet\n")
     assert "row 6; and 5 more: confirmed without an intent" in team.round(QUICK, query_size=0)
 
     team.fill(sheet, done="skip")
