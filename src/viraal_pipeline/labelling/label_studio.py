@@ -19,10 +19,14 @@ _MODEL_VERSION = "VirAAL"  # the editor pre-fills only predictions of the projec
 
 
 def pull(server: LabelStudio, title: str) -> Iterator[Row]:
-    """Every task's rows. Bad tasks are raised together, after the last good one."""
+    """Every task's rows. A server's fault is raised at once, and bad tasks after the last row."""
     project = server.find_project(title)
+    return _rows(list(server.tasks(project)) if project else [])
+
+
+def _rows(tasks: list[dict[str, Any]]) -> Iterator[Row]:
     faults = []
-    for task in server.tasks(project) if project else ():
+    for task in tasks:
         try:
             yield from task_rows(task, Counter())
         except ValueError as error:
