@@ -16,7 +16,6 @@ ALONE = {"all_labels_line": "false"}
 GRIDS = {
     "snips": ("active_learning", "snips", {}),
     "atis": ("active_learning", "atis", {}),
-    "snips_joint_badge": ("active_learning", "snips", {"strategies": "joint_badge"}),
     "snips_1310": ("low_data", "snips", {"initial": 1310}),
     "paper_atis_intent": (
         "active_learning",
