@@ -29,7 +29,7 @@ def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(
     for moment in moments:
         with workspace.serving("kedro", "run", "--params", params) as run:
             wait_until(lambda moment=moment: moment() or run.poll() is not None)
-            workers = psutil.Process(run.pid).children() if run.poll() is None else []
+            workers = psutil.Process(run.pid).children(True) if run.poll() is None else []
             run.kill()  # the driver alone: its workers must leave by themselves
             wait_until(lambda workers=workers: not any(map(is_alive, workers)), 60)
         done = stamps(workspace) | done

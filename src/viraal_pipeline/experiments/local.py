@@ -3,6 +3,7 @@
 import multiprocessing.connection
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -21,7 +22,12 @@ from viraal_pipeline.experiments.jobs import Bench, Job
 from viraal_pipeline.experiments.worker import Failure, work
 from viraal_pipeline.models.network import choose_device
 
-_SPAWN = multiprocessing.get_context("spawn")
+if sys.platform == "linux":
+    # These imports, the second by torch's optimisers, take seconds: workers inherit them.
+    _PROCESSES = multiprocessing.get_context("forkserver")
+    _PROCESSES.set_forkserver_preload(["torch", "torch._dynamo"])
+else:
+    _PROCESSES = multiprocessing.get_context("spawn")
 _BYTES_A_WORKER = 2**30
 _worker: dict[str, Any] = {}  # what this process keeps between jobs, if it is a worker
 
@@ -73,7 +79,7 @@ class _Slot:
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
         self._pool: ProcessPoolExecutor | None = None
-        self.share_done = _SPAWN.RawValue("d")
+        self.share_done = _PROCESSES.RawValue("d")
 
     def submit(self, job: Job, model: bytes, checkpoints: Path) -> Future[bytes | Failure]:
         self.share_done.value = 0.0
@@ -82,8 +88,8 @@ class _Slot:
                 return self._pool.submit(_run, job, model, None, checkpoints)
             except BrokenProcessPool:  # it died while idle
                 self.close()
-        lifeline, self._held_end = _SPAWN.Pipe(duplex=False)
-        self._pool = ProcessPoolExecutor(1, _SPAWN, _start, (self.share_done, lifeline))
+        lifeline, self._held_end = _PROCESSES.Pipe(duplex=False)
+        self._pool = ProcessPoolExecutor(1, _PROCESSES, _start, (self.share_done, lifeline))
         return self._pool.submit(_run, job, model, self._bench, checkpoints)
 
     def close(self) -> None:
