@@ -58,6 +58,8 @@ class Workspace:
     def start(self, program, *arguments, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **options}
         options.setdefault("env", os.environ | {"COLUMNS": "300"})  # so that no log line is wrapped
+        # A shell's background job, such as CI, would hand on that it ignores Ctrl-C.
+        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
         command = [BIN / program, *map(str, arguments)]
         return subprocess.Popen(
             command, cwd=self.root, text=True, start_new_session=True, **options
