@@ -59,7 +59,7 @@ def test_the_cold_start_finds_small_groups():
 
 
 QUERY_50_000 = """
-import sys, numpy as np, psutil, resource
+import sys, numpy as np, psutil
 from tests.support import random_features
 from viraal_pipeline.models.fast_network import FastNetwork
 from viraal_pipeline.models.labels import LabelSet
@@ -70,10 +70,13 @@ network = FastNetwork(LabelSet(tuple(map(str, range(150))), tags), 6, 128, 0.4)
 pool, rng = random_features([2] * 51_000), np.random.default_rng(0)
 before = psutil.Process().memory_info().rss
 picked = query(network, pool, np.arange(1000, 51_000), np.arange(1000), sys.argv[1], 20, rng)
-print(len(picked), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - before)
+# Not getrusage, whose peak starts at that of the process that started this one.
+peak_kb = open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]
+print(len(picked), int(peak_kb) * 1024 - before)
 """
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 @pytest.mark.parametrize("name", ["joint_badge", "coreset"])  # the others keep a number a text
 def test_a_query_over_50_000_texts_150_intents_and_121_tags_needs_under_1_gb(name, request):
     command = [sys.executable, "-c", QUERY_50_000, name]
