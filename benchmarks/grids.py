@@ -15,7 +15,6 @@ WORKSPACE = ROOT / ".benchmarks"
 ALONE = {"all_labels_line": "false"}
 GRIDS = {
     "snips": ("active_learning", "snips", {}),
-    "snips_badge": ("active_learning", "snips", {"losses": "vat", "strategies": "joint_badge"}),
     "atis": ("active_learning", "atis", {}),
     "snips_1310": ("low_data", "snips", {"initial": 1310}),
     "paper_atis_intent": (

@@ -14,9 +14,6 @@ SCORES = ["intent_accuracy", "slot_f1", "frame_accuracy"]
 
 def results_of(name: str) -> pd.DataFrame:
     results = pd.read_csv(RESULTS / f"{name}.csv")
-    if name == "snips_badge":  # its control has the same seeds and first sets
-        control = pd.read_csv(RESULTS / "snips.csv").query("loss == 'vat' and strategy == 'random'")
-        results = pd.concat([control, results], ignore_index=True)
     recipe = "paper" if name.startswith("paper") else "fast"
     return results.assign(corpus=GRIDS[name][1], recipe=recipe, initial="first")
 
