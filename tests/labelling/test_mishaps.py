@@ -1,5 +1,6 @@
 """What people really do with sheets."""
 
+import os
 import shutil
 from dataclasses import replace
 
@@ -52,6 +53,20 @@ def test_a_change_that_a_renamed_sheet_cannot_make_is_pointed_out(team, sheet):
 
     assert "still counts" not in hand_in("v2.xlsx", intent="a")
     assert [row.intent for row in team.ledger.labels.values()] == ["a"]
+
+
+@pytest.mark.parametrize("annotator", [None, "anna"])
+def test_an_old_draft_does_not_outrank_the_finished_sheet(team, sheet, annotator):
+    def hand_in(name, intent, is_old):
+        team.fill(sheet, n_rows=1, save_as=name, intent=intent, annotator=annotator)
+        if is_old:
+            os.utime(team.labels / name, (1e9, 1e9))
+        printed = team.round(QUICK, query_size=0)
+        return [row.intent for row in team.ledger.labels.values()], "row 2: older than" in printed
+
+    hand_in("final.xlsx", "a", is_old=False)
+    assert hand_in("draft.xlsx", "b", is_old=True) == (["a"], True)
+    assert hand_in("final.xlsx", "c", is_old=True) == (["c"], False)  # from a slow clock
 
 
 def test_rows_without_an_intent_withdrawals_and_held_out_conflicts_are_named(team, sheet):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
@@ -50,6 +51,7 @@ class HandedIn:
     open_in: dict[str, str] = field(default_factory=dict)  # by key, the source of an unfinished row
     unconfirmed: list[Answer] = field(default_factory=list)  # with our id, but no `done`
     warnings: list[str] = field(default_factory=list)
+    saved_at: dict[str, datetime] = field(default_factory=dict)  # by source
 
     def add(self, source: str, rows: Iterable[Row]) -> None:
         """`source` is a path within the folder. Raise InputError with every bad row."""
@@ -87,6 +89,7 @@ def read_labels(folder: Path, options: ReadOptions) -> HandedIn:
     handed_in, faults = HandedIn(folder), []
     for path in sorted(files_in(folder), key=lambda path: path.stat().st_mtime_ns):
         source = path.relative_to(folder).as_posix()
+        handed_in.saved_at[source] = datetime.fromtimestamp(path.stat().st_mtime, UTC)
         notices: Counter[str] = Counter()
         try:
             with options_under("labelling.labels"):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.labelling.folders import HandedIn
@@ -19,6 +20,34 @@ def refuse_unconfirmed(handed_in: HandedIn, ledger: Ledger) -> None:
         cause = "has no column named `done`, so labels cannot be told from guesses; put it back"
         lines = [f"{handed_in.folder / source}: {cause}" for source in sorted(sources)]
         raise InputError("\n".join([*lines, "Nothing was taken in."]))
+
+
+def with_drafts_dated(handed_in: HandedIn, ledger: Ledger) -> Iterator[Answer]:
+    """A new file that was saved before the one with a text's last answer ranks by its own time.
+
+    File times are too frail to order all answers: a correction under a known name always wins.
+    """
+    known = {answer.source for history in ledger.history.values() for answer in history}
+    for answer in handed_in.answers:
+        history, saved_at = ledger.history.get(answer.key), handed_in.saved_at[answer.source]
+        is_draft = (
+            history
+            and answer.source not in known
+            and saved_at < handed_in.saved_at.get(history[-1].source, saved_at)
+        )
+        needs_time = is_draft and not answer.labelled_at
+        yield replace(answer, labelled_at=saved_at.isoformat()) if needs_time else answer
+
+
+def late_arrivals(before: Ledger, ledger: Ledger) -> Iterator[str]:
+    late = [
+        answer
+        for *earlier, last in ledger.history.values()
+        for answer in earlier
+        if last.number <= before.last_answer < answer.number
+    ]
+    if late:
+        yield f"{_where(late)}: older than an answer that was taken in before, which still counts."
 
 
 def surprises(handed_in: HandedIn, ledger: Ledger) -> Iterator[str]:

@@ -7,7 +7,12 @@ from viraal_pipeline.hashing import digest
 from viraal_pipeline.labelling import label_studio
 from viraal_pipeline.labelling.desk import Desk
 from viraal_pipeline.labelling.folders import LABEL_STUDIO, HandedIn
-from viraal_pipeline.labelling.intake import refuse_unconfirmed, surprises
+from viraal_pipeline.labelling.intake import (
+    late_arrivals,
+    refuse_unconfirmed,
+    surprises,
+    with_drafts_dated,
+)
 from viraal_pipeline.labelling.label_studio_api import LabelStudio, Unreachable
 from viraal_pipeline.labelling.ledger import Ledger
 from viraal_pipeline.labelling.records import Round
@@ -55,10 +60,10 @@ def take_in(
             if not is_leaving:  # giving up works without the server, for a team that has left it
                 raise
             warnings.append(f"Work submitted in Label Studio was not taken in. {error.message}")
-    n_new = store.add_answers([*pulled.answers, *handed_in.answers])
+    n_new = store.add_answers([*pulled.answers, *with_drafts_dated(handed_in, before)])
 
     ledger = Ledger(store, scheme)
-    warnings += surprises(handed_in, ledger)
+    warnings += [*late_arrivals(before, ledger), *surprises(handed_in, ledger)]
     given_up = [batch.number for batch, _ in ledger.open_questions()] if settings.give_up else []
     if given_up:
         store.give_up(set(given_up))
