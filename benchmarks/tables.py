@@ -4,7 +4,7 @@ import pandas as pd
 
 from benchmarks.common import RESULTS, ROOT
 from benchmarks.grids import GRIDS
-from viraal_pipeline.console import print_savings
+from viraal_pipeline.console import mean_and_spread, print_savings
 from viraal_pipeline.evaluation.figures import learning_curves
 from viraal_pipeline.evaluation.savings import label_savings
 from viraal_pipeline.evaluation.summary import last_rounds, summarise
@@ -21,8 +21,8 @@ def results_of(name: str) -> pd.DataFrame:
 def in_points(summary: pd.DataFrame, suffix: str) -> pd.DataFrame:
     table = summary[["loss", "strategy", "n_labelled", "n_words"]].copy()
     for score in SCORES:
-        mean, spread = (100 * summary[f"{score}{suffix}_{each}"] for each in ("mean", "std"))
-        table[score + suffix] = [f"{m:.2f} ± {s:.2f}" for m, s in zip(mean, spread, strict=True)]
+        pairs = summary[[f"{score}{suffix}_mean", f"{score}{suffix}_std"]].to_numpy()
+        table[score + suffix] = [mean_and_spread(mean, spread, digits=2) for mean, spread in pairs]
     return table[summary[f"intent_accuracy{suffix}_mean"].notna()]
 
 

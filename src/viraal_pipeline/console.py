@@ -18,7 +18,7 @@ def print_summary(summary: pd.DataFrame) -> None:
     for metric in METRICS:
         if summary[f"{metric}_mean"].notna().any():
             pairs = zip(summary[f"{metric}_mean"], summary[f"{metric}_std"], strict=True)
-            table[metric] = [_points(mean, spread) for mean, spread in pairs]
+            table[metric] = [mean_and_spread(mean, spread) for mean, spread in pairs]
     if summary["n_seeds"].nunique() > 1:
         table["n_seeds"] = summary["n_seeds"]
     click.echo(
@@ -47,10 +47,11 @@ def print_paths(paths: dict[str, Any]) -> None:
         click.echo(f"{title + ':':<9}{os.path.relpath(path)}")
 
 
-def _points(mean: float, spread: float) -> str:
+def mean_and_spread(mean: float, spread: float, digits: int = 1) -> str:
+    """In points. A single run has no spread, and a task that was not learnt no mean."""
     if pd.isna(mean):
         return "-"
-    return f"{100 * mean:.1f}" + ("" if pd.isna(spread) else f" ± {100 * spread:.1f}")
+    return " ± ".join(f"{100 * each:.{digits}f}" for each in (mean, spread) if pd.notna(each))
 
 
 def _saving(row: Any) -> str:
