@@ -1,4 +1,4 @@
-"""Four batches of 100 from the raw text of SNIPS, and how often the round's intervals hold."""
+"""Four batches of 100 from the raw text of SNIPS, and how well the round judges its model."""
 
 import shutil
 import tempfile
@@ -11,8 +11,11 @@ from benchmarks.common import kedro_run, public_corpus, publish, scratch_workspa
 from viraal_pipeline import load_model, read_corpus
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.corpus.utterance import Utterance, same_text
+from viraal_pipeline.evaluation.confidence import calibration_error, judge
 from viraal_pipeline.evaluation.intervals import score_interval
 from viraal_pipeline.evaluation.metrics import score, tallies
+from viraal_pipeline.models.inference import Guess
+from viraal_pipeline.models.model import Model
 
 N_BATCHES, N_SEEDS, N_RESAMPLES = 4, 3, 1000
 
@@ -43,6 +46,16 @@ def coverage(test: list[Utterance], predicted: list[Utterance]) -> list[dict]:
     return rows
 
 
+def calibration_errors(model: Model, test: list[Utterance], uncalibrated: list[Guess]) -> dict:
+    """Those on the test set, beside what the round made of its held-out rows."""
+    confidences, right = judge(test, uncalibrated)
+    return {
+        "raw_error": calibration_error(confidences, right),
+        "calibrated_error": calibration_error(model.calibration(confidences), right),
+        "cross_fitted_error": model.about["calibration_error"],
+    }
+
+
 def main() -> None:
     corpus, rows = public_corpus("snips"), []
     test = [replace(row, tokens=None) for row in corpus.test]  # raw text, as `predict` gets it
@@ -54,10 +67,10 @@ def main() -> None:
                 label_by_rounds(workspace, corpus.train, seed)
                 shutil.copytree(cache, features, dirs_exist_ok=True)
                 model = load_model(workspace / "data/06_models/model")
-                guesses = model.guess(test)
+                guesses = Model(model.network, model.reader, {}).guess(test)  # uncalibrated
             predicted = [guess.applied_to(row) for guess, row in zip(guesses, test, strict=True)]
-            n_trained = model.about["n_labelled"]
-            rows.append({"seed": seed, "n_trained": n_trained, **score(test, predicted)})
+            scores = score(test, predicted) | calibration_errors(model, test, guesses)
+            rows.append({"seed": seed, "n_trained": model.about["n_labelled"], **scores})
             publish("rounds", rows)
             if seed == 0:
                 publish("interval_coverage", coverage(test, predicted))

@@ -1,14 +1,18 @@
+import contextlib
 import json
 import shutil
 import subprocess
 import sys
+import tracemalloc
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 
-from tests.support import RELEASED
-from viraal_pipeline import load_model
+from tests.support import BIN, RELEASED
+from viraal_pipeline import commands, load_model
 from viraal_pipeline.commands import main
+from viraal_pipeline.corpus.formats import write_corpus
 
 MODEL = RELEASED / "v1/fast_model"
 
@@ -45,6 +49,52 @@ def test_predict_answers_each_line_as_the_library_does():
     assert answers == load_model(MODEL).predict(texts) and not result.stderr
     assert [answer["text"] for answer in answers] == texts
     assert [answer["intent"] is None for answer in answers] == [0, 1, 1, 0, 1, 0]
+
+
+def test_predict_answers_an_endless_pipe_and_ends_quietly_when_its_reader_does():
+    command = f"yes pay Anna | timeout 240 '{BIN}/viraal' predict '{MODEL}' | head -2"
+
+    result = subprocess.run(command, shell=True, capture_output=True, text=True)
+
+    assert [json.loads(line)["id"] for line in result.stdout.splitlines()] == ["1", "2"]
+    assert result.stderr == ""
+
+
+@pytest.mark.parametrize(("name", "line"), [("a.txt", "%s\n"), ("a.jsonl", '{"text": "%s"}\n')])
+def test_predict_takes_no_more_memory_for_a_longer_file(tmp_path, monkeypatch, name, line):
+    monkeypatch.setattr(commands, "_TEXTS_AT_ONCE", 100)
+
+    def peak_bytes(n_texts):
+        path = tmp_path / name
+        path.write_text("".join(line % (f"{number:04}" * 1000) for number in range(n_texts)))
+        tracemalloc.start()
+        with (tmp_path / "answers").open("w") as answers, contextlib.redirect_stdout(answers):
+            main(["predict", str(RELEASED / "v1/paper_model"), str(path)], standalone_mode=False)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    peak_bytes(1)  # imports
+
+    assert peak_bytes(1000) < peak_bytes(300) + 500_000  # the further texts take 2,800,000
+
+
+def test_evaluate_judges_the_confidence_when_asked(tmp_path, demo):
+    write_corpus(demo[:50], tmp_path / "test.jsonl")
+    write_corpus([replace(demo[0], slots=None)], tmp_path / "intents.jsonl")
+    plain = json.loads(viraal("evaluate", MODEL, tmp_path / "test.jsonl").stdout)
+
+    scores = json.loads(viraal("evaluate", MODEL, tmp_path / "test.jsonl", "--calibration").stdout)
+
+    report = scores.pop("calibration")
+    everything, *stricter = report["curve"]
+    confidences = [a["confidence"] for a in load_model(MODEL).predict(r.text for r in demo[:50])]
+    assert scores == plain and (report["calibrated"], report["n_rows"]) == (False, 50)
+    assert report["error"] >= abs(sum(confidences) / 50 - plain["frame_accuracy"]) - 1e-9
+    assert (everything["coverage"], everything["accuracy"]) == (1, plain["frame_accuracy"])
+    assert stricter[0]["coverage"] == sum(c >= stricter[0]["threshold"] for c in confidences) / 50
+    refusal = viraal("evaluate", MODEL, tmp_path / "intents.jsonl", "--calibration")
+    assert refusal.exit_code == 1 and "needs rows with every label" in refusal.stderr
 
 
 def test_a_models_own_answers_score_1(tmp_path, demo):

@@ -10,6 +10,7 @@ from viraal_pipeline import load_model, read_corpus
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.errors import InputError
+from viraal_pipeline.evaluation.confidence import calibrate, judge
 from viraal_pipeline.labelling.learner import Learner
 
 
@@ -84,6 +85,20 @@ def test_the_model_has_learnt(three_rounds, demo):
     assert model.about["n_labelled"] == 240
 
 
+def test_the_saved_model_is_calibrated_on_the_held_out_rows(three_rounds):
+    team, printed, _ = three_rounds
+    model, held_out = load_model(team.workspace.root / "data/06_models/model"), team.ledger.held_out
+    saved, model.calibration = model.calibration, None
+
+    expected = calibrate(*judge(held_out, model.guess(held_out)))
+
+    assert vars(saved) == pytest.approx(vars(expected.calibration), abs=0.01)
+    error = model.about["calibration_error"]
+    assert error == pytest.approx(expected.error, abs=0.01)
+    assert f"on 60 held-out rows. Its error is {100 * error:.1f} points, cross-fitted" in printed[3]
+    assert f"0.00      100%  {100 * expected.curve[0].accuracy.value:.1f} (" in printed[3]
+
+
 def test_advice_waits_for_enough_held_out_rows(three_rounds):
     printed = three_rounds[1]
 
@@ -100,7 +115,9 @@ def test_the_report_shows_the_curve_and_loads_nothing(three_rounds, browser):
 
     sizes = page.locator("table").first.locator("td:first-child").all_inner_texts()
     assert sizes == ["80", "160", "240"]
-    assert page.locator("img").evaluate("image => image.naturalWidth") > 500
+    widths = page.locator("img").evaluate_all("images => images.map(each => each.naturalWidth)")
+    assert len(widths) == 2 and min(widths) > 500
+    assert page.locator("#thresholds td").all_inner_texts()[:2] == ["0.00", "100"]
     assert [url for url in requested if not url.startswith("data:")] == [report.as_uri()]
 
 
@@ -292,11 +309,23 @@ def test_held_out_rows_stay_out_of_the_review_and_may_join_the_final_model(team)
     team.fill(team.to_label / "batch_001.xlsx", annotator="anna")
     team.fill(team.to_label / "batch_001.xlsx", save_as="b.xlsx", annotator="ben", intent="other")
 
-    team.round(train_on_held_out=True)
+    printed = team.round(train_on_held_out=True)
 
+    assert "Confidence is not calibrated" in printed  # six rows are too few
     listed = {row["text"] for row in team.rows(team.to_review / "review_001.xlsx")}
     assert listed == {row.text for row in team.ledger.training} and len(listed) == 24
     assert load_model(team.workspace.root / "data/06_models/model").about["n_labelled"] == 30
+
+
+def test_a_model_that_learnt_the_held_out_rows_borrows_its_calibration(team):
+    def calibration(**labelling):
+        team.round(query_size=0, **labelling)
+        return load_model(team.workspace.root / "data/06_models/model").calibration
+
+    team.round(held_out_share=0.5)
+    team.fill(team.to_label / "batch_001.xlsx")
+
+    assert calibration() == calibration(train_on_held_out=True) is not None
 
 
 @pytest.mark.parametrize(

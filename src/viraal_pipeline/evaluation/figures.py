@@ -1,4 +1,4 @@
-"""Learning curves: the paper's Figures 2 and 3."""
+"""Learning curves, as in the paper's Figures 2 and 3, and a labelling round's figures."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
+from viraal_pipeline.evaluation.confidence import Cutoff
 from viraal_pipeline.evaluation.intervals import Interval
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.evaluation.summary import NO_STRATEGY, last_rounds, over_seeds
@@ -71,6 +72,24 @@ def held_out_curve(curve: dict[int, dict[str, Interval]]) -> Figure:
         axes.errorbar(labels, value, np.abs([value - low, high - value]), fmt="o-", capsize=4)
         axes.set(xlabel="Training labels", ylabel=f"{METRICS[metric]}, %", xlim=(0, None))
         axes.grid(alpha=0.3)
+    return figure
+
+
+def coverage_against_accuracy(curve: list[Cutoff]) -> Figure:
+    figure = Figure(figsize=(6, 3.2), layout="constrained")
+    axes = figure.subplots()
+    # Of thresholds that keep the same rows, the highest is shown.
+    points = {100 * cutoff.coverage: cutoff for cutoff in curve}
+    value, low, high = 100 * np.array([cutoff.accuracy for cutoff in points.values()]).T
+    axes.plot(list(points), value, "o-")
+    axes.vlines(list(points), low, high, alpha=0.3)
+    for (coverage, cutoff), accuracy in zip(points.items(), value, strict=True):
+        axes.annotate(
+            f"{cutoff.threshold:g}", (coverage, accuracy), (3, 5), textcoords="offset points"
+        )
+    axes.set(xlabel="Texts answered at each threshold, %", ylabel="Right, %", xlim=(0, 105))
+    axes.margins(y=0.15)
+    axes.grid(alpha=0.3)
     return figure
 
 

@@ -13,7 +13,7 @@ from viraal_pipeline.labelling.ledger import Ledger
 from viraal_pipeline.labelling.sample import Sample
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.features import Features
-from viraal_pipeline.models.inference import guess
+from viraal_pipeline.models.inference import Guess, guess
 from viraal_pipeline.models.labels import Example
 from viraal_pipeline.models.network import Network, choose_device
 from viraal_pipeline.progress import progress_bar
@@ -63,9 +63,12 @@ class Learner:
         with progress_bar(f"Training on {len(labelled)} labels") as report:
             return trainer.run(report)
 
-    def guess(self, network: Network, rows: Sequence[Utterance]) -> list[Utterance]:
+    def guesses(self, network: Network, rows: Sequence[Utterance]) -> list[Guess]:
         indices = np.array([self._index[row.id] for row in rows], np.int64)
-        guesses = guess(network, self.features, indices)
+        return guess(network, self.features, indices)
+
+    def guess(self, network: Network, rows: Sequence[Utterance]) -> list[Utterance]:
+        guesses = self.guesses(network, rows)
         return [best.applied_to(row) for best, row in zip(guesses, rows, strict=True)]
 
     def pick(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from viraal_pipeline.evaluation.confidence import MIN_ROWS, Calibrated
 from viraal_pipeline.evaluation.intervals import Interval
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.labelling.assessment import Assessment
@@ -26,6 +27,17 @@ class Outcome:
     next_steps: list[str]
     assessment: Assessment | None
     losses: Sequence[tuple[str, int, float]]
+    calibrated: Calibrated | None
+
+    @property
+    def on_confidence(self) -> str:
+        if not self.calibrated:
+            return f"Confidence is not calibrated: under {MIN_ROWS} held-out rows have all labels."
+        return (
+            f"Confidence is calibrated on {self.calibrated.n_rows} held-out rows. Its error is "
+            f"{100 * self.calibrated.error:.1f} points, cross-fitted, against "
+            f"{100 * self.calibrated.raw_error:.1f} uncalibrated."
+        )
 
     def lines(self) -> Iterator[str]:
         yield from self.news
@@ -34,6 +46,11 @@ class Outcome:
                 yield f"On {assessment.n_held_out} held-out rows, with 95% intervals:"
             for metric, score in assessment.scores.items():
                 yield f"  {METRICS[metric]}: {in_points(score)}"
+            yield self.on_confidence
+            if self.calibrated:
+                yield "  Threshold  Answered  Right, of those"
+                for threshold, coverage, accuracy in self.calibrated.curve:
+                    yield f"  {threshold:9.2f}  {coverage:8.0%}  {in_points(accuracy)}"
             yield assessment.advice
         yield from (f"Note: {warning}" for warning in self.warnings)
         yield from (f"Next: {step}" for step in self.next_steps)
@@ -78,6 +95,7 @@ def describe_round(
         list(_next_steps(plan, review, handout, desk)),
         assessment or None,
         trained.losses if trained else (),
+        trained.calibrated if trained else None,
     )
 
 
@@ -95,7 +113,10 @@ def _news(plan: Plan, sample: Sample | None, handout: Handout) -> Iterator[str]:
     if plan.n_given_up:
         yield f"Returned {plan.n_given_up} open rows to the pool."
     if plan.trains and plan.settings.train_on_held_out and n_held_out:
-        yield "The saved model learnt the held-out rows too; the scores are of one that did not."
+        yield (
+            "The saved model learnt the held-out rows too; the scores are of one that did not, "
+            "and so is the calibration."
+        )
     if sample and (batch := handout.batch):
         n_random = sum(question.held_out for question in batch.questions)
         yield (

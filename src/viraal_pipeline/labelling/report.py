@@ -8,7 +8,6 @@ from pathlib import Path
 import jinja2
 
 from viraal_pipeline.evaluation.metrics import METRICS
-from viraal_pipeline.labelling.assessment import Assessment
 from viraal_pipeline.labelling.ledger import Ledger
 from viraal_pipeline.labelling.outcome import Outcome, in_points
 
@@ -22,7 +21,7 @@ def render_page(outcome: Outcome, ledger: Ledger) -> str:
         .render(
             outcome=outcome,
             assessment=assessment,
-            figure=_curve_as_png(assessment) if assessment and assessment.scores else None,
+            figures=_figures(outcome),
             metrics=METRICS,
             in_points=in_points,
             names={
@@ -36,9 +35,17 @@ def render_page(outcome: Outcome, ledger: Ledger) -> str:
     )
 
 
-def _curve_as_png(assessment: Assessment) -> str:
-    from viraal_pipeline.evaluation.figures import held_out_curve
+def _figures(outcome: Outcome) -> dict[str, str]:
+    """PNGs in base 64."""
+    if not (outcome.assessment and outcome.assessment.scores):
+        return {}
+    from viraal_pipeline.evaluation.figures import coverage_against_accuracy, held_out_curve
 
-    png = io.BytesIO()
-    held_out_curve(assessment.curve).savefig(png, format="png", dpi=110)
-    return base64.b64encode(png.getvalue()).decode()
+    figures, encoded = {"scores": held_out_curve(outcome.assessment.curve)}, {}
+    if outcome.calibrated:
+        figures["coverage"] = coverage_against_accuracy(outcome.calibrated.curve)
+    for name, figure in figures.items():
+        png = io.BytesIO()
+        figure.savefig(png, format="png", dpi=110)
+        encoded[name] = base64.b64encode(png.getvalue()).decode()
+    return encoded

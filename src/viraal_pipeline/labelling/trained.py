@@ -7,6 +7,7 @@ from pathlib import Path
 from numpy.random import Generator
 
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.evaluation.confidence import Calibrated, calibrate, judge
 from viraal_pipeline.labelling.desk import Desk
 from viraal_pipeline.labelling.learner import Learner
 from viraal_pipeline.labelling.ledger import Ledger
@@ -23,6 +24,7 @@ class Trained:
     network: Network | None  # knows no held-out row; None before the first label
     model: Model | None = None  # to be saved
     losses: Sequence[tuple[str, int, float]] = ()
+    calibrated: Calibrated | None = None
 
     def pick(self, strategy: str, k: int, rng: Generator) -> list[Utterance]:
         return self.learner.pick(self.network, strategy, k, rng)
@@ -60,4 +62,9 @@ def train(plan: Plan, sample: Sample, desk: Desk, device: str, cache: Path) -> T
         "trained_on_held_out": bool(n_extra),
         "features": learner.encoder.name,
     }
-    return Trained(learner, network, Model(final, learner.encoder, about), history.losses)
+    # A model that learnt the held-out rows cannot be judged on them, so it borrows this one's map.
+    calibrated = calibrate(*judge(learner.held_out, learner.guesses(network, learner.held_out)))
+    if calibrated:
+        about |= {"n_calibration": calibrated.n_rows, "calibration_error": calibrated.error}
+    model = Model(final, learner.encoder, about, calibrated.calibration if calibrated else None)
+    return Trained(learner, network, model, history.losses, calibrated)

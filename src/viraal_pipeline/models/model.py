@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import safetensors.numpy
 from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.files import atomic_path
+from viraal_pipeline.models.calibration import Calibration
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.inference import Guess, guess
 from viraal_pipeline.models.network import Network, choose_device
@@ -25,9 +26,14 @@ class Model:
     """Only `predict` is public."""
 
     def __init__(
-        self, network: Network, reader: Encoder | Vocabulary, about: dict[str, Any]
+        self,
+        network: Network,
+        reader: Encoder | Vocabulary,
+        about: dict[str, Any],
+        calibration: Calibration | None = None,
     ) -> None:
         self.network, self.reader, self.about = network, reader, about
+        self.calibration = calibration
 
     def predict(self, texts: Iterable[str]) -> list[dict[str, Any]]:
         """One answer for each text, in the native format, with `confidence` and slot values."""
@@ -63,6 +69,8 @@ class Model:
             positions = readable[first : first + _TEXTS_AT_ONCE]
             features = self.reader.encode([utterances[position] for position in positions])
             for position, best in zip(positions, guess(self.network, features), strict=True):
+                if self.calibration:
+                    best = replace(best, confidence=float(self.calibration(best.confidence)))
                 guesses[position] = best
         return guesses
 
@@ -70,8 +78,10 @@ class Model:
         header = {
             "format_version": FORMAT_VERSION,
             "network": describe(self.network),
-            "about": self.about,
+            "about": self.about | {"calibrated": self.calibration is not None},
         }
+        if self.calibration:
+            header["calibration"] = asdict(self.calibration)
         with atomic_path(folder) as draft:
             draft.mkdir()
             (draft / "model.json").write_text(json.dumps(header, indent=2), encoding="utf-8")
@@ -89,13 +99,15 @@ def load_model(path: str | Path, device: str = "auto") -> Model:
             raise InputError(f"{folder}: saved by a later release of VirAAL; upgrade to open it")
         weights = safetensors.numpy.load_file(folder / "weights.safetensors")
         network = rebuild(header["network"], weights, choose_device(device))
+        calibration = Calibration(**header["calibration"]) if "calibration" in header else None
         if network.kind == "paper":
-            return Model(network, Vocabulary.load(folder / "encoder"), header["about"])
+            return Model(network, Vocabulary.load(folder / "encoder"), header["about"], calibration)
         (folder / "encoder").stat()  # or its path would be taken for a name to download
-        return Model(network, Encoder(str(folder / "encoder"), network.device), header["about"])
+        encoder = Encoder(str(folder / "encoder"), network.device)
+        return Model(network, encoder, header["about"], calibration)
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, safetensors.SafetensorError) as error:
+    except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
         raise InputError(f"{folder}: the model is damaged ({error})") from error
 
 

@@ -62,7 +62,10 @@ def draw_curves(summary: pd.DataFrame) -> Any:
 
 
 def keep_model(trials: pd.DataFrame, models: pd.DataFrame, **lab_inputs: Any) -> Iterator[Any]:
-    """The last arm's last round on the first seed, fixed before any score is known."""
+    """The last arm's last round on the first seed, fixed before any score is known.
+
+    It stays uncalibrated: the only other labels that it counts have chosen its weights.
+    """
     check_follows(trials, models, "querying")
     first_seed = models[models["seed"] == models["seed"].min()]
     rounds = first_seed[first_seed["trial"] == first_seed["trial"].max()]

@@ -1,0 +1,100 @@
+"""How far a confidence can be trusted, and what each hand-over threshold would bring."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.evaluation.intervals import Interval, score_interval
+from viraal_pipeline.models.calibration import Calibration
+
+if TYPE_CHECKING:
+    from viraal_pipeline.models.inference import Guess
+
+MIN_ROWS = 10
+_N_FOLDS = 10
+# With more bins, a few dozen rows show mostly noise. With fewer, a fitted line hides its own error.
+_N_BINS = 5
+_THRESHOLDS = (0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+
+
+class Cutoff(NamedTuple):
+    threshold: float
+    coverage: float  # the share of rows with at least this confidence
+    accuracy: Interval  # of their whole parses
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    """A map fitted on all the rows. Its error and curve judge each row by a fit without it."""
+
+    calibration: Calibration
+    n_rows: int
+    raw_error: float
+    error: float
+    curve: list[Cutoff]
+
+
+def judge(gold: Sequence[Utterance], guesses: "Sequence[Guess]") -> tuple[np.ndarray, np.ndarray]:
+    """Each row's confidence, and whether all that the model answers is right.
+
+    A row that lacks one of those labels could prove a parse wrong but never right: it is left out.
+    """
+    has_intents = any(guess.intent is not None for guess in guesses)
+    confidences, right = [], []
+    for truth, guess in zip(gold, guesses, strict=True):
+        slots = guess.applied_to(truth).slots
+        if (has_intents and truth.intent is None) or (slots is not None and truth.slots is None):
+            continue
+        confidences.append(guess.confidence)
+        right.append(
+            (not has_intents or guess.intent == truth.intent)
+            and (slots is None or set(slots) == set(truth.slots or ()))
+        )
+    return np.array(confidences, float), np.array(right, bool)
+
+
+def calibrate(confidences: np.ndarray, right: np.ndarray) -> Calibrated | None:
+    """None if the rows are too few."""
+    if len(right) < MIN_ROWS:
+        return None
+    folds, cross_fitted = np.arange(len(right)) % _N_FOLDS, np.empty(len(right))
+    for fold in range(_N_FOLDS):
+        out = folds == fold
+        cross_fitted[out] = Calibration.fit(confidences[~out], right[~out])(confidences[out])
+    return Calibrated(
+        Calibration.fit(confidences, right),
+        len(right),
+        calibration_error(confidences, right),
+        calibration_error(cross_fitted, right),
+        coverage_curve(cross_fitted, right),
+    )
+
+
+def reliability(confidences: np.ndarray, right: np.ndarray) -> dict[str, Any]:
+    """The error and the curve of confidences as they are, for JSON."""
+    curve = [
+        {"threshold": threshold, "coverage": coverage}
+        | dict(zip(("accuracy", "accuracy_low", "accuracy_high"), accuracy, strict=True))
+        for threshold, coverage, accuracy in coverage_curve(confidences, right)
+    ]
+    return {"n_rows": len(right), "error": calibration_error(confidences, right), "curve": curve}
+
+
+def calibration_error(confidences: np.ndarray, right: np.ndarray) -> float:
+    """The mean gap between confidence and accuracy, over bins of equally many rows."""
+    edges = np.quantile(confidences, np.arange(1, _N_BINS) / _N_BINS)
+    gaps = np.bincount(np.searchsorted(edges, confidences), confidences - right)
+    return float(np.abs(gaps).sum() / len(right))
+
+
+def coverage_curve(confidences: np.ndarray, right: np.ndarray) -> list[Cutoff]:
+    """For each threshold that some row reaches."""
+    curve = []
+    for threshold in _THRESHOLDS:
+        kept = confidences >= threshold
+        if accuracy := score_interval(np.column_stack([right & kept, kept]).astype(int)):
+            curve.append(Cutoff(threshold, float(kept.mean()), accuracy))
+    return curve

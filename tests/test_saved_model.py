@@ -1,0 +1,72 @@
+import json
+import shutil
+import socket
+
+import pytest
+
+from tests.support import CPU, RELEASED
+from viraal_pipeline import load_model
+from viraal_pipeline.errors import InputError
+from viraal_pipeline.models.calibration import Calibration
+from viraal_pipeline.models.inference import guess
+from viraal_pipeline.models.inputs import Inputs
+from viraal_pipeline.models.labels import Example
+from viraal_pipeline.models.model import Model
+from viraal_pipeline.training.loop import Trainer
+from viraal_pipeline.training.recipes import FastRecipe, PaperRecipe
+from viraal_pipeline.training.schedules import Training
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [FastRecipe(steps=10, hidden_size=8), PaperRecipe(epochs=2, hidden_size=8)],
+    ids=["fast", "paper"],
+)
+def test_alone_and_offline_it_answers_exactly_as_in_evaluation(
+    recipe, tiny_encoder, demo, tmp_path, monkeypatch
+):
+    pool, test, scratch = demo[:40], demo[40:100], tmp_path / "scratch"
+    encoder = shutil.copytree(tiny_encoder, scratch / "encoder")
+    inputs = Inputs(pool, scratch, CPU, str(encoder), static=isinstance(recipe, PaperRecipe))
+    examples = tuple(Example.of(index, row) for index, row in enumerate(pool))
+    network, _ = Trainer(Training(recipe, "ce", 0, examples), inputs.pool_features(), CPU).run()
+    evaluated = guess(network, inputs.features(test))
+    Model(network, inputs.reader, {}).save(tmp_path / "model")
+    shutil.rmtree(scratch)
+    attempts = []
+
+    def no_network(*arguments, **options):
+        attempts.append(arguments)
+        raise OSError("the network is off")
+
+    monkeypatch.setattr(socket, "getaddrinfo", no_network)
+    monkeypatch.setattr(socket.socket, "connect", no_network)
+
+    assert load_model(tmp_path / "model", "cpu").guess(test) == evaluated and not attempts
+
+
+@pytest.mark.parametrize("name", ["fast_model", "paper_model"])
+def test_a_saved_calibration_changes_the_confidence_alone(name, tmp_path):
+    model, texts = load_model(RELEASED / "v1" / name), ["pay Anna 20 euros", "hello", " "]
+    expected = model.predict(texts)
+    model.save(tmp_path / "plain")
+    model.calibration = Calibration(0.5, 0.0)
+    model.save(tmp_path / "calibrated")
+
+    plain, calibrated = load_model(tmp_path / "plain"), load_model(tmp_path / "calibrated")
+
+    assert (plain.about["calibrated"], calibrated.about["calibrated"]) == (False, True)
+    assert plain.predict(texts) == expected
+    for answer in expected[:2]:  # a blank text keeps its 0
+        odds = ((answer["confidence"] + 1e-6) / (1 - answer["confidence"] + 1e-6)) ** 0.5
+        answer["confidence"] = pytest.approx(odds / (1 + odds))
+    assert calibrated.predict(texts) == expected
+
+
+@pytest.mark.parametrize("calibration", [{"slope": -1, "intercept": 0}, {"slope": 1}, "yes"])
+def test_a_damaged_calibration_is_refused(calibration, tmp_path):
+    header = shutil.copytree(RELEASED / "v1/paper_model", tmp_path / "model") / "model.json"
+    header.write_text(json.dumps(json.loads(header.read_text()) | {"calibration": calibration}))
+
+    with pytest.raises(InputError, match="the model is damaged"):
+        load_model(header.parent)
