@@ -1,16 +1,23 @@
 """Kedro's settings for this project."""
 
+import logging
 import warnings
 
 from viraal_pipeline.config import ConfigLoader
 from viraal_pipeline.hooks import RunHooks
+from viraal_pipeline.session import Session
 
 # `--pipeline` is our documented flag, and Kedro's version is capped to keep it.
 warnings.filterwarnings("ignore", "Option '--pipeline' is deprecated")
 # Kedro's own loader still makes this call.
 warnings.filterwarnings("ignore", r"register_new_resolver\(\) is deprecated")
+# At DEBUG, Kedro would log every dataset that passes a hook, users' text included.
+logging.getLogger("kedro.framework.hooks.manager").addFilter(
+    lambda record: record.levelno > logging.DEBUG
+)
 
 HOOKS = (RunHooks(),)
+SESSION_CLASS = Session
 CONFIG_LOADER_CLASS = ConfigLoader
 CONFIG_LOADER_ARGS = {
     "base_env": "base",

@@ -60,6 +60,7 @@ def test_a_wrong_value_is_named(workspace, groups, cause):
     ("option", "variables", "cause"),
     [
         ("--env=snip", {}, "no such environment; did you mean 'snips'?"),
+        ("--pipeline=low_dta", {}, "unknown pipeline 'low_dta'; did you mean 'low_data'?"),
         ("--runner=ParallelRunner", {}, "Leave out --runner"),
         ("--env=local", {"MLFLOW_TRACKING_URI": "./runs"}, "cannot use MLFLOW_TRACKING_URI"),
     ],
