@@ -10,6 +10,7 @@ from kedro.pipeline import Pipeline
 
 from viraal_pipeline.config import ProjectParameters
 from viraal_pipeline.errors import InputError
+from viraal_pipeline.relocation import follow_move
 from viraal_pipeline.runs import ExperimentRun, LabellingRun
 
 
@@ -26,6 +27,7 @@ class RunHooks:
             )
         parameters = ProjectParameters.parse(catalog["parameters"].load())
         project = Path(run_params["project_path"])
+        follow_move(project)
         if "label_store" in pipeline.inputs():
             self._run = LabellingRun(project, parameters, catalog)
         else:

@@ -1,13 +1,16 @@
 """How each kind of run starts and ends: what it logs to MLflow, and what it prints."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import pandas as pd
 
 from viraal_pipeline.config import ProjectParameters
 from viraal_pipeline.console import print_paths, print_savings, print_summary
+
+if TYPE_CHECKING:
+    from viraal_pipeline.tracking import Tracker
 
 # Only these outputs are kept for MLflow and the console. None holds users' text.
 _REPORTED = {
@@ -35,12 +38,15 @@ class ExperimentRun:
 
         self._parameters, self._catalog = parameters, catalog
         self._outputs: dict[str, Any] = {}
+        self._about_model: dict[str, Any] = {}
         self._tracker = Tracker(project, parameters.corpus.title)
         logged = parameters.model_dump(mode="json", exclude={"labelling"})
         self._tracker.start(name, {"env": env or "local", **logged})
 
     def saved(self, name: str, data: Any) -> None:
         self._outputs[name] = data if name in _REPORTED else None
+        if name == "experiment_model" and data:
+            self._about_model = data.about
 
     def finish(self) -> None:
         outputs, tracker, status = self._outputs, self._tracker, "FAILED"
@@ -59,6 +65,10 @@ class ExperimentRun:
                 whole = outputs["results"][~outputs["results"]["trial"].isin(failed)]
                 tracker.log_trials(whole, outputs["loss_curves"], self._parameters.model)
             tracker.log_files(_saved_paths(self._catalog, _ARTIFACTS).values())
+            if self._model_holds_users_words():
+                click.echo("MLflow:  has no copy of this model, which holds your pool's words")
+            else:
+                _log_model(tracker, self._catalog, "experiment_model")
             if failures := self._failures():
                 raise click.ClickException(failures)
             status = "FINISHED"
@@ -68,6 +78,12 @@ class ExperimentRun:
     def abandon(self) -> str:
         self._tracker.end("FAILED")
         return self._failures()
+
+    def _model_holds_users_words(self) -> bool:
+        about, corpus = self._about_model, self._parameters.corpus
+        # A stage that runs alone may be given other parameters than those of its pool.
+        is_public = not corpus.train and about.get("corpus") == corpus.source
+        return about.get("recipe") == "paper" and not is_public
 
     def _failures(self) -> str:
         outputs = self._outputs
@@ -129,7 +145,18 @@ class LabellingRun:
         tracker = Tracker(self._project, "labelling")
         tracker.start(f"round {outcome.plan.round.number}", parameters)
         tracker.log_points(points)
+        _log_model(tracker, self._catalog, "model")
         tracker.end("FINISHED")
+
+
+def _log_model(tracker: "Tracker", catalog: Any, name: str) -> None:
+    from mlflow.exceptions import MlflowException
+
+    for folder in _saved_paths(catalog, {name: "Model"}).values():
+        try:
+            click.echo(f"MLflow:  {tracker.log_model(folder)}")
+        except (MlflowException, OSError) as error:  # the run is no worse: its model is saved
+            click.echo(f"MLflow did not take the model: {error}", err=True)
 
 
 def _saved_paths(catalog: Any, titles: dict[str, str]) -> dict[str, Path]:

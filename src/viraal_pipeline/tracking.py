@@ -19,6 +19,7 @@ from mlflow.exceptions import MlflowException
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.hashing import digest
+from viraal_pipeline.serving import log_model
 from viraal_pipeline.training.recipes import ModelSettings
 
 _PARENT = "mlflow.parentRunId"
@@ -84,6 +85,9 @@ class Tracker:
     def log_files(self, paths: Iterable[Any]) -> None:
         for path in paths:
             self._client.log_artifact(self._parent, str(path))
+
+    def log_model(self, folder: Path) -> str:
+        return log_model(self._client, self._experiment, self._parent, folder)
 
     def log_trials(self, results: pd.DataFrame, losses: pd.DataFrame, model: ModelSettings) -> None:
         """A trial that an earlier run logged moves under this one, so none is there twice."""

@@ -1,12 +1,14 @@
 import json
 import random
+import shutil
 from dataclasses import replace
 
+import mlflow
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from viraal_pipeline import read_corpus
+from viraal_pipeline import load_model, read_corpus
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.errors import InputError
@@ -15,6 +17,10 @@ from viraal_pipeline.models.packing import unpack
 
 STAGES = ["ingestion", "regimes", "training", "querying", "evaluation"]
 ONE_ARM = {"losses": "vat", "strategies": "entropy", "n_seeds": 1}
+
+
+def logged_models(workspace):
+    return workspace.mlflow.search_logged_models([workspace.runs()[0].info.experiment_id])
 
 
 def test_results_hold_a_row_for_each_model(finished):
@@ -118,8 +124,12 @@ def test_a_trial_alone_gives_what_it_gave_in_the_grid_and_is_then_cached(
     assert run().equals(alone)  # its times too, so nothing was trained again
     assert "holds 3 trainings, of which 3 are cached" in caplog.text
     assert len(workspace.runs()) == 3  # two parents, and the trial once
+    (logged,) = logged_models(workspace)
+    outputs = [each.model_id for run in workspace.runs() for each in run.outputs.model_outputs]
+    assert outputs == [logged.model_id] * 2
 
     assert not set(run(model={"fast": {"dropout": 0.2}})["model_key"]) & set(alone["model_key"])
+    assert len(logged_models(workspace)) == 2
 
 
 def test_hidden_gold_labels_and_the_test_set_reach_no_initial_model_or_first_query(
@@ -169,6 +179,40 @@ def test_low_data_runs_six_losses_over_the_regimes(workspace, small_corpus, reci
     saved = workspace.root / "data/06_models/experiment_model"
     scores = CliRunner().invoke(main, ["evaluate", str(saved), small_corpus["test"]]).stdout
     assert json.loads(scores) == pytest.approx(dict(results.iloc[-1][list(METRICS)]))
+    # A paper model lists the words of its pool, which here is a user's own.
+    assert bool(list(workspace.root.glob("mlruns/**/model.json"))) == (recipe == "fast")
+    assert ("holds your pool's words" in printed) == (recipe == "paper")
+
+
+def test_a_paper_model_of_a_built_in_corpus_is_logged_and_answers(workspace, small_corpus):
+    shutil.copy(small_corpus["train"], workspace.root / "data/01_raw/demo")
+    experiment = {"recipe": "paper", "losses": "ce", "initial": 20, "n_seeds": 1}
+
+    printed = workspace.run("low_data", experiment=experiment)
+
+    (logged,) = logged_models(workspace)
+    texts = ["send 20 euros to Anna", ""]
+    saved = load_model(workspace.root / "data/06_models/experiment_model")
+    assert logged.model_uri in printed
+    assert mlflow.pyfunc.load_model(logged.artifact_location).predict(texts) == saved.predict(texts)
+
+
+def test_a_model_that_mlflow_refuses_fails_no_run(workspace, small_corpus, monkeypatch, capsys):
+    def refuse(*arguments):
+        raise mlflow.MlflowException("too large")
+
+    monkeypatch.setattr(mlflow.MlflowClient, "log_model_artifacts", refuse)
+    experiment = {"losses": "ce", "initial": 20, "n_seeds": 1}
+    workspace.run("low_data", corpus=small_corpus, experiment=experiment)
+
+    assert "MLflow did not take the model: too large" in capsys.readouterr().err
+    assert {run.info.status for run in workspace.runs()} == {"FINISHED"}
+
+    monkeypatch.undo()
+    printed = workspace.run("low_data", corpus=small_corpus, experiment=experiment)
+
+    (ready,) = (model for model in logged_models(workspace) if model.status == "READY")
+    assert ready.model_uri in printed
 
 
 def test_one_file_is_split_and_the_last_round_takes_the_rest(workspace, demo, tmp_path):
