@@ -34,7 +34,7 @@ def create_workspace(folder: Path) -> None:
     files[folder / "conf/local/.gitkeep"] = b""  # Kedro needs the folder, in a clone too
     demo = folder / "data/01_raw/demo"
     for path in [*files, demo]:
-        if path.exists():
+        if path.exists() or path.is_symlink():
             raise InputError(f"{path}: exists already, so nothing was written")
     for name in _FOLDERS:
         (folder / name).mkdir(parents=True, exist_ok=True)

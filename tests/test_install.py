@@ -1,0 +1,95 @@
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.support import Workspace, as_params
+from viraal_pipeline.errors import InputError
+from viraal_pipeline.workspace import create_workspace
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+def run(*command, cwd=None):
+    return subprocess.check_output(list(map(str, command)), cwd=cwd, text=True)
+
+
+def contents(folder):
+    return {
+        path.relative_to(folder): path.read_bytes()
+        for path in folder.rglob("*.*")
+        if path.is_file()
+    }
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder, cwd=CHECKOUT)
+    return next(folder.glob("*.whl"))
+
+
+def test_the_wheel_has_the_package_and_the_licence_and_nothing_local(wheel):
+    names = set(zipfile.ZipFile(wheel).namelist())
+    source = CHECKOUT / "src"
+    files = (path for path in source.rglob("*.*") if "__pycache__" not in path.parts)
+
+    assert {path.relative_to(source).as_posix() for path in files} <= names
+    assert [name for name in names if name.endswith(".dist-info/licenses/LICENSE")]
+    assert not [name for name in names if "conf/local" in name or "credentials" in name]
+
+
+def test_the_installed_wheel_makes_a_workspace_that_runs(wheel, tmp_path, tiny_encoder, workspace):
+    home, root = tmp_path / "venv", tmp_path / "helpdesk"
+    venv.create(home, symlinks=True)
+    python = home / "bin/python"
+    pip = [sys.executable, "-m", "pip", "--python", python]
+    run(*pip, "install", "--no-deps", "--no-index", "--no-compile", wheel)
+    # Lends the dependencies. Python reads no .pth file there, so the checkout stays out of reach.
+    (packages,) = home.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    assert str(CHECKOUT / "src") not in run(python, "-c", "import sys; print(sys.path)")
+
+    run(home / "bin/viraal", "init", root)
+
+    create_workspace(tmp_path / "from the checkout")
+    assert contents(root) == contents(tmp_path / "from the checkout")
+
+    installed = Workspace(root, tiny_encoder)
+    shutil.copy(workspace.root / "mlflow.db", root)  # creating its tables takes seconds
+    experiment = {"losses": "vat", "strategies": "entropy", "rounds": 1, "n_seeds": 1}
+    params = as_params(experiment=experiment, compute={"workers": 1})
+    printed = run(python, "-m", "kedro", "run", "--params", params, cwd=root)
+
+    assert list(installed.table("08_reporting/results.csv")["n_labelled"]) == [32, 64]
+    assert "MLflow:  models:/" in printed
+    (requirements,) = root.glob("mlruns/**/requirements.txt")
+    assert f"viraal-pipeline @ {wheel.as_uri()}" in requirements.read_text()
+
+
+def test_init_writes_through_no_link(tmp_path):
+    (tmp_path / ".gitignore").symlink_to(tmp_path / "elsewhere")
+
+    with pytest.raises(InputError, match="exists already"):
+        create_workspace(tmp_path)
+
+    assert [path.name for path in tmp_path.iterdir()] == [".gitignore"]
+
+
+def test_git_takes_only_a_workspaces_settings_and_demo(tmp_path):
+    create_workspace(tmp_path)
+    made = {path.as_posix() for path in contents(tmp_path)}
+    private = ["chats.csv", "erase.txt", ".env", "conf/snips/credentials.yaml", "mlruns/1/a.json"]
+    for name in [*private, "data/03_primary/labels.sqlite", "data/mine/chats.txt"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    run("git", "init", "--quiet", cwd=tmp_path)
+
+    taken = run("git", "ls-files", "--others", "--exclude-standard", cwd=tmp_path)
+
+    assert set(taken.splitlines()) == made
