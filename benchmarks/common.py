@@ -10,17 +10,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import psutil
 
 from viraal_pipeline import read_corpus
 from viraal_pipeline.corpus import public
 from viraal_pipeline.corpus.splits import Splits
+from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.workspace import create_workspace
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks/results"
 DOWNLOADS = ROOT / "data/01_raw/public"
+TABLE_SEED = 100  # the first of the seeds that no tuning uses
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,11 @@ class Cost:
 
 def public_corpus(name: str) -> Splits:
     return Splits(*(read_corpus(public.fetch(file, DOWNLOADS)) for file in public.CORPORA[name]))
+
+
+def random_labels(corpus: Splits, n_labels: int, seed: int = TABLE_SEED) -> list[Utterance]:
+    order = np.random.default_rng(seed).permutation(len(corpus.train))
+    return [corpus.train[index] for index in order[:n_labels]]
 
 
 @contextlib.contextmanager
@@ -58,6 +66,6 @@ def newest(workspace: Path, versioned: str) -> Path:
 
 
 def publish(name: str, rows: Any) -> None:
-    table = pd.DataFrame(rows).round(4)
+    table = pd.DataFrame(rows).round(5)
     table.to_csv(RESULTS / f"{name}.csv", index=False)
     print(table.to_string(index=False))
