@@ -68,6 +68,21 @@ def test_marginals_match_enumeration(case):
     np.testing.assert_allclose(found.detach(), expected, atol=1e-12)
 
 
+def test_the_divergence_and_its_gradient_match_enumeration(case):
+    crf, scores, mask, truth = case
+    clean = scores.detach().flip(2)
+    expected = []
+    for row, moved in enumerate(truth):
+        paths = enumerated(crf, clean[row, : LENGTHS[row]])
+        expected.append(sum(p.exp().item() * (p.item() - moved[path]) for path, p in paths.items()))
+    expected = torch.stack(expected)
+
+    found = crf.divergence(clean, crf.marginals(clean, mask).detach(), scores, mask)
+
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(*(torch.autograd.grad(x.sum(), scores) for x in (found, expected)))
+
+
 def test_best_path_matches_enumeration(case):
     crf, scores, mask, truth = case
 

@@ -83,11 +83,12 @@ def test_the_papers_epochs_pass_over_each_row_once(loss, match_steps, n_steps, n
     assert np.bincount(np.concatenate(rows), minlength=40).tolist() == [n_pool] * 40
 
 
-def test_a_swap_takes_values_of_the_same_slot_from_labelled_rows_only():
-    pool = random_features([3, 4, 2])
+def test_a_swap_takes_values_of_the_same_slot_and_intent_from_labelled_rows_only():
+    pool = random_features([3, 4, 2, 1])
     flight = Example(0, "go", ("O", "B-from.city", "B-day"))
     other = Example(1, "go", ("B-to.city", "I-to.city", "O", "O"))
-    swap, rng = SlotSwap(pool, [flight, other], 0.5), np.random.default_rng(0)
+    weather = Example(3, "weather", ("B-city",))
+    swap, rng = SlotSwap(pool, [flight, other, weather], 0.5), np.random.default_rng(0)
 
     variants = {
         (tuple(rows), *tag_runs(tags)) for rows, tags in (swap(flight, rng) for _ in "." * 50)

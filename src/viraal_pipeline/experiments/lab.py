@@ -28,7 +28,7 @@ from viraal_pipeline.training.schedules import Training
 logger = logging.getLogger(__name__)
 
 _VALIDATION_STREAM, _QUERY_STREAM = 11, 12
-_VAT_STEP_COST = 3
+_VAT_STEP_COST = 2
 
 
 class Lab:

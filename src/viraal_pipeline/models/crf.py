@@ -27,7 +27,7 @@ class CRF(nn.Module):
     def log_likelihood(self, scores: Tensor, tags: Tensor, mask: Tensor) -> Tensor:
         """(B,) for tag paths that are allowed."""
         scores = _centred(scores)
-        _, totals = self._sweep(scores.exp())
+        _, totals = self._sweep(scores.exp(), self.start, self.moves)
         emitted = scores.gather(2, tags[..., None])[..., 0]
         # index_select adds up its gradient in a fixed order on any number of threads.
         moves = (tags[:, :-1] * len(self.start) + tags[:, 1:]).flatten()
@@ -38,7 +38,7 @@ class CRF(nn.Module):
     def marginals(self, scores: Tensor, mask: Tensor) -> Tensor:
         """(B, T, S), by the forward-backward algorithm."""
         weights = _centred(scores).exp()
-        alphas, _ = self._sweep(weights)
+        alphas, _ = self._sweep(weights, self.start, self.moves)
         moves = self.moves.exp() * self.move_allowed
         betas = [torch.ones_like(weights[:, 0])]
         for weight, real in zip(weights.unbind(1)[:0:-1], mask.unbind(1)[:0:-1], strict=True):
@@ -46,6 +46,19 @@ class CRF(nn.Module):
             betas.append(torch.where(real[:, None], beta / beta.sum(1, keepdim=True), 1.0))
         joint = alphas * torch.stack(betas[::-1], 1)
         return joint / joint.sum(2, keepdim=True)
+
+    def divergence(self, clean: Tensor, marginals: Tensor, moved: Tensor, mask: Tensor) -> Tensor:
+        """(B,) the KL over whole paths, from the clean scores, with their marginals, to the moved.
+
+        Both share the transitions, which cancel, and get no gradient.
+        """
+        clean, moved = _centred(clean), _centred(moved)
+        clean_totals, moved_totals = (
+            self._sweep(scores.exp(), self.start.detach(), self.moves.detach())[1]
+            for scores in (clean, moved)
+        )
+        gaps = (marginals * (clean - moved)).sum(2) + moved_totals.log() - clean_totals.log()
+        return (gaps * mask).sum(1)
 
     @torch.no_grad()
     def best_path(self, scores: Tensor, mask: Tensor) -> Tensor:
@@ -60,14 +73,14 @@ class CRF(nn.Module):
             path.append((bests[step] + onward).argmax(1))
         return torch.stack(path[::-1], 1) * mask
 
-    def _sweep(self, weights: Tensor) -> tuple[Tensor, Tensor]:
+    def _sweep(self, weights: Tensor, start: Tensor, moves: Tensor) -> tuple[Tensor, Tensor]:
         """The forward algorithm on probabilities, rescaled at each step: one matrix product a
         word, where log space needs an exponential for each pair of tags."""
-        moves = self.moves.exp() * self.move_allowed
+        moves = moves.exp() * self.move_allowed
         alphas: list[Tensor] = []
         totals = []
         for weight in weights.unbind(1):
-            prior = alphas[-1] @ moves if alphas else self.start.exp() * self.start_allowed
+            prior = alphas[-1] @ moves if alphas else start.exp() * self.start_allowed
             alpha = prior * weight
             totals.append(alpha.sum(1, keepdim=True))
             alphas.append(alpha / totals[-1])

@@ -49,9 +49,10 @@ class FastNetwork(Network):
 
     def forward(self, inputs: Tensor, mask: Tensor, dropout: Generator | None = None) -> Output:
         words, sentences = inputs.chunk(2, dim=2)
-        states = self._drop(self.encoder(self._drop(words, dropout), mask), dropout)  # (B, T, 2H)
+        states = self.encoder(_drop(words, self.dropout, dropout), mask)  # (B, T, 2H)
+        states = _drop(states, self.dropout / 2, dropout)  # there are far fewer than features
         pooled = attend(self.attention(states)[..., 0], states, mask)
-        summary = torch.cat([pooled, self._drop(masked_mean(sentences, mask), dropout)], 1)
+        summary = torch.cat([pooled, _drop(masked_mean(sentences, mask), self.dropout, dropout)], 1)
         intent_logits = self.intent_head(summary)
         hint = self.intent_to_slots(intent_logits.softmax(1))  # (B, S)
         return Output(intent_logits, self.slot_head(states) + hint[:, None], summary, states, mask)
@@ -65,8 +66,9 @@ class FastNetwork(Network):
     def best_tags(self, output: Output) -> Tensor:
         return self.crf.best_path(output.slot_scores, output.mask)
 
-    def _drop(self, values: Tensor, generator: Generator | None) -> Tensor:
-        if generator is None:
-            return values
-        kept = torch.rand(values.shape, generator=generator).to(values.device) >= self.dropout
-        return values * (kept / (1 - self.dropout))
+
+def _drop(values: Tensor, share: float, generator: Generator | None) -> Tensor:
+    if generator is None:
+        return values
+    kept = torch.rand(values.shape, generator=generator).to(values.device) >= share
+    return values * (kept / (1 - share))

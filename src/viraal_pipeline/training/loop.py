@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from viraal_pipeline.models.fast_network import FastNetwork
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import guess
 from viraal_pipeline.models.labels import LabelSet
@@ -21,7 +22,7 @@ from viraal_pipeline.training.schedules import Training, schedule_for
 from viraal_pipeline.training.state import History, State
 from viraal_pipeline.training.supervised import SupervisedLoss
 from viraal_pipeline.training.swap import SlotSwap
-from viraal_pipeline.training.vat import vat_loss
+from viraal_pipeline.training.tag_parts import fold_parts, share_parts
 
 _POINTS_A_CURVE = 50
 _STEP_STREAM = 3
@@ -39,6 +40,9 @@ class Trainer:
         self.schedule = schedule = schedule_for(training, pool)
         self.network = schedule.network(LabelSet.of(training.examples))
         self.network.initialise(pool, torch.Generator().manual_seed(training.seed))
+        if isinstance(self.network, FastNetwork):
+            for head in (self.network.slot_head, self.network.intent_to_slots):
+                share_parts(head, self.network.labels.tags)
         self.network.to(device)
         optimiser = torch.optim.AdamW(
             self.network.parameters(), weight_decay=schedule.weight_decay, fused=True
@@ -79,6 +83,7 @@ class Trainer:
                 report(history.step / n_steps)
         if state.chosen_weights:
             set_weights(self.network, state.chosen_weights)
+        fold_parts(self.network)
         return self.network, history
 
     def losses(self, step: int) -> dict[str, Tensor]:
@@ -95,8 +100,7 @@ class Trainer:
         if len(pool_rows):
             batch = pool.batch(pool_rows, device)
             inputs = network.embed(batch)
-            smoothing = self.schedule.smoothing(inputs, batch.mask)
-            losses["vat"] = vat_loss(network, inputs, batch.mask, smoothing, generator)
+            losses["vat"] = self.schedule.vat_loss(network, inputs, batch.mask, generator)
         return losses
 
     def _update(self, step: int) -> dict[str, float]:

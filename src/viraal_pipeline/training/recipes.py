@@ -13,18 +13,18 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 class FastRecipe(Parameters):
     steps: PositiveInt | None = None
-    hidden_size: PositiveInt = 128
+    hidden_size: PositiveInt = 64
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.4
-    learning_rate: PositiveFloat = 3e-3
+    learning_rate: PositiveFloat = 6e-3
     batch_size: PositiveInt = 16
     slot_weight: PositiveFloat = 3.0
     swap_probability: Share = 0.5
-    vat_batch_size: PositiveInt = 32
+    vat_batch_size: PositiveInt = 16
     vat_start: Share = 0.15
-    vat_epsilon: PositiveFloat = 0.09
+    vat_epsilon: PositiveFloat = 0.15
 
     def n_steps(self, n_labelled: int) -> int:
-        return self.steps or min(4000, max(200, round(40 * n_labelled**0.5)))
+        return self.steps or min(4000, max(200, round(30 * n_labelled**0.5)))
 
 
 class PaperRecipe(Parameters):

@@ -10,18 +10,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from torch import Tensor
+from torch import Generator, Tensor
 
 from viraal_pipeline.models.fast_network import FastNetwork
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.labels import Example, LabelSet
 from viraal_pipeline.models.network import Network
 from viraal_pipeline.models.paper_network import PaperNetwork
+from viraal_pipeline.training import paper_vat
+from viraal_pipeline.training.fast_vat import FastVat
 from viraal_pipeline.training.recipes import FastRecipe, Loss, PaperRecipe, Recipe
-from viraal_pipeline.training.vat import Smoothing
 
 _NO_ROWS = np.zeros(0, np.int64)
-_LABELLED_STREAM, _POOL_STREAM = 1, 2
+_LABELLED_STREAM, _POOL_STREAM, _BLUR_STREAM = 1, 2, 4
 
 
 @dataclass(frozen=True)
@@ -77,16 +78,18 @@ class Schedule(ABC):
         """The examples for the supervised loss, and the pool's rows for VAT."""
 
     @abstractmethod
-    def smoothing(self, inputs: Tensor, mask: Tensor) -> Smoothing: ...
+    def vat_loss(
+        self, network: Network, inputs: Tensor, mask: Tensor, generator: Generator
+    ) -> Tensor: ...
 
 
 class FastSchedule(Schedule):
     """CE and VAT take the same steps over the same labelled batches."""
 
     max_gradient_norm = 5.0
-    weight_decay = 0.01
+    weight_decay = 0.2
     _WARM_UP = 0.1
-    _PROBE = 0.01
+    _LENGTH_BLUR = 4  # words: little padding, yet a batch mixes intents of short and long texts
 
     def __init__(self, recipe: FastRecipe, training: Training, pool: Features) -> None:
         self._recipe, self._examples, self._pool = recipe, training.examples, pool
@@ -95,7 +98,9 @@ class FastSchedule(Schedule):
         self._vat_from = recipe.vat_start * self.n_steps if training.loss == "vat" else math.inf
         self._intent_weights = _balancing_weights(training.examples)
         seed = training.seed
-        self._labelled = Epochs(len(self._examples), recipe.batch_size, [seed, _LABELLED_STREAM])
+        lengths = pool.lengths[[example.index for example in self._examples]]
+        blurred = np.random.default_rng([seed, _BLUR_STREAM]).normal(lengths, self._LENGTH_BLUR)
+        self._labelled = Epochs(len(lengths), recipe.batch_size, [seed, _LABELLED_STREAM], blurred)
         self._all = Epochs(len(pool), recipe.vat_batch_size, [seed, _POOL_STREAM], pool.lengths)
 
     def network(self, labels: LabelSet) -> Network:
@@ -111,15 +116,16 @@ class FastSchedule(Schedule):
         examples = [self._examples[position] for position in self._labelled[step]]
         return examples, self._all[step] if step >= self._vat_from else _NO_ROWS
 
-    def smoothing(self, inputs: Tensor, mask: Tensor) -> Smoothing:
-        epsilon = self._recipe.vat_epsilon * (inputs.shape[2] * mask.sum(1)).sqrt()
-        return Smoothing(epsilon, self._PROBE * epsilon, inputs.new_tensor(self._intent_weights))
+    def vat_loss(
+        self, network: Network, inputs: Tensor, mask: Tensor, generator: Generator
+    ) -> Tensor:
+        assert isinstance(network, FastNetwork)
+        vat = FastVat(self._recipe.vat_epsilon, inputs.new_tensor(self._intent_weights))
+        return vat(network, inputs, mask, generator)
 
 
 class PaperSchedule(Schedule):
     """A VAT epoch passes over the whole pool; a CE epoch over the labelled rows alone."""
-
-    _XI = 1e-5
 
     def __init__(self, recipe: PaperRecipe, training: Training, pool: Features) -> None:
         self._recipe, self._pool, self._is_vat = recipe, pool, training.loss == "vat"
@@ -151,9 +157,10 @@ class PaperSchedule(Schedule):
         examples = [self._examples[index] for index in indices if index in self._examples]
         return examples, indices if self._is_vat else _NO_ROWS
 
-    def smoothing(self, inputs: Tensor, mask: Tensor) -> Smoothing:
-        ones = inputs.new_ones(len(mask))
-        return Smoothing(self._recipe.vat_epsilon * ones, self._XI * ones)
+    def vat_loss(
+        self, network: Network, inputs: Tensor, mask: Tensor, generator: Generator
+    ) -> Tensor:
+        return paper_vat.vat_loss(network, inputs, mask, self._recipe.vat_epsilon, generator)
 
 
 def _balancing_weights(examples: Sequence[Example]) -> list[float]:

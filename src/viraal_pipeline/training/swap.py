@@ -13,14 +13,18 @@ Tags = Sequence[str] | None
 
 
 class SlotSwap:
-    """Draws from the labelled examples only. Roles share their values: `from.city`, `to.city`."""
+    """Draws from labelled examples of the same intent, since a value's features carry its context.
+
+    Roles share their values: `from.city`, `to.city`.
+    """
 
     def __init__(self, pool: Features, examples: Sequence[Example], probability: float) -> None:
         self._pool, self._probability = pool, probability
-        self._values: dict[str, list[np.ndarray]] = defaultdict(list)
+        self._values: dict[tuple[str | None, str], list[np.ndarray]] = defaultdict(list)
         for example in examples:
             for first, stop, label in tag_runs(example.tags or ()):
-                self._values[_without_role(label)].append(pool.rows_of(example.index)[first:stop])
+                value = pool.rows_of(example.index)[first:stop]
+                self._values[example.intent, _without_role(label)].append(value)
 
     def __call__(self, example: Example, rng: np.random.Generator) -> tuple[np.ndarray, Tags]:
         """The feature rows and the tags of one variant of the example."""
@@ -30,7 +34,7 @@ class SlotSwap:
         tags = list(example.tags)
         for first, stop, label in reversed(tag_runs(tags)):
             if rng.random() < self._probability:
-                values = self._values[_without_role(label)]
+                values = self._values[example.intent, _without_role(label)]
                 value = values[rng.integers(len(values))]
                 rows = np.concatenate([rows[:first], value, rows[stop:]])
                 tags[first:stop] = [f"B-{label}"] + [f"I-{label}"] * (len(value) - 1)

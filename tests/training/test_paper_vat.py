@@ -3,20 +3,18 @@ import torch
 from torch.distributions import Categorical, kl_divergence
 
 from tests.support import CPU, random_features, random_network
-from viraal_pipeline.training.vat import Smoothing, divergence, log_probs, perturbation, vat_loss
+from viraal_pipeline.training.paper_vat import divergence, log_probs, perturbation, vat_loss
 
 LENGTHS = [5, 1, 9, 3, 7, 6]
-EPSILON = torch.linspace(0.2, 0.5, len(LENGTHS))
+EPSILON = 0.3
 
 
 class Case:
-    def __init__(self, kind):
+    def __init__(self):
         features = random_features(LENGTHS, size=32)
-        self.network = random_network(kind, features)
+        self.network = random_network("paper", features)
         batch = features.batch(range(len(LENGTHS)), CPU)
         self.inputs, self.mask = self.network.embed(batch).detach(), batch.mask
-        xi = torch.full_like(EPSILON, 1e-5) if kind == "paper" else EPSILON / 100
-        self.smoothing = Smoothing(EPSILON, xi)
 
     @torch.no_grad()
     def output(self, shift=0):
@@ -24,21 +22,19 @@ class Case:
 
     def worst(self, seed=0):
         generator = torch.Generator().manual_seed(seed)
-        return perturbation(
-            self.network, self.inputs, self.mask, self.output(), self.smoothing, generator
-        )
+        return perturbation(self.network, self.inputs, self.mask, self.output(), EPSILON, generator)
 
     def kl(self, shift):
         return divergence(self.output(), self.output(shift), self.mask)
 
     def loss(self):
         generator = torch.Generator().manual_seed(0)
-        return vat_loss(self.network, self.inputs, self.mask, self.smoothing, generator)
+        return vat_loss(self.network, self.inputs, self.mask, EPSILON, generator)
 
 
-@pytest.fixture(params=["fast", "paper"])
-def case(request):
-    return Case(request.param)
+@pytest.fixture
+def case():
+    return Case()
 
 
 def test_the_divergence_is_the_intents_kl_plus_the_mean_of_the_words(case):
@@ -55,13 +51,13 @@ def test_the_divergence_is_the_intents_kl_plus_the_mean_of_the_words(case):
 def test_the_perturbation_has_norm_epsilon_and_is_zero_on_padding(case):
     worst = case.worst()
 
-    torch.testing.assert_close(worst.flatten(1).norm(dim=1), EPSILON)
+    torch.testing.assert_close(worst.flatten(1).norm(dim=1), torch.full([6], EPSILON))
     assert not worst[~case.mask].any() and not worst.requires_grad
     assert all(weight.grad is None for weight in case.network.parameters())
 
 
 def test_it_raises_the_kl_more_than_random_ones_of_that_norm(case):
-    """In float32, and for the paper's recipe from its probe of 1e-5."""
+    """In float32, from a probe of 1e-5."""
     noise = torch.randn(50, *case.inputs.shape, generator=torch.Generator().manual_seed(1))
     noise *= case.mask[..., None]
     noise *= (EPSILON / noise.flatten(2).norm(dim=2))[..., None, None]
@@ -75,7 +71,7 @@ def test_it_raises_the_kl_more_than_random_ones_of_that_norm(case):
 
 def test_one_perturbation_serves_both_losses(case):
     joint = case.worst()
-    case.smoothing = Smoothing(EPSILON, case.smoothing.xi, intent_weights=torch.zeros(3))
+    case.network.intent_head.weight.data.zero_()
     slots_only = case.worst()
 
     assert (joint - slots_only).norm() > 0.2 * joint.norm()
@@ -88,15 +84,6 @@ def test_a_sure_model_gives_no_nan(case, sureness):
     norms, loss = case.worst().flatten(1).norm(dim=1), case.loss()
     loss.backward()
 
-    assert ((norms == 0) | torch.isclose(norms, EPSILON)).all()
+    assert ((norms == 0) | torch.isclose(norms, torch.tensor(EPSILON))).all()
     assert loss.isfinite()
     assert all(w.grad is None or w.grad.isfinite().all() for w in case.network.parameters())
-
-
-def test_dropout_has_no_say_in_the_direction():
-    case = Case("fast")
-    case.network.train()
-    with_dropout = case.worst(), case.loss()
-    case.network.dropout = 0.0
-
-    torch.testing.assert_close(with_dropout, (case.worst(), case.loss()))

@@ -1,0 +1,81 @@
+"""The fast recipe's VAT. The clean pass itself gives the direction, so it needs no probe."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Generator, Tensor
+from torch.nn.functional import one_hot
+
+from viraal_pipeline.models.fast_network import FastNetwork
+from viraal_pipeline.models.network import Output
+from viraal_pipeline.training.perturbations import frozen, with_norm
+
+_SENTENCE_SHARE = 2 / 3  # of ε: intents bear a smaller move than slots gain from
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The network's view of the clean inputs, which is a constant from here on."""
+
+    intent_log_probs: Tensor  # (B, I)
+    slot_scores: Tensor  # (B, T, S)
+    marginals: Tensor  # (B, T, S)
+
+
+@dataclass(frozen=True)
+class FastVat:
+    epsilon: float  # the root mean square of the words' move
+    intent_weights: Tensor  # (I,) how much a row's intent counts, by what is predicted
+
+    def __call__(
+        self, network: FastNetwork, inputs: Tensor, mask: Tensor, generator: Generator
+    ) -> Tensor:
+        clean, worst = self.perturbation(network, inputs, mask, generator)
+        moved = network(inputs + worst, mask, dropout=generator)
+        return self.divergence(network, clean, moved).mean()
+
+    def perturbation(
+        self, network: FastNetwork, inputs: Tensor, mask: Tensor, generator: Generator
+    ) -> tuple[Answer, Tensor]:
+        """(B, T, D) a move against the best intent, and along which the tags are unsteady."""
+        inputs, n_words = inputs.detach().requires_grad_(), mask.sum(1)
+        with frozen(network):
+            output = network(inputs, mask)
+        clean = _answer(network, output)
+        probs = clean.intent_log_probs.exp()
+        against_best = probs - one_hot(probs.argmax(1), probs.shape[1])
+        pulls = (
+            against_best * (probs @ self.intent_weights)[:, None],
+            _fisher_sample(clean.marginals, generator) / n_words[:, None, None],
+        )
+        (gradient,) = torch.autograd.grad((output.intent_logits, output.slot_scores), inputs, pulls)
+        # Scaled apart, or whichever of the two the network leans on would take the whole move.
+        words, sentences = gradient.chunk(2, dim=2)
+        norm = self.epsilon * (words.shape[2] * n_words).sqrt()
+        moves = with_norm(words, mask, norm), with_norm(sentences, mask, _SENTENCE_SHARE * norm)
+        return clean, torch.cat(moves, 2)
+
+    def divergence(self, network: FastNetwork, clean: Answer, moved: Output) -> Tensor:
+        """(B,) KL(clean ‖ moved) of the intent, plus that of the tag sequence for each word."""
+        probs = clean.intent_log_probs.exp()
+        intent = (probs * (clean.intent_log_probs - moved.intent_logits.log_softmax(1))).sum(1)
+        intent = intent * (probs @ self.intent_weights)
+        if network.labels.n_tags == 1:
+            return intent
+        tags = network.crf.divergence(
+            clean.slot_scores, clean.marginals, moved.slot_scores, moved.mask
+        )
+        return intent + tags / moved.mask.sum(1)
+
+
+@torch.no_grad()
+def _answer(network: FastNetwork, output: Output) -> Answer:
+    scores = output.slot_scores.detach()
+    marginals = network.crf.marginals(scores, output.mask) * output.mask[..., None]
+    return Answer(output.intent_logits.log_softmax(1), scores, marginals)
+
+
+def _fisher_sample(probs: Tensor, generator: Generator) -> Tensor:
+    """Noise with the covariance diag(p) − ppᵀ, which is the curvature of a KL in the scores."""
+    noise = probs.sqrt() * torch.randn(probs.shape, generator=generator).to(probs)
+    return noise - probs * noise.sum(-1, keepdim=True)
