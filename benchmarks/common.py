@@ -1,6 +1,7 @@
 """What the benchmarks share: the public corpora, scratch workspaces, and the results folder."""
 
 import contextlib
+import os
 import subprocess
 import sys
 import tempfile
@@ -34,6 +35,11 @@ class Cost:
 
 def public_corpus(name: str) -> Splits:
     return Splits(*(read_corpus(public.fetch(file, DOWNLOADS)) for file in public.CORPORA[name]))
+
+
+def mirrored(corpus: str, split: str) -> Path:
+    """For the corpora that the product does not download."""
+    return Path(os.environ[public.MIRROR_VARIABLE], corpus, f"{split}.csv").absolute()
 
 
 def random_labels(corpus: Splits, n_labels: int, seed: int = TABLE_SEED) -> list[Utterance]:

@@ -112,7 +112,9 @@ def main() -> None:
     torch.set_flush_denormal(True)
     path = RESULTS / "distilbert.csv"
     rows = pd.read_csv(path).to_dict("records") if path.exists() else []
-    for (name, n_labels), rate in [*itertools.product(BUDGETS.items(), LEARNING_RATES)][len(rows) :]:
+    for (name, n_labels), rate in [*itertools.product(BUDGETS.items(), LEARNING_RATES)][
+        len(rows) :
+    ]:
         outcome = until_plateau(public_corpus(name), n_labels, rate)
         rows.append({"corpus": name, "n_labelled": n_labels, "learning_rate": rate, **outcome})
         publish("distilbert", rows)

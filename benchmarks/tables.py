@@ -15,7 +15,7 @@ SCORES = ["intent_accuracy", "slot_f1", "frame_accuracy"]
 def results_of(name: str) -> pd.DataFrame:
     results = pd.read_csv(RESULTS / f"{name}.csv")
     recipe = "paper" if name.startswith("paper") else "fast"
-    return results.assign(corpus=GRIDS[name][1], recipe=recipe, initial="first")
+    return results.assign(corpus=GRIDS[name].corpus, recipe=recipe, initial="first")
 
 
 def in_points(summary: pd.DataFrame, suffix: str) -> pd.DataFrame:
