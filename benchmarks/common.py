@@ -71,6 +71,11 @@ def newest(workspace: Path, versioned: str) -> Path:
     return max((workspace / "data" / versioned).glob("*/[!.]*"))
 
 
+def published(name: str) -> list[dict]:
+    path = RESULTS / f"{name}.csv"
+    return pd.read_csv(path).to_dict("records") if path.exists() else []
+
+
 def publish(name: str, rows: Any) -> None:
     table = pd.DataFrame(rows).round(5)
     table.to_csv(RESULTS / f"{name}.csv", index=False)

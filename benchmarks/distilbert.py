@@ -1,122 +1,86 @@
-"""DistilBERT with joint heads, fine-tuned on random labels at three learning rates.
+"""A fine-tuned DistilBERT beside our model, on the same random labels: scores and CPU time.
 
-Resumes from its results file. The official validation set stops it, so it uses more labels than we.
+The official validation set stops it, so it uses more labels than we. The clock leaves out loading
+and scoring on both sides, and the epochs after its best. Resumes corpus by corpus.
 """
 
-import itertools
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterator
 
-import numpy as np
-import pandas as pd
 import torch
-import transformers
-from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
-from benchmarks.common import RESULTS, TABLE_SEED, public_corpus, publish, random_labels
-from viraal_pipeline.corpus.bio import tags_to_spans
+from benchmarks.common import TABLE_SEED, public_corpus, publish, published, random_labels
+from benchmarks.joint_distilbert import JointDistilBert
 from viraal_pipeline.corpus.splits import Splits
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.evaluation.metrics import score
-from viraal_pipeline.models.labels import Example, LabelSet
+from viraal_pipeline.models.encoder import Encoder
+from viraal_pipeline.models.inference import guess
+from viraal_pipeline.models.labels import Example
+from viraal_pipeline.training.loop import Trainer
+from viraal_pipeline.training.recipes import FastRecipe, ModelSettings
+from viraal_pipeline.training.schedules import Training
 
-NAME = "distilbert/distilbert-base-uncased"
 BUDGETS = {"snips": 524, "atis": 448}
 LEARNING_RATES = (5e-5, 1e-4, 2e-4)
-BATCH_SIZE, ANSWERS_AT_ONCE = 16, 64
 EPOCHS_A_CHECK, PATIENCE = 2, 2
+OUR_RUNS = [("ce", 100), ("ce", 200), ("ce", 400), ("ce", None), ("vat", None)]  # loss, steps
 
 
-class JointDistilBert(nn.Module):
-    """The intent from the first piece of the text, and each tag from the first of its word."""
-
-    def __init__(self, rows: Sequence[Utterance]) -> None:
-        super().__init__()
-        torch.manual_seed(TABLE_SEED)
-        self.rows = rows
-        self.labels = LabelSet.of(Example.of(0, row) for row in rows)
-        self.tokenizer = transformers.AutoTokenizer.from_pretrained(NAME)
-        self.body = transformers.AutoModel.from_pretrained(NAME)
-        self.dropout = nn.Dropout(0.1)
-        self.intent_head = nn.Linear(self.body.config.dim, self.labels.n_intents)
-        self.slot_head = nn.Linear(self.body.config.dim, self.labels.n_tags)
-
-    def forward(self, rows: Sequence[Utterance]) -> tuple[Tensor, Tensor]:
-        """Logits: (B, I), and (W, S) for all the rows' words end to end."""
-        words = [[row.text[start:end] for start, end in row.words] for row in rows]
-        pieces = self.tokenizer(words, is_split_into_words=True, padding=True, return_tensors="pt")
-        states = self.body(pieces["input_ids"], pieces["attention_mask"]).last_hidden_state
-        states = self.dropout(states)
-        firsts = []
-        for position, row in enumerate(words):
-            owners = pieces.word_ids(position)
-            firsts += [(position, owners.index(i) if i in owners else 0) for i in range(len(row))]
-        return self.intent_head(states[:, 0]), self.slot_head(states[*torch.tensor(firsts).T])
-
-    def fine_tune(self, learning_rate: float) -> Iterator[int]:
-        """Yields after each epoch, of which the first warms up."""
-        optimiser = torch.optim.AdamW(self.parameters(), learning_rate, fused=True)
-        n_batches = -(-len(self.rows) // BATCH_SIZE)
-        warm_up = torch.optim.lr_scheduler.LinearLR(optimiser, 1 / n_batches, 1, n_batches)
-        for epoch in itertools.count(1):
-            self.train()
-            for batch in torch.randperm(len(self.rows)).tensor_split(n_batches):
-                optimiser.zero_grad()
-                self._loss([self.rows[index] for index in batch]).backward()
-                nn.utils.clip_grad_norm_(self.parameters(), 1.0)
-                optimiser.step()
-                warm_up.step()
-            self.eval()
-            yield epoch
-
-    @torch.inference_mode()
-    def predict(self, rows: Sequence[Utterance]) -> list[Utterance]:
-        answers = {}
-        by_length = np.argsort([len(row.text) for row in rows])
-        for batch in np.array_split(by_length, -(-len(rows) // ANSWERS_AT_ONCE)):
-            intents, tags = (each.argmax(1).tolist() for each in self([rows[i] for i in batch]))
-            names = (self.labels.tags[tag] for tag in tags)
-            for index, intent in zip(batch, intents, strict=True):
-                row = rows[index]
-                slots = tags_to_spans(row.words, list(itertools.islice(names, len(row.words))))
-                answers[index] = Utterance(row.id, row.text, self.labels.intents[intent], slots)
-        return [answers[index] for index in range(len(rows))]
-
-    def _loss(self, rows: Sequence[Utterance]) -> Tensor:
-        examples = [Example.of(0, row) for row in rows]
-        intents = [self.labels.intents.index(example.intent) for example in examples]
-        tags = [self.labels.tags.index(tag) for example in examples for tag in example.tags]
-        golds = torch.tensor(intents), torch.tensor(tags)
-        return sum(cross_entropy(*pair) for pair in zip(self(rows), golds, strict=True))
-
-
-def until_plateau(corpus: Splits, n_labels: int, learning_rate: float) -> dict:
-    model = JointDistilBert(random_labels(corpus, n_labels))
-    best, best_epoch, best_weights = -1.0, 0, {}
+def until_plateau(corpus: Splits, labelled: list[Utterance], learning_rate: float) -> dict:
+    model = JointDistilBert(labelled)
+    best, best_weights = {"validation": -1.0}, {}
+    seconds, started = 0.0, time.process_time()
     for epoch in model.fine_tune(learning_rate):
         if epoch % EPOCHS_A_CHECK:
             continue
+        seconds += time.process_time() - started
         accuracy = score(corpus.valid, model.predict(corpus.valid))["frame_accuracy"]
-        if accuracy > best:
-            best, best_epoch = accuracy, epoch
+        if accuracy > best["validation"]:
+            best = {"epochs": epoch, "cpu_seconds": seconds, "validation": accuracy}
             best_weights = {name: value.clone() for name, value in model.state_dict().items()}
-        elif epoch - best_epoch >= PATIENCE * EPOCHS_A_CHECK:
+        elif epoch - best["epochs"] >= PATIENCE * EPOCHS_A_CHECK:
             break
+        started = time.process_time()
     model.load_state_dict(best_weights)
     scores = score(corpus.test, model.predict(corpus.test))
-    return {"epochs": best_epoch, "n_validation": len(corpus.valid), "validation": best, **scores}
+    return {"model": "distilbert", "learning_rate": learning_rate, **best, **scores}
+
+
+def ours(corpus: Splits, labelled: list[Utterance]) -> Iterator[dict]:
+    """CE encodes the labelled texts alone, and VAT the whole pool."""
+    encoder = Encoder(ModelSettings().encoder, torch.device("cpu"))
+    scored = [(rows, encoder.encode(rows)) for rows in (corpus.valid, corpus.test)]
+    examples = tuple(Example.of(index, row) for index, row in enumerate(labelled))
+    ids = {row.id for row in labelled}
+    for loss, steps in OUR_RUNS:
+        others = [row for row in corpus.train if row.id not in ids] if loss == "vat" else []
+        training = Training(FastRecipe(steps=steps), loss, TABLE_SEED, examples)
+        started = time.process_time()
+        network, history = Trainer(
+            training, encoder.encode(labelled + others), encoder.device
+        ).run()
+        seconds = time.process_time() - started
+        valid, test = (
+            score(rows, [b.applied_to(r) for b, r in zip(guess(network, read), rows, strict=True)])
+            for rows, read in scored
+        )
+        about = {"model": loss, "steps": history.step, "cpu_seconds": seconds}
+        yield {**about, "validation": valid["frame_accuracy"], **test}
 
 
 def main() -> None:
     torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    path = RESULTS / "distilbert.csv"
-    rows = pd.read_csv(path).to_dict("records") if path.exists() else []
-    for (name, n_labels), rate in [*itertools.product(BUDGETS.items(), LEARNING_RATES)][
-        len(rows) :
-    ]:
-        outcome = until_plateau(public_corpus(name), n_labels, rate)
-        rows.append({"corpus": name, "n_labelled": n_labels, "learning_rate": rate, **outcome})
+    rows = published("distilbert")
+    for name, n_labels in BUDGETS.items():
+        if any(row["corpus"] == name for row in rows):
+            continue
+        corpus = public_corpus(name)
+        labelled = random_labels(corpus, n_labels)
+        outcomes = [*ours(corpus, labelled)]
+        torch.set_flush_denormal(True)  # as our trainer does
+        outcomes += [until_plateau(corpus, labelled, rate) for rate in LEARNING_RATES]
+        rows += [{"corpus": name, "n_labelled": n_labels, **outcome} for outcome in outcomes]
         publish("distilbert", rows)
 
 

@@ -1,0 +1,69 @@
+"""What each part of the fast recipe adds, on validation data. Resumes from its results file.
+
+Random labels, half of the table's budget. A part of the supervised recipe is taken from CE.
+"""
+
+import contextlib
+import itertools
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from unittest.mock import patch
+
+import numpy as np
+import torch
+
+from benchmarks.common import publish, published
+from benchmarks.validation import BUDGETS, SEEDS, Tuning
+from viraal_pipeline.training import fast_vat, loop, schedules
+from viraal_pipeline.training.recipes import FastRecipe, Loss
+
+
+@dataclass(frozen=True)
+class Variant:
+    loss: Loss
+    recipe: FastRecipe = FastRecipe()  # noqa: RUF009 (it is frozen)
+    change: AbstractContextManager = contextlib.nullcontext()  # noqa: RUF009
+
+
+def _vat_without_dropout(self, network, inputs, mask, generator):
+    clean, worst = self.perturbation(network, inputs, mask, generator)
+    return self.divergence(network, clean, network(inputs + worst, mask)).mean()
+
+
+def _even_weights(examples):
+    return [1.0] * len({example.intent for example in examples})
+
+
+VARIANTS = {
+    "ce": Variant("ce"),
+    "vat": Variant("vat"),
+    "ce without swap": Variant("ce", FastRecipe(swap_probability=0)),
+    "ce without tag parts": Variant("ce", change=patch.object(loop, "share_parts")),
+    "vat without the adversarial move": Variant("vat", FastRecipe(vat_epsilon=1e-9)),
+    "vat without its dropout": Variant(
+        "vat", change=patch.object(fast_vat.FastVat, "__call__", _vat_without_dropout)
+    ),
+    "vat without balancing": Variant(
+        "vat", change=patch.object(schedules, "_balancing_weights", _even_weights)
+    ),
+}
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    rows = published("ablation")
+    done = {(row["corpus"], row["variant"], row["seed"]) for row in rows}
+    for name, budget in BUDGETS.items():
+        tuning = Tuning.of(name)
+        for (title, variant), seed in itertools.product(VARIANTS.items(), SEEDS):
+            if (name, title, seed) in done:
+                continue
+            labelled = np.random.default_rng(seed).permutation(len(tuning.pool))[: budget // 2]
+            with variant.change:
+                network = tuning.train(variant.recipe, variant.loss, seed, labelled.tolist())
+            rows.append({"corpus": name, "variant": title, "seed": seed, **tuning.scores(network)})
+            publish("ablation", rows)
+
+
+if __name__ == "__main__":
+    main()

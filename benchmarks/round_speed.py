@@ -1,0 +1,63 @@
+"""A round on SNIPS, beside an earlier commit's: python -m benchmarks.round_speed COMMIT
+
+Train with VAT on 500 labels, score the other 12,584 texts and pick 100, with the features cached.
+Each side is a process of its own, on all cores, with its own defaults.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+import numpy as np
+import torch
+
+from benchmarks.common import ROOT, TABLE_SEED, public_corpus, publish
+from viraal_pipeline.models.inputs import Inputs
+from viraal_pipeline.models.labels import Example
+from viraal_pipeline.querying.query import query
+from viraal_pipeline.querying.registry import DEFAULT
+from viraal_pipeline.training.loop import Trainer
+from viraal_pipeline.training.recipes import FastRecipe, ModelSettings
+from viraal_pipeline.training.schedules import Training
+
+N_LABELS, N_PICKS, N_REPEATS = 500, 100, 3
+CPU = torch.device("cpu")
+
+
+def one_round() -> None:
+    pool, rng = public_corpus("snips").train, np.random.default_rng(TABLE_SEED)
+    features = Inputs(pool, ROOT / ".benchmarks/features", CPU, ModelSettings().encoder)
+    features = features.pool_features()
+    labelled, others = np.split(rng.permutation(len(pool)), [N_LABELS])
+    examples = tuple(Example.of(index, pool[index]) for index in labelled)
+    started = time.monotonic()
+    network, _ = Trainer(Training(FastRecipe(), "vat", TABLE_SEED, examples), features, CPU).run()
+    trained = time.monotonic()
+    query(network, features, others, labelled, DEFAULT, N_PICKS, rng)
+    print(json.dumps({"training": trained - started, "querying": time.monotonic() - trained}))
+
+
+def timed(source: str) -> dict[str, float]:
+    command = [sys.executable, "-c", "from benchmarks.round_speed import one_round; one_round()"]
+    printed = subprocess.check_output(command, cwd=ROOT, env=os.environ | {"PYTHONPATH": source})
+    return json.loads(printed.splitlines()[-1])
+
+
+def main(commit: str) -> None:
+    rows = []
+    with tempfile.TemporaryDirectory() as earlier:
+        archive = subprocess.check_output(["git", "archive", commit, "src"], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", earlier], input=archive, check=True)
+        for repeat in range(N_REPEATS):
+            before, now = timed(f"{earlier}/src"), timed(f"{ROOT}/src")
+            speed = sum(before.values()) / sum(now.values())
+            rows.append({"repeat": repeat, "code": commit, **before, "speed": 1.0})
+            rows.append({"repeat": repeat, "code": "checkout", **now, "speed": speed})
+    publish("round_speed", rows)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
