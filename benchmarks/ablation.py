@@ -14,7 +14,7 @@ import torch
 
 from benchmarks.common import publish, published
 from benchmarks.validation import BUDGETS, SEEDS, Tuning
-from viraal_pipeline.training import fast_vat, loop, schedules
+from viraal_pipeline.training import loop, schedules
 from viraal_pipeline.training.recipes import FastRecipe, Loss
 
 
@@ -25,11 +25,6 @@ class Variant:
     change: AbstractContextManager = contextlib.nullcontext()  # noqa: RUF009
 
 
-def _vat_without_dropout(self, network, inputs, mask, generator):
-    clean, worst = self.perturbation(network, inputs, mask, generator)
-    return self.divergence(network, clean, network(inputs + worst, mask)).mean()
-
-
 def _even_weights(examples):
     return [1.0] * len({example.intent for example in examples})
 
@@ -37,12 +32,10 @@ def _even_weights(examples):
 VARIANTS = {
     "ce": Variant("ce"),
     "vat": Variant("vat"),
+    "ce without adversarial labels": Variant("ce", FastRecipe(adversarial_epsilon=0)),
     "ce without swap": Variant("ce", FastRecipe(swap_probability=0)),
     "ce without tag parts": Variant("ce", change=patch.object(loop, "share_parts")),
-    "vat without the adversarial move": Variant("vat", FastRecipe(vat_epsilon=1e-9)),
-    "vat without its dropout": Variant(
-        "vat", change=patch.object(fast_vat.FastVat, "__call__", _vat_without_dropout)
-    ),
+    "vat without adversarial labels": Variant("vat", FastRecipe(adversarial_epsilon=0)),
     "vat without balancing": Variant(
         "vat", change=patch.object(schedules, "_balancing_weights", _even_weights)
     ),

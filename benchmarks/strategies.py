@@ -1,6 +1,6 @@
 """Every strategy on validation data, which decides `default`. Resumes from its results file.
 
-A cover of a quarter of the budget, then three rounds. Short CE trainings keep it affordable.
+A cover of a quarter of the budget, then three rounds. Short, plain CE trainings keep it affordable.
 """
 
 import itertools
@@ -20,7 +20,7 @@ N_ROUNDS = 3
 
 
 def short_recipe(n_labelled: int) -> FastRecipe:
-    return FastRecipe(steps=round(12 * n_labelled**0.5))
+    return FastRecipe(steps=round(12 * n_labelled**0.5), adversarial_epsilon=0)
 
 
 def run(tuning: Tuning, strategy: str, budget: int, seed: int) -> dict:

@@ -80,8 +80,11 @@ def test_a_sure_model_gives_no_nan(case, sureness):
     assert all(w.grad is None or w.grad.isfinite().all() for w in case.network.parameters())
 
 
-def test_dropout_has_no_say_in_the_direction(case):
-    with_dropout = case.worst()[1]
+def test_dropout_has_no_say(case):
+    def loss():
+        return case.vat(case.network, case.inputs, case.mask, torch.Generator().manual_seed(0))
+
+    with_dropout = loss()
     case.network.dropout = 0.0
 
-    torch.testing.assert_close(with_dropout, case.worst()[1])
+    torch.testing.assert_close(with_dropout, loss())

@@ -37,7 +37,31 @@ def test_every_recipe_loss_and_task_learns_its_labels(recipe, loss, task):
     assert [(g.intent, g.tags and tuple(g.tags)) for g in guesses] == [
         (example.intent, example.tags) for example in examples
     ]
-    assert {name for name, _, _ in history.losses} == {"ce", loss}
+    assert {name for name, _, _ in history.losses} - {"adversarial"} == {"ce", loss}
+
+
+def test_the_adversarial_loss_rises_as_the_gradient_of_ce_says():
+    epsilon, recipe = 1e-3, FastRecipe(steps=10, dropout=0, swap_probability=0)
+    training = Training(
+        recipe.model_copy(update={"adversarial_epsilon": epsilon}), "ce", 0, EXAMPLES
+    )
+    trainer, losses, inputs = Trainer(training, POOL, CPU), {}, []
+    trainer.network.register_forward_pre_hook(lambda _, arguments: inputs.append(arguments))
+
+    for name, loss in trainer.losses(5):
+        loss.backward()
+        losses[name] = loss.item()
+
+    clean, mask = inputs[0]
+    words, sentences = (half.flatten(1).norm(dim=1) for half in clean.grad.chunk(2, dim=2))
+    steepest = (epsilon * (16 * mask.sum(1)).sqrt() * (words + 2 / 3 * sentences)).sum().item()
+    assert losses["adversarial"] - losses["ce"] == pytest.approx(steepest, rel=0.02)
+
+
+def test_an_adversarial_epsilon_of_zero_leaves_plain_ce():
+    training = Training(FastRecipe(steps=10, adversarial_epsilon=0), "ce", 0, EXAMPLES)
+
+    assert [name for name, _ in Trainer(training, POOL, CPU).losses(5)] == ["ce"]
 
 
 @pytest.mark.parametrize("recipe", RECIPES)

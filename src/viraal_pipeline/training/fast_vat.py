@@ -8,9 +8,7 @@ from torch.nn.functional import one_hot
 
 from viraal_pipeline.models.fast_network import FastNetwork
 from viraal_pipeline.models.network import Output
-from viraal_pipeline.training.perturbations import frozen, with_norm
-
-_SENTENCE_SHARE = 2 / 3  # of ε: intents bear a smaller move than slots gain from
+from viraal_pipeline.training.perturbations import fast_move, frozen
 
 
 @dataclass(frozen=True)
@@ -31,8 +29,7 @@ class FastVat:
         self, network: FastNetwork, inputs: Tensor, mask: Tensor, generator: Generator
     ) -> Tensor:
         clean, worst = self.perturbation(network, inputs, mask, generator)
-        moved = network(inputs + worst, mask, dropout=generator)
-        return self.divergence(network, clean, moved).mean()
+        return self.divergence(network, clean, network(inputs + worst, mask)).mean()
 
     def perturbation(
         self, network: FastNetwork, inputs: Tensor, mask: Tensor, generator: Generator
@@ -49,11 +46,7 @@ class FastVat:
             _fisher_sample(clean.marginals, generator) / n_words[:, None, None],
         )
         (gradient,) = torch.autograd.grad((output.intent_logits, output.slot_scores), inputs, pulls)
-        # Scaled apart, or whichever of the two the network leans on would take the whole move.
-        words, sentences = gradient.chunk(2, dim=2)
-        norm = self.epsilon * (words.shape[2] * n_words).sqrt()
-        moves = with_norm(words, mask, norm), with_norm(sentences, mask, _SENTENCE_SHARE * norm)
-        return clean, torch.cat(moves, 2)
+        return clean, fast_move(gradient, mask, self.epsilon)
 
     def divergence(self, network: FastNetwork, clean: Answer, moved: Output) -> Tensor:
         """(B,) KL(clean ‖ moved) of the intent, plus that of the tag sequence for each word."""

@@ -18,6 +18,7 @@ from viraal_pipeline.models.labels import LabelSet
 from viraal_pipeline.models.network import Network
 from viraal_pipeline.models.weights import set_weights, weights_of
 from viraal_pipeline.progress import Report, ignore_progress
+from viraal_pipeline.training.perturbations import fast_move
 from viraal_pipeline.training.schedules import Training, schedule_for
 from viraal_pipeline.training.state import History, State
 from viraal_pipeline.training.supervised import SupervisedLoss
@@ -86,38 +87,44 @@ class Trainer:
         fold_parts(self.network)
         return self.network, history
 
-    def losses(self, step: int) -> dict[str, Tensor]:
+    def losses(self, step: int) -> Iterator[tuple[str, Tensor]]:
+        """Back-propagate each before asking for the next: CE's gradient steers the one after it."""
         network, pool, device = self.network, self._pool, self.network.device
         rng = np.random.default_rng([self._training.seed, _STEP_STREAM, step])
         generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
         examples, pool_rows = self.schedule.rows(step)
-        losses = {}
         if examples:
             word_rows, tags = zip(*(self._swap(example, rng) for example in examples), strict=True)
             batch = pool.batch([example.index for example in examples], device, word_rows)
-            output = network(network.embed(batch), batch.mask, dropout=generator)
-            losses["ce"] = self._supervised(output, [each.intent for each in examples], tags)
+            inputs, intents = network.embed(batch), [example.intent for example in examples]
+            if epsilon := self.schedule.adversarial_epsilon(step):
+                inputs.requires_grad_()
+            output = network(inputs, batch.mask, dropout=generator)
+            yield "ce", self._supervised(output, intents, tags)
+            if epsilon:
+                assert inputs.grad is not None
+                moved = inputs.detach() + fast_move(inputs.grad, batch.mask, epsilon)
+                yield "adversarial", self._supervised(network(moved, batch.mask), intents, tags)
         if len(pool_rows):
             batch = pool.batch(pool_rows, device)
             inputs = network.embed(batch)
-            losses["vat"] = self.schedule.vat_loss(network, inputs, batch.mask, generator)
-        return losses
+            yield "vat", self.schedule.vat_loss(network, inputs, batch.mask, generator)
 
     def _update(self, step: int) -> dict[str, float]:
-        optimiser = self._state.optimiser
+        optimiser, values = self._state.optimiser, {}
         optimiser.zero_grad()
-        losses = self.losses(step)
-        total = torch.stack(list(losses.values())).sum()
-        if not total.isfinite():
-            raise FloatingPointError(f"the loss is {total.item()} at step {step}")
-        total.backward()
+        for name, loss in self.losses(step):
+            if not loss.isfinite():
+                raise FloatingPointError(f"the loss is {loss.item()} at step {step}")
+            loss.backward()
+            values[name] = loss.item()
         if self.schedule.max_gradient_norm:
             torch.nn.utils.clip_grad_norm_(
                 self.network.parameters(), self.schedule.max_gradient_norm
             )
         optimiser.param_groups[0]["lr"] = self.schedule.learning_rate(step)
         optimiser.step()
-        return {name: loss.item() for name, loss in losses.items()}
+        return values
 
     def _validate(self) -> None:
         """Keep the latest weights that score within one standard error of the best.

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from viraal_pipeline.parameters import Parameters
 
@@ -19,6 +19,7 @@ class FastRecipe(Parameters):
     batch_size: PositiveInt = 16
     slot_weight: PositiveFloat = 3.0
     swap_probability: Share = 0.5
+    adversarial_epsilon: NonNegativeFloat = 0.1
     vat_batch_size: PositiveInt = 16
     vat_start: Share = 0.15
     vat_epsilon: PositiveFloat = 0.15

@@ -67,6 +67,10 @@ class Schedule(ABC):
     max_gradient_norm: float | None = None
     weight_decay = 0.0
 
+    def adversarial_epsilon(self, step: int) -> float:
+        """How far labelled rows are moved against their labels. At 0 they are not."""
+        return 0.0
+
     @abstractmethod
     def network(self, labels: LabelSet) -> Network: ...
 
@@ -89,6 +93,7 @@ class FastSchedule(Schedule):
     max_gradient_norm = 5.0
     weight_decay = 0.2
     _WARM_UP = 0.1
+    _MOVES_FROM = 0.15  # of the steps: a move against an untrained network is only noise
     _LENGTH_BLUR = 4  # words: little padding, yet a batch mixes intents of short and long texts
 
     def __init__(self, recipe: FastRecipe, training: Training, pool: Features) -> None:
@@ -102,6 +107,9 @@ class FastSchedule(Schedule):
         blurred = np.random.default_rng([seed, _BLUR_STREAM]).normal(lengths, self._LENGTH_BLUR)
         self._labelled = Epochs(len(lengths), recipe.batch_size, [seed, _LABELLED_STREAM], blurred)
         self._all = Epochs(len(pool), recipe.vat_batch_size, [seed, _POOL_STREAM], pool.lengths)
+
+    def adversarial_epsilon(self, step: int) -> float:
+        return self._recipe.adversarial_epsilon if step >= self._MOVES_FROM * self.n_steps else 0.0
 
     def network(self, labels: LabelSet) -> Network:
         recipe = self._recipe
