@@ -1,5 +1,6 @@
 import contextlib
 import json
+import select
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 
 MODEL = RELEASED / "v1/fast_model"
+QUICK_MODEL = RELEASED / "v1/paper_model"  # imports no transformers
 
 
 def viraal(*arguments, **options):
@@ -60,6 +62,55 @@ def test_predict_answers_an_endless_pipe_and_ends_quietly_when_its_reader_does()
     assert result.stderr == ""
 
 
+@pytest.mark.parametrize("file", ["-", "/dev/stdin"])
+def test_predict_answers_a_caller_that_waits_for_each_answer(file):
+    command = [BIN / "viraal", "predict", QUICK_MODEL, file]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        for written, expected in [
+            (b"pay Anna\nblock my", "pay Anna"),
+            (b" card\n", "block my card"),
+        ]:
+            process.stdin.write(written)
+            process.stdin.flush()
+
+            assert select.select([process.stdout], [], [], 120)[0], "no answer came"
+            assert json.loads(process.stdout.readline())["text"] == expected
+
+
+@pytest.mark.parametrize(
+    ("format", "content"),
+    [
+        ("jsonl", '{"said": "hi", "role": "bot"}\n{"said": "pay Anna", "role": "user"}\n'),
+        ("csv", "said,role\nhi,bot\npay Anna,user\n"),
+    ],
+)
+def test_predict_applies_the_reading_flags_to_standard_input(format, content):
+    flags = ["--text-column", "said", "--keep", "role=user"]
+
+    result = viraal("predict", QUICK_MODEL, "--from", format, *flags, input=content)
+    refusal = viraal("predict", QUICK_MODEL, *flags, input=content)
+
+    assert json.loads(result.stdout)["text"] == "pay Anna"
+    assert refusal.exit_code == 1 and "name the format with --from" in refusal.stderr
+
+
+def test_predict_warns_of_json_that_it_takes_for_plain_lines():
+    line = '{"text": "pay Anna"}'
+
+    assert "add --from jsonl" in viraal("predict", QUICK_MODEL, input=line).stderr
+    assert not viraal("predict", QUICK_MODEL, "--from", "lines", input=line).stderr
+
+
+@pytest.mark.parametrize("name", ["texts.txt", "seq.in"])
+def test_predict_numbers_a_files_lines_as_it_does_standard_input(tmp_path, name):
+    (tmp_path / name).write_text("a\n\nb\n")
+
+    printed = viraal("predict", QUICK_MODEL, tmp_path / name).stdout
+
+    assert [json.loads(line)["id"] for line in printed.splitlines()] == ["1", "2", "3"]
+    assert printed == viraal("predict", QUICK_MODEL, input="a\n\nb\n").stdout
+
+
 @pytest.mark.parametrize(("name", "line"), [("a.txt", "%s\n"), ("a.jsonl", '{"text": "%s"}\n')])
 def test_predict_takes_no_more_memory_for_a_longer_file(tmp_path, monkeypatch, name, line):
     monkeypatch.setattr(commands, "_TEXTS_AT_ONCE", 100)
@@ -69,7 +120,7 @@ def test_predict_takes_no_more_memory_for_a_longer_file(tmp_path, monkeypatch, n
         path.write_text("".join(line % (f"{number:04}" * 1000) for number in range(n_texts)))
         tracemalloc.start()
         with (tmp_path / "answers").open("w") as answers, contextlib.redirect_stdout(answers):
-            main(["predict", str(RELEASED / "v1/paper_model"), str(path)], standalone_mode=False)
+            main(["predict", str(QUICK_MODEL), str(path)], standalone_mode=False)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return peak

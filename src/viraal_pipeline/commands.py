@@ -1,20 +1,22 @@
 """The `viraal` command. Each subcommand imports torch only if it needs a model."""
 
-import io
 import json
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Generator, Iterator
+from contextlib import closing, nullcontext
+from io import BufferedIOBase
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 
 from viraal_pipeline.convert import convert
-from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances
+from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances, json_files
+from viraal_pipeline.corpus.formats.pipes import arrived_lines, is_pipe
+from viraal_pipeline.corpus.formats.registry import named_format
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.read_options import read_options
@@ -90,12 +92,7 @@ def predict(model: Path, file: Path, options: ReadOptions) -> None:
     from viraal_pipeline.models.model import load_model
 
     loaded = load_model(model)
-    if file == Path("-"):
-        rows = _typed_lines(options.encoding)
-    else:
-        rows = _read(file, options.without_labels(), keep_unusable=True)
-    at_once = 1 if file == Path("-") and sys.stdin.isatty() else _TEXTS_AT_ONCE
-    while batch := list(islice(rows, at_once)):
+    for batch in _batches(file, options):
         lines = (json.dumps(answer, ensure_ascii=False) for answer in loaded.answer(batch))
         click.echo("\n".join(lines).encode())
 
@@ -140,18 +137,43 @@ def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) 
         click.echo("Saved models hold no text, but learnt from it. The next round trains afresh.")
 
 
-def _read(file: Path, options: ReadOptions, keep_unusable: bool = False) -> Iterator[Utterance]:
+def _read(
+    file: Path,
+    options: ReadOptions,
+    keep_unusable: bool = False,
+    stream: BufferedIOBase | None = None,
+) -> Generator[Utterance, None, None]:
     notices: Counter[str] = Counter()
-    yield from iter_utterances(file, options, notices, keep_unusable)
+    yield from iter_utterances(file, options, notices, keep_unusable, stream)
     for notice, count in notices.items():
         click.echo(f"{file}: {notice}: {count}", err=True)
 
 
-def _typed_lines(encoding: str) -> Iterator[Utterance]:
+def _batches(file: Path, options: ReadOptions) -> Iterator[list[Utterance]]:
+    stdin = cast(BufferedIOBase, sys.stdin.buffer) if file == Path("-") else None
+    name = Path("standard input") if stdin else file
+    if (stdin or is_pipe(file)) and named_format(name, options.format) == "lines":
+        if options.text_column or options.keep_column:
+            raise InputError(f"{name}: plain lines have no columns; name the format with --from")
+        with nullcontext(stdin) if stdin else file.open("rb") as pipe:
+            yield from _live_batches(name, pipe, options)
+    else:
+        rows = _read(name, options.without_labels(), keep_unusable=True, stream=stdin)
+        with closing(rows):  # so that a pipe's copy is deleted at once
+            while batch := list(islice(rows, _TEXTS_AT_ONCE)):
+                yield batch
+
+
+def _live_batches(
+    name: Path, pipe: BufferedIOBase, options: ReadOptions
+) -> Iterator[list[Utterance]]:
+    first = 1
     try:
-        for number, line in enumerate(
-            io.TextIOWrapper(sys.stdin.buffer, encoding, newline="\n"), 1
-        ):
-            yield Utterance(str(number), line.rstrip("\r\n"))
+        for lines in arrived_lines(pipe, options.encoding, _TEXTS_AT_ONCE):
+            if first == 1 and not options.format and json_files.recognises(lines[0]):
+                click.echo(f"{name}: read as plain lines; for JSON, add --from jsonl", err=True)
+            yield [Utterance(str(number), line) for number, line in enumerate(lines, first)]
+            first += len(lines)
     except UnicodeError:
-        raise InputError(f"standard input is not {encoding} text; use --encoding") from None
+        encoding = options.encoding.removesuffix("-sig")
+        raise InputError(f"{name} is not {encoding} text; use --encoding") from None

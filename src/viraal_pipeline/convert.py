@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances, seq_folder, write_corpus
+from viraal_pipeline.corpus.formats.pipes import is_pipe
 from viraal_pipeline.corpus.formats.registry import WRITERS
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.errors import InputError
@@ -29,6 +30,8 @@ def convert(source: Path, target: Path, target_format: str | None, options: Read
     inputs = seq_folder.files_of(source) if seq_folder.recognises(source) else [source]
     if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
         raise InputError(f"{target}: OUT would overwrite IN; give it another name")
+    if is_pipe(target):
+        raise InputError(f"{target}: OUT is a pipe or a device; name a file")
 
     notices: Counter[str] = Counter()
     tally = _Tally()

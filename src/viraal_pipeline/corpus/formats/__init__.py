@@ -4,11 +4,13 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from io import BufferedIOBase
 from itertools import groupby
 from pathlib import Path
 
+from viraal_pipeline.corpus.formats.pipes import rereadable
 from viraal_pipeline.corpus.formats.registry import reader_for, writer_for
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
 from viraal_pipeline.corpus.formats.source import MAX_STREAMED_SIZE, Source
@@ -22,14 +24,21 @@ logger = logging.getLogger(__name__)
 
 
 def iter_rows(
-    path: Path, options: ReadOptions, notices: Counter[str], keep_unusable: bool = False
+    path: Path,
+    options: ReadOptions,
+    notices: Counter[str],
+    keep_unusable: bool = False,
+    stream: BufferedIOBase | None = None,
 ) -> Iterator[Row]:
     """Stream a file's rows, counting in `notices` what is left out, such as blank texts.
 
     Bad rows are raised together, as one InputError, after the last good one.
+    With a `stream`, `path` is only its name.
     """
-    source = Source(path, options, notices)
+    source = Source(path, options, notices, keep_unusable=keep_unusable)
+    cleanup = ExitStack()
     try:
+        cleanup.enter_context(rereadable(source, stream))
         source.limit_size(MAX_STREAMED_SIZE)
         for row in reader_for(source)(source):
             text = row.utterance.text
@@ -52,6 +61,8 @@ def iter_rows(
         raise source.refusal(f"cannot be read ({error.strerror or 'it is damaged'})") from None
     except RecursionError:
         raise source.refusal("is nested too deeply to be a corpus") from None
+    finally:
+        cleanup.close()
     if options.keep_column and not source.has_columns:
         notices[f"files kept whole, having no column {options.keep_column}"] += 1
     if source.faults:
@@ -68,10 +79,14 @@ def options_under(group: str) -> Iterator[None]:
 
 
 def iter_utterances(
-    path: Path, options: ReadOptions, notices: Counter[str], keep_unusable: bool = False
+    path: Path,
+    options: ReadOptions,
+    notices: Counter[str],
+    keep_unusable: bool = False,
+    stream: BufferedIOBase | None = None,
 ) -> Iterator[Utterance]:
     """As `iter_rows`, but a task that was annotated several times gives its newest labels."""
-    rows = iter_rows(path, options, notices, keep_unusable)
+    rows = iter_rows(path, options, notices, keep_unusable, stream)
     intents: set[str] = set()
     slots: set[str] = set()
     for _, group in groupby(rows, key=lambda row: (row.place, row.utterance.id)):

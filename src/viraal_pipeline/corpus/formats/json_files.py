@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -16,9 +17,7 @@ Items = Callable[[Source], Iterable[tuple[str, Any]]]  # each value of a file, w
 
 def read(source: Source) -> Iterator[Row]:
     items = _lines if _has_a_value_a_line(source) else _document(source)
-    first: Any = next(iter(items(Source(source.path, source.options, source.notices))), ("", None))[
-        1
-    ]
+    first: Any = next(iter(items(replace(source, faults=[]))), ("", None))[1]
     if isinstance(first, dict) and rasa_json.KEY in first:
         return rasa_json.read(source, first[rasa_json.KEY])
     if label_studio.is_task(first) and source.options.text_column not in first:
@@ -33,7 +32,7 @@ def recognises(line: str) -> bool:
 
 
 def _has_a_value_a_line(source: Source) -> bool:
-    with source.path.open(encoding=source.options.encoding) as file:
+    with source.file.open(encoding=source.options.encoding) as file:
         top = [line.strip() for line in file.read(10**6).split("\n") if line.strip()]
     if top and (top[0] == "{" or top[0].startswith("[")):
         return False

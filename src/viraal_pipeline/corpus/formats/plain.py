@@ -10,5 +10,5 @@ from viraal_pipeline.corpus.utterance import Utterance
 def read(source: Source) -> Iterator[Row]:
     count = 0
     for number, line in enumerate(source.lines(), 1):
-        count += not line.isspace()
+        count += source.keep_unusable or not line.isspace()
         yield Row(Utterance(str(count), line.rstrip("\r\n")), f"line {number}", "open")

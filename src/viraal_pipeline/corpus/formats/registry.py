@@ -68,10 +68,15 @@ def reader_for(source: Source) -> Reader:
     given = source.options.format
     if not given and seq_folder.recognises(source.path):
         return seq_folder.read
-    name = _format_name(source.path, given, list(READERS), "--from (format)")
-    if not given and name in ("lines", "tsv", "iob") and source.path.is_file():
+    name = named_format(source.path, given)
+    if not given and name in ("lines", "tsv", "iob") and source.file.is_file():
         name = _by_content(source) or name
     return READERS[name]
+
+
+def named_format(path: Path, given: str | None) -> str:
+    """The format to read, before any look at the content."""
+    return _format_name(path, given, list(READERS), "--from (format)")
 
 
 def writer_for(path: Path, format: str | None) -> Writer:

@@ -28,7 +28,7 @@ def read(source: Source) -> Iterator[Row]:
     files = {}
     for path in paths if source.options.labels else paths[:1]:
         if path.is_file():
-            part = replace(source, path=path)
+            part = replace(source, path=path, copy=None)
             part.limit_size(MAX_WHOLE_SIZE)
             files[path.name] = list(enumerate(part.lines(), 1))
     if len(set(map(len, files.values()))) > 1:
@@ -40,7 +40,7 @@ def read(source: Source) -> Iterator[Row]:
     for position, (number, line) in enumerate(files.pop("seq.in")):
         text, bounds = tagged.join_words(line.split())
         labels = partial(_labels, bounds, {name: x[position][1] for name, x in files.items()})
-        count += bool(text)
+        count += source.keep_unusable or bool(text)
         try:
             yield source.row(f"line {number}", str(count), text, labels, bounds)
         except ValueError as error:

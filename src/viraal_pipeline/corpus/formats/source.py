@@ -38,9 +38,16 @@ class Source:
     notices: Counter[str]
     faults: list[str] = field(default_factory=list)
     has_columns: bool = False  # so that `keep_column` applies
+    keep_unusable: bool = False  # blank texts are rows too, and so need ids of their own
+    copy: Path | None = None  # of a pipe
+
+    @property
+    def file(self) -> Path:
+        """What to open. `path` is what to call it."""
+        return self.copy or self.path
 
     def lines(self) -> Iterator[str]:
-        with self.path.open(encoding=self.options.encoding, newline="") as file:
+        with self.file.open(encoding=self.options.encoding, newline="") as file:
             yield from file
 
     def filled_lines(self) -> Iterator[tuple[str, str, str]]:
@@ -53,7 +60,7 @@ class Source:
         # UTF-16 refuses a file without its byte-order mark, whatever `errors` says.
         with (
             suppress(UnicodeError, OSError),
-            self.path.open(encoding=self.options.encoding, errors="replace") as file,
+            self.file.open(encoding=self.options.encoding, errors="replace") as file,
         ):
             for number, line in enumerate(file, 1):
                 if "\ufffd" in line:
@@ -64,7 +71,7 @@ class Source:
         return InputError(f"{self.path}: {cause}")
 
     def limit_size(self, megabytes: int, size: int | None = None, what: str = "the file") -> None:
-        size = self.path.stat().st_size if size is None else size
+        size = self.file.stat().st_size if size is None else size
         if size > megabytes * 10**6:
             raise self.refusal(
                 f"{what} has {size / 10**6:,.0f} MB, over the limit of {megabytes:,} MB; split it"
