@@ -1,7 +1,9 @@
 import json
 import shutil
 import socket
+from functools import partial
 
+import pandas as pd
 import pytest
 
 from tests.support import CPU, RELEASED
@@ -70,3 +72,68 @@ def test_a_damaged_calibration_is_refused(calibration, tmp_path):
 
     with pytest.raises(InputError, match="the model is damaged"):
         load_model(header.parent)
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("encoder", shutil.rmtree),
+        ("encoder/model.safetensors", lambda path: path.unlink()),
+        ("encoder/model.safetensors", lambda path: path.write_bytes(path.read_bytes()[:9000])),
+        ("encoder/tokenizer.json", lambda path: path.write_text("{")),
+        (
+            "weights.safetensors",
+            partial(shutil.copy, RELEASED / "v1/paper_model/weights.safetensors"),
+        ),
+    ],
+    ids=["no encoder", "missing", "truncated", "tokenizer", "another model's"],
+)
+def test_a_damaged_model_says_so_in_a_line(name, damage, tmp_path):
+    folder = shutil.copytree(RELEASED / "v1/fast_model", tmp_path / "model")
+    damage(folder / name)
+
+    with pytest.raises(InputError) as refusal:
+        load_model(folder).predict(["pay Anna"])
+
+    assert refusal.value.message.startswith(f"{folder}: the model is damaged")
+    assert "\n" not in refusal.value.message and "--params" not in refusal.value.message
+
+
+@pytest.mark.parametrize("device", ["gpu", "cuda:x", "", None])
+def test_an_unknown_device_is_refused_with_the_choices(device):
+    with pytest.raises(InputError, match=r"^The device .* is unknown; use auto, cpu, cuda"):
+        load_model(RELEASED / "v1/paper_model", device)
+
+
+@pytest.mark.parametrize("name", ["fast_model", "paper_model"])
+def test_half_an_emoji_is_replaced_and_shifts_no_slot(name):
+    model = load_model(RELEASED / "v1" / name)
+    text = "\ud83d I want to send some money to Anna on the 15th"
+
+    answers = model.predict([text, "pay"])
+
+    assert answers == model.predict(["\ufffd" + text[1:], "pay"]) and answers[0]["slots"]
+    assert all(text[slot["start"] : slot["end"]] == slot["value"] for slot in answers[0]["slots"])
+
+
+@pytest.mark.parametrize(
+    ("texts", "cause"),
+    [
+        (pd.DataFrame({"text": ["pay"]}), "not DataFrame: pass one column"),
+        ({"text": "pay"}, "not dict"),
+        (None, "not NoneType"),
+        ("pay", "a list of texts"),
+        (["pay", None], "text 2 .* is NoneType"),
+        (pd.Series(["pay", "hi", float("nan")]), "text 3 .* is float"),
+        ([b"pay"], "text 1 .* is bytes"),
+    ],
+)
+def test_predict_refuses_what_is_not_texts(texts, cause):
+    with pytest.raises(InputError, match=cause):
+        load_model(RELEASED / "v1/paper_model").predict(texts)
+
+
+def test_predict_takes_a_column():
+    model, column = load_model(RELEASED / "v1/paper_model"), pd.Series(["pay Anna", "hi"], [7, 3])
+
+    assert model.predict(column) == model.predict(column.to_numpy(str)) == model.predict([*column])

@@ -73,7 +73,7 @@ def ask(post, texts):
 
 
 def test_a_batch_is_answered_as_the_library_does(post, expected, demo):
-    texts = [*(row.text for row in demo[100:140]), "明天上海天气", "007", "NA"]
+    texts = [*(row.text for row in demo[100:140]), "明天上海天气", "007", "NA", "pay \ud83d"]
 
     served = ask(post, texts)
 
@@ -91,7 +91,16 @@ def test_an_unreadable_text_gets_no_intent_and_spoils_no_other(post, expected, t
 
 
 @pytest.mark.parametrize(
-    "body", ['{"inputs": ["pay', "", '{"inputs": [7]}', '{"inputs": [null]}', '{"text": "pay"}']
+    "body",
+    [
+        '{"inputs": ["pay',
+        "",
+        '{"inputs": [7]}',
+        '{"inputs": [null]}',
+        '{"text": "pay"}',
+        '{"instances": ["pay"]}',
+        '{"dataframe_split": {"columns": ["text"], "data": [["pay"]]}}',
+    ],
 )
 def test_a_malformed_request_is_refused_and_the_server_goes_on(post, body):
     response = post(body)

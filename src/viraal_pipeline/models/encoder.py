@@ -136,8 +136,26 @@ class Encoder:
                 self.folder, local_files_only=True, trust_remote_code=False, **options
             )
         except Exception as error:
-            cause = str(error).partition("\n")[0]
-            raise InputError(f"Cannot load the encoder {self.name}: {cause}\n{_ADVICE}") from error
+            raise self._refusal(str(error).partition("\n")[0]) from error
+
+    def _refusal(self, cause: str) -> InputError:
+        return InputError(f"Cannot load the encoder {self.name}: {cause}\n{_ADVICE}")
+
+
+class SavedEncoder(Encoder):
+    """A saved model's own copy, which no download or parameter can stand in for."""
+
+    def __init__(self, folder: Path, device: torch.device) -> None:
+        self.name, self.device, self.folder = str(folder), device, folder
+        if not _is_complete(folder):
+            raise self._refusal("files are missing")
+
+    def _refusal(self, cause: str) -> InputError:
+        return damaged_model(self.folder.parent, f"{self.folder.name}: {cause}")
+
+
+def damaged_model(folder: Path, cause: object) -> InputError:
+    return InputError(f"{folder}: the model is damaged ({cause}); copy it again, or train it anew")
 
 
 def _overlaps(words: Sequence[Bounds], pieces: Sequence[Bounds]) -> np.ndarray:

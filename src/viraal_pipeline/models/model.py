@@ -1,18 +1,18 @@
 """A trained model that reads text, and its folder of safetensors and JSON."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import safetensors.numpy
 
-from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance
+from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance, without_halves
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.files import atomic_path
 from viraal_pipeline.models.calibration import Calibration
-from viraal_pipeline.models.encoder import Encoder
+from viraal_pipeline.models.encoder import Encoder, SavedEncoder, damaged_model
 from viraal_pipeline.models.inference import Guess, guess
 from viraal_pipeline.models.network import Network, choose_device
 from viraal_pipeline.models.vocabulary import Vocabulary
@@ -37,11 +37,11 @@ class Model:
 
     def predict(self, texts: Iterable[str]) -> list[dict[str, Any]]:
         """One answer for each text, in the native format, with `confidence` and slot values."""
-        if isinstance(texts, str):
-            raise InputError("predict takes a list of texts: use predict([text])")
-        return self.answer([Utterance(str(n), text) for n, text in enumerate(texts, start=1)])
+        return self.answer(_numbered(texts))
 
     def answer(self, utterances: Sequence[Utterance]) -> list[dict[str, Any]]:
+        # One character for another, so that offsets hold for the caller's text too.
+        utterances = [replace(each, text=without_halves(each.text)) for each in utterances]
         answers = []
         for utterance, best in zip(utterances, self.guess(utterances), strict=True):
             text, spans = utterance.text, best.applied_to(utterance).slots
@@ -102,13 +102,29 @@ def load_model(path: str | Path, device: str = "auto") -> Model:
         calibration = Calibration(**header["calibration"]) if "calibration" in header else None
         if network.kind == "paper":
             return Model(network, Vocabulary.load(folder / "encoder"), header["about"], calibration)
-        (folder / "encoder").stat()  # or its path would be taken for a name to download
-        encoder = Encoder(str(folder / "encoder"), network.device)
+        encoder = SavedEncoder(folder / "encoder", network.device)
         return Model(network, encoder, header["about"], calibration)
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
-        raise InputError(f"{folder}: the model is damaged ({error})") from error
+        raise damaged_model(folder, error) from error
+
+
+def _numbered(texts: Iterable[str]) -> list[Utterance]:
+    if isinstance(texts, str):
+        raise InputError("predict takes a list of texts: use predict([text])")
+    # To loop over one of these gives its keys or its columns' names.
+    is_table = isinstance(texts, Mapping) or hasattr(texts, "columns")
+    if is_table or isinstance(texts, bytes) or not isinstance(texts, Iterable):
+        hint = ': pass one column, as in predict(table["text"])' if is_table else ""
+        raise InputError(f"predict takes a list of texts, not {type(texts).__name__}{hint}")
+    utterances = []
+    for number, text in enumerate(texts, start=1):
+        if not isinstance(text, str):
+            kind = type(text).__name__
+            raise InputError(f"predict takes strings, but text {number} (from 1) is {kind}")
+        utterances.append(Utterance(str(number), text))
+    return utterances
 
 
 def _find_version(path: Path) -> Path:

@@ -1,5 +1,6 @@
 """What the trainer and the strategies may ask of a network, and the parts that both share."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
@@ -106,6 +107,9 @@ def attend(scores: Tensor, states: Tensor, mask: Tensor) -> Tensor:
 def choose_device(name: str) -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name != "cpu" and (torch.device(name).index or 0) >= torch.cuda.device_count():
+    known = re.fullmatch(r"cpu|cuda(?::(0|[1-9][0-9]*))?", str(name))
+    if not known:
+        raise InputError(f"The device {name!r} is unknown; use auto, cpu, cuda or cuda:N")
+    if known[0] != "cpu" and int(known[1] or 0) >= torch.cuda.device_count():
         raise InputError(f"The device {name} is not on this machine; use auto or cpu")
     return torch.device(name)

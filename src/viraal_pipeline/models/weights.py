@@ -29,5 +29,8 @@ def set_weights(network: Network, weights: Arrays) -> None:
 def rebuild(description: dict[str, Any], weights: Arrays, device: torch.device) -> Network:
     labels = LabelSet(tuple(description["intents"]), tuple(description["tags"]))
     network = _KINDS[description["kind"]](labels, **description["sizes"])
-    set_weights(network, weights)
+    try:
+        set_weights(network, weights)
+    except RuntimeError as error:  # whose message lists every tensor
+        raise ValueError("its weights are not those of the network it describes") from error
     return network.to(device)
