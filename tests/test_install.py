@@ -59,6 +59,9 @@ def test_the_installed_wheel_makes_a_workspace_that_runs(wheel, tmp_path, tiny_e
 
     create_workspace(tmp_path / "from the checkout")
     assert contents(root) == contents(tmp_path / "from the checkout")
+    assert contents(root / "notebooks") == {
+        Path(path.name): path.read_bytes() for path in CHECKOUT.glob("notebooks/*.ipynb")
+    }
 
     installed = Workspace(root, tiny_encoder)
     shutil.copy(workspace.root / "mlflow.db", root)  # creating its tables takes seconds
@@ -83,13 +86,24 @@ def test_init_writes_through_no_link(tmp_path):
 
 def test_git_takes_only_a_workspaces_settings_and_demo(tmp_path):
     create_workspace(tmp_path)
-    made = {path.as_posix() for path in contents(tmp_path)}
-    private = ["chats.csv", "erase.txt", ".env", "conf/snips/credentials.yaml", "mlruns/1/a.json"]
-    for name in [*private, "data/03_primary/labels.sqlite", "data/mine/chats.txt"]:
+    made = {path.as_posix() for path in contents(tmp_path) if path.suffix != ".ipynb"}
+    own = ["conf/mine/parameters.yml", "my_strategy.py"]
+    texts = [
+        "chats.json",
+        "nlu.yml",
+        "chats.conll",
+        "train.iob",
+        "export.CSV",
+        "labels.sqlite",
+        "a",
+    ]
+    folders = ["", "exports/", "conf/base/", "notebooks/", "data/mine/", "data/01_raw/demo/"]
+    private = [".env", "conf/snips/credentials.yaml", "conf/local/parameters.yml", "mlflow.db"]
+    for name in [*own, *private, *(folder + text for folder in folders for text in texts)]:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     run("git", "init", "--quiet", cwd=tmp_path)
 
     taken = run("git", "ls-files", "--others", "--exclude-standard", cwd=tmp_path)
 
-    assert set(taken.splitlines()) == made
+    assert set(taken.splitlines()) == {*made, *own}

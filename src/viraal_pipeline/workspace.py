@@ -15,7 +15,43 @@ project_name = "VirAAL"
 kedro_init_version = "1.7.0"
 source_dir = "."
 """
-_SHIPPED = [".gitignore", ".telemetry", "conf/logging.yml", "conf/base/*.yml"]
+_GITIGNORE = """\
+# Users' text can come under any name, so git takes only what is listed here.
+# Notebooks are not, since their outputs can quote it.
+*
+!/.gitignore
+!/.telemetry
+!/README.md
+!/pyproject.toml
+!/constraints.txt
+!/requirements*.txt
+!/*.py
+
+!/conf/
+!/conf/**/
+!/conf/logging.yml
+!/conf/*/catalog*.yml
+!/conf/*/globals*.yml
+!/conf/*/label_scheme.yml
+!/conf/*/parameters*.yml
+/conf/local/*
+!/conf/local/.gitkeep
+
+!/data/
+!/data/01_raw/
+!/data/01_raw/demo/
+!/data/01_raw/demo/train.jsonl
+!/data/01_raw/demo/test.jsonl
+
+*credentials*
+"""
+_SHIPPED = [
+    ".telemetry",
+    "conf/logging.yml",
+    "conf/base/*.yml",
+    "notebooks/compare_arms.ipynb",
+    "notebooks/map_the_pool.ipynb",
+]
 _ENVIRONMENTS = ["snips", "atis", "paper_snips", "paper_atis"]
 _FOLDERS = ["conf/local", "data/01_raw/pool", "data/01_raw/labels"]
 
@@ -31,6 +67,7 @@ def create_workspace(folder: Path) -> None:
         for path in template.glob(pattern)
     }
     files[folder / "pyproject.toml"] = _PYPROJECT.encode()
+    files[folder / ".gitignore"] = _GITIGNORE.encode()
     files[folder / "conf/local/.gitkeep"] = b""  # Kedro needs the folder, in a clone too
     demo = folder / "data/01_raw/demo"
     for path in [*files, demo]:
