@@ -14,7 +14,7 @@ from viraal_pipeline.corpus.formats import write_corpus
 V1 = RELEASED / "v1"
 
 
-@pytest.mark.parametrize("name", ["fast_model", "paper_model"])
+@pytest.mark.parametrize("name", ["fast_model", "paper_model", "calibrated_model"])
 def test_a_model_answers_as_it_did(name):
     expected = json.loads((V1 / f"{name}_answers.json").read_bytes())
 
