@@ -1,4 +1,5 @@
-# docs/configuration.md describes every parameter. One that is left out keeps its default.
+# docs/configuration.md describes every parameter. One that is left out takes the code's default,
+# which for `initial`, `rounds` and `n_seeds` is not the value below.
 
 corpus:
   source: demo                  # or snips, atis; read when `train` is null
