@@ -1,5 +1,7 @@
 """Learning curves, as in the paper's Figures 2 and 3, and a labelling round's figures."""
 
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
@@ -13,6 +15,8 @@ from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.evaluation.summary import NO_STRATEGY, last_rounds, over_seeds
 
 _PLOTTED = ["intent_accuracy", "slot_f1", "frame_accuracy"]
+_ALL_LABELS_COLOUR = "C3"
+_ARM_COLOURS = [f"C{i}" for i in range(10) if f"C{i}" != _ALL_LABELS_COLOUR]
 
 
 def learning_curves(summary: pd.DataFrame) -> Figure:
@@ -32,7 +36,7 @@ def learning_curves(summary: pd.DataFrame) -> Figure:
     panels = figure.subplots(len(tasks), len(metrics), squeeze=False)
     # A colour for each strategy and a line style for each loss; with no strategy, both by loss.
     coloured_by = "strategy" if arms["strategy"].nunique() > 1 else "loss"
-    colours = {name: f"C{i}" for i, name in enumerate(arms[coloured_by].unique())}
+    colours = dict(zip(arms[coloured_by].unique(), cycle(_ARM_COLOURS)))
     legend: dict[str, Artist] = {}
     for task, row in zip(tasks, panels, strict=True):
         for metric, axes in zip(metrics, row, strict=True):
@@ -43,7 +47,9 @@ def learning_curves(summary: pd.DataFrame) -> Figure:
             for _, arm in points.groupby(["loss", "strategy"], sort=False):
                 _draw_arm(axes, arm, metric, colours[arm[coloured_by].iloc[0]])
             for value in references.loc[references["task"] == task, f"{metric}_mean"].head(1):
-                axes.axhline(100 * value, color="C3", linewidth=1, label="CE, all labels")
+                axes.axhline(
+                    100 * value, color=_ALL_LABELS_COLOUR, linewidth=1, label="CE, all labels"
+                )
             axes.set(xlabel="Labelled utterances", ylabel=f"{METRICS[metric]}, %")
             axes.set_title(f"task: {task}" if len(tasks) > 1 else "", fontsize=10)
             axes.grid(alpha=0.3)
