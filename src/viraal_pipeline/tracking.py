@@ -3,15 +3,19 @@
 import atexit
 import logging
 import os
+import signal
 import socket
+import sys
+import threading
 import time
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import psutil
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run
 from mlflow.exceptions import MlflowException
@@ -24,7 +28,9 @@ from viraal_pipeline.training.recipes import ModelSettings
 
 _PARENT = "mlflow.parentRunId"
 _PROCESS = "viraal.process"
+_LOCK = "viraal.lock"
 _TRIAL = "viraal.trial"
+_ROUNDS = "viraal.rounds"
 _ARM = [
     "corpus",
     "corpus_hash",
@@ -46,6 +52,7 @@ class Tracker:
         uri = os.environ.get("MLFLOW_TRACKING_URI")
         artifacts = None if uri else (project / "mlruns").as_uri()
         name = f"viraal-{subject}"
+        self._project, self._has_own_database = project, not uri
         # Two runs that both create the database, or the experiment, would race.
         with FileLock(project / "mlflow.db.lock"):
             try:
@@ -64,16 +71,25 @@ class Tracker:
 
     def start(self, name: str, parameters: Mapping[str, Any]) -> None:
         self._close_killed_runs()
-        tags = {_PROCESS: _process_name(os.getpid())}
+        self._owner = {_PROCESS: _process_name(os.getpid()), _LOCK: uuid.uuid4().hex}
+        self._lock = self._lock_named(self._owner[_LOCK])
+        if self._has_own_database:
+            self._lock.acquire()
         self._parent = self._client.create_run(
-            self._experiment, tags=tags, run_name=name
+            self._experiment, tags=self._owner, run_name=name
         ).info.run_id
-        atexit.register(self.end, "KILLED")  # Kedro calls no hook on Ctrl-C
+        atexit.register(self.end, "KILLED")  # Kedro calls no hook on Ctrl-C or sys.exit()
+        _swap_sigterm(signal.SIG_DFL, _exit_cleanly)
         self._client.log_batch(self._parent, params=list(_params(parameters)))
 
     def end(self, status: str) -> None:
         atexit.unregister(self.end)
+        cut_short = f"attributes.status = 'RUNNING' AND tags.`{_PARENT}` = '{self._parent}'"
+        for child in self._runs([self._experiment], cut_short):
+            self._close_killed(child)
         self._client.set_terminated(self._parent, status)
+        _discard(self._lock)
+        _swap_sigterm(_exit_cleanly, signal.SIG_DFL)
 
     def log_corpus(self, summary: Mapping[str, Any]) -> None:
         self._client.log_batch(self._parent, params=list(_params({"size": summary["sizes"]})))
@@ -90,21 +106,28 @@ class Tracker:
         return log_model(self._client, self._experiment, self._parent, folder)
 
     def log_trials(self, results: pd.DataFrame, losses: pd.DataFrame, model: ModelSettings) -> None:
-        """A trial that an earlier run logged moves under this one, so none is there twice."""
+        """A trial that an earlier run logged moves under this one, so none is there twice.
+
+        Of one trial run for different numbers of rounds, the longest stays.
+        """
         for corpus_hash in results["corpus_hash"].head(1):
             self._client.log_param(self._parent, "corpus_hash", corpus_hash)
-        logged = {
-            run.data.tags.get(_TRIAL): run.info.run_id
-            for run in self._runs([self._experiment], "attributes.status = 'FINISHED'")
-        }
+        finished = self._runs([self._experiment], "attributes.status = 'FINISHED'")
+        logged = {run.data.tags.get(_TRIAL): run.info.run_id for run in finished}
+        chains = {r.info.run_id: r.data.tags[_ROUNDS] for r in finished if _ROUNDS in r.data.tags}
         curves = dict(list(losses.groupby("trial")))
         for trial, rounds in results.groupby("trial"):
             first = rounds.iloc[0]
             key = digest(first["name"], first["corpus_hash"], list(rounds["model_key"]))
-            if key in logged:
-                self._client.set_tag(logged[key], _PARENT, self._parent)
+            links = [digest(first["name"], first["corpus_hash"]), *rounds["model_key"]]
+            chain = " ".join(link[:8] for link in links)  # a tag's length is limited
+            longer = (id_ for id_, other in chains.items() if other.startswith(chain))
+            if earlier := logged.get(key) or next(longer, None):
+                self._client.set_tag(earlier, _PARENT, self._parent)
                 continue
-            tags = {_PARENT: self._parent, _TRIAL: key, _PROCESS: _process_name(os.getpid())}
+            for shorter in (id_ for id_, other in chains.items() if chain.startswith(other)):
+                self._client.delete_run(shorter)
+            tags = {_PARENT: self._parent, _TRIAL: key, _ROUNDS: chain, **self._owner}
             run = self._client.create_run(self._experiment, tags=tags, run_name=first["name"])
             points = [
                 (metric, row[metric], row["n_labelled"])
@@ -122,16 +145,38 @@ class Tracker:
             self._client.set_terminated(run.info.run_id)
 
     def _close_killed_runs(self) -> None:
-        """A killed process cannot end its runs, so the next one on its machine does."""
+        """A killed process cannot end its runs, so the next one does."""
         experiments = self._client.search_experiments(filter_string="name LIKE 'viraal-%'")
         ids = [experiment.experiment_id for experiment in experiments]
         for run in self._runs(ids, "attributes.status = 'RUNNING'"):
-            process = run.data.tags.get(_PROCESS, "")
-            host, _, pid = process.rpartition(" since ")[0].rpartition(" pid ")
-            if host == socket.gethostname() and process != _process_name(int(pid)):
-                self._client.set_terminated(run.info.run_id, "KILLED")
-                if _TRIAL in run.data.tags:  # half logged; it will be logged again
-                    self._client.delete_run(run.info.run_id)
+            # Its status is read again, since it may have ended by itself meanwhile.
+            if (
+                self._has_lost_its_process(run)
+                and self._client.get_run(run.info.run_id).info.status == "RUNNING"
+            ):
+                self._close_killed(run)
+
+    def _close_killed(self, run: Run) -> None:
+        self._client.set_terminated(run.info.run_id, "KILLED")
+        if _TRIAL in run.data.tags:  # half logged; it will be logged again
+            self._client.delete_run(run.info.run_id)
+
+    def _has_lost_its_process(self, run: Run) -> bool:
+        """A lock outlasts a change of hostname, but a server's other users cannot see it."""
+        if self._has_own_database and _LOCK in run.data.tags:
+            lock = self._lock_named(run.data.tags[_LOCK])
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                return False
+            _discard(lock)
+            return True
+        process = run.data.tags.get(_PROCESS, "")
+        host, _, pid = process.rpartition(" since ")[0].rpartition(" pid ")
+        return host == socket.gethostname() and process != _process_name(int(pid))
+
+    def _lock_named(self, name: str) -> BaseFileLock:
+        return FileLock(self._project / f"mlflow.db.{name}.lock", thread_local=False)
 
     def _runs(self, experiments: list[str], condition: str) -> list[Run]:
         page = self._client.search_runs(experiments, condition)
@@ -140,6 +185,23 @@ class Tracker:
             page = self._client.search_runs(experiments, condition, page_token=page.token)
             runs += page
         return runs
+
+
+def _discard(lock: BaseFileLock) -> None:
+    lock.release()
+    Path(lock.lock_file).unlink(missing_ok=True)
+
+
+def _swap_sigterm(old: Any, new: Any) -> None:
+    """Leaves alone a handler of the calling program's own."""
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if is_main_thread and signal.getsignal(signal.SIGTERM) == old:
+        signal.signal(signal.SIGTERM, new)
+
+
+def _exit_cleanly(number: int, frame: Any) -> None:
+    signal.signal(number, signal.SIG_IGN)  # `timeout` sends it twice
+    sys.exit(128 + number)
 
 
 def _process_name(pid: int) -> str:
