@@ -17,6 +17,7 @@ _REPORTED = {
     "corpus_summary",
     "initial_models",
     "models",
+    "unscored_models",
     "results",
     "loss_curves",
     "summary",
@@ -61,7 +62,7 @@ class ExperimentRun:
             if "results" in outputs:
                 # A trial that stopped early is logged by the run that finishes it.
                 outputs["models"] = self._catalog.load("models")  # perhaps an earlier run's
-                failed = outputs["models"].dropna(subset="error")["trial"]
+                failed = [row["trial"] for row in self._failed_models()]
                 whole = outputs["results"][~outputs["results"]["trial"].isin(failed)]
                 tracker.log_trials(whole, outputs["loss_curves"], self._parameters.model)
             tracker.log_files(_saved_paths(self._catalog, _ARTIFACTS).values())
@@ -85,14 +86,25 @@ class ExperimentRun:
         is_public = not corpus.train and about.get("corpus") == corpus.source
         return about.get("recipe") == "paper" and not is_public
 
-    def _failures(self) -> str:
+    def _failed_models(self) -> list[dict[str, Any]]:
         outputs = self._outputs
-        models: pd.DataFrame | None = outputs.get("models", outputs.get("initial_models"))
-        if models is None or models["error"].isna().all():
+        tables: list[pd.DataFrame | None] = [
+            outputs.get("models", outputs.get("initial_models")),
+            outputs.get("unscored_models"),
+        ]
+        return [
+            row
+            for table in tables
+            if table is not None
+            for row in table.dropna(subset="error").to_dict("records")
+        ]
+
+    def _failures(self) -> str:
+        if not (failed := self._failed_models()):
             return ""
-        failed = models.dropna(subset="error")
-        lines = [f"{row.name}, round {row.round}: {row.error}" for row in failed.itertuples()]
-        heading = f"{len(lines)} trials failed. The others are kept; run again to retry these:"
+        lines = ["{name}, round {round}: {error}".format(**row) for row in failed]
+        n_trials = len({row["trial"] for row in failed})
+        heading = f"{n_trials} trials failed. The others are kept; run again to retry these:"
         return "\n  ".join([heading, *lines])
 
 

@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 
 import click
 import psutil
@@ -7,7 +8,7 @@ import pytest
 
 from tests.support import as_params, free_port, wait_until
 from viraal_pipeline.errors import InputError
-from viraal_pipeline.experiments.jobs import Train
+from viraal_pipeline.experiments.jobs import Predict, Query, Train
 
 OFTEN = {"checkpoint_seconds": 0.001}
 
@@ -45,12 +46,13 @@ def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(
     assert len(trials) == len(set(trials)) == 8
 
 
-def test_ctrl_c_leaves_no_run_running(workspace, small_corpus, grid):
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 1), (signal.SIGTERM, 143)])
+def test_ctrl_c_or_sigterm_leaves_no_run_running(workspace, small_corpus, grid, stop, status):
     params = as_params(corpus=small_corpus, experiment=grid, compute=OFTEN | {"workers": 1})
     with workspace.serving("kedro", "run", "--params", params) as run:
         wait_until(lambda: workspace.cached("checkpoints") or run.poll() is not None)
-        run.send_signal(signal.SIGINT)
-        assert run.wait() == 1
+        os.killpg(run.pid, stop)  # its workers too, as a terminal or SLURM does
+        assert run.wait() == status
 
     assert [run.info.status for run in workspace.runs()] == ["KILLED"]
 
@@ -94,6 +96,46 @@ def test_a_trial_that_fails_is_named_and_loses_no_other(workspace, small_corpus,
     assert len(workspace.table("08_reporting/results.csv")) == 12
     trials = [r.info.run_name for r in workspace.runs() if "mlflow.parentRunId" in r.data.tags]
     assert len(trials) == len(set(trials)) == 4
+
+
+class Quitting(Query):
+    def run(self, *arguments):
+        sys.exit()
+
+
+class Unscorable(Predict):
+    def run(self, *arguments):
+        raise MemoryError("too large")
+
+
+def test_a_query_that_exits_and_a_scoring_that_fails_lose_no_other_trial(
+    workspace, small_corpus, grid, monkeypatch
+):
+    def query(*arguments):
+        job = Query(*arguments)
+        return Quitting(*arguments) if job.seed[0] == 1 else job
+
+    def predict(key, data_key):
+        doomed = workspace.table("06_models/models.csv").query("seed == 2 and round == 0")
+        return (Unscorable if key in set(doomed["model_key"]) else Predict)(key, data_key)
+
+    def children():
+        return [r.info.run_name for r in workspace.runs() if "mlflow.parentRunId" in r.data.tags]
+
+    arm = {"losses": "ce", "strategies": "entropy", "rounds": 1, "n_seeds": 3}
+    groups = {"corpus": small_corpus, "experiment": grid | arm, "compute": {"workers": 1}}
+    monkeypatch.setattr("viraal_pipeline.experiments.lab.Query", query)
+    monkeypatch.setattr("viraal_pipeline.experiments.lab.Predict", predict)
+
+    with pytest.raises(click.ClickException, match="2 trials failed") as failure:
+        workspace.run("active_learning", **groups)
+
+    results = workspace.table("08_reporting/results.csv")
+    assert "entropy 20 seed 1, round 0: SystemExit" in failure.value.message
+    assert "entropy 20 seed 2, round 0: scoring failed: MemoryError" in failure.value.message
+    assert results[["seed", "round"]].to_numpy().tolist() == [[0, 0], [0, 1], [1, 0], [2, 1]]
+    assert children() == ["joint ce entropy 20 seed 0"]
+    assert workspace.newest("08_reporting/learning_curves.png")
 
 
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same(

@@ -27,7 +27,7 @@ def work(
     checkpoint = checkpoint_in(checkpoints, job.key)
     try:
         return job.run(bench, model, checkpoint, report)
-    except Exception as error:
+    except BaseException as error:  # sys.exit() too, which would end the driver
         where = traceback.extract_tb(error.__traceback__)[-1]
         return Failure(
             f"{type(error).__name__}: {error} ({Path(where.filename).name}:{where.lineno})"

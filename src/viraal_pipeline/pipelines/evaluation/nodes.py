@@ -25,28 +25,34 @@ _ORIGIN = [
 
 def score_models(
     trials: pd.DataFrame, models: pd.DataFrame, test: list[Utterance], **lab_inputs: Any
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Test scores of every model, its scores for each intent and slot, and its loss curves."""
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Each model's test scores, scores by label and loss curves; and those whose scoring failed."""
     check_follows(trials, models, "querying")
     trained = models[models["error"].isna()].astype(dict.fromkeys(["n_labelled", *_COSTS], int))
     if trained.empty:
         raise InputError("No model was trained, so there is nothing to score")
     lab = open_lab(models, **lab_inputs)
     rows = trained.to_dict("records")
-    results, labels, losses = [], [], []
+    results, labels, losses, unscored = [], [], [], []
     for row, predicted in zip(rows, lab.predict(list(trained["model_key"]), test), strict=True):
         if isinstance(predicted, str):
-            raise InputError(f"Scoring {row['name']}, round {row['round']}, failed: {predicted}")
+            unscored.append(row | {"error": f"scoring failed: {predicted}"})
+            continue
         results.append(row | score(test, predicted))
         which = {column: row[column] for column in _MODEL}
         labels += [which | each for each in label_scores(test, predicted)]
         losses += [(row["trial"], row["round"], *point) for point in lab.losses(row["model_key"])]
+    if not results:
+        raise InputError(
+            "No model was scored. {name}, round {round}: {error}".format(**unscored[0])
+        )
     return (
         pd.DataFrame(results, columns=[*_MODEL, *_COSTS, *METRICS, *_ORIGIN]),
         pd.DataFrame(
             labels, columns=[*_MODEL, "kind", "label", "precision", "recall", "f1", "support"]
         ),
         pd.DataFrame(losses, columns=["trial", "round", "loss", "step", "value"]),
+        pd.DataFrame(unscored, columns=["trial", "name", "round", "error"]),
     )
 
 

@@ -17,7 +17,7 @@ def create_pipeline() -> Pipeline:
             Node(
                 score_models,
                 by_name("trials", "models", "test") | LAB_INPUTS,
-                ["results", "label_scores", "loss_curves"],
+                ["results", "label_scores", "loss_curves", "unscored_models"],
                 name="score_models",
             ),
             Node(summarise, "results", "summary", name="summarise"),
