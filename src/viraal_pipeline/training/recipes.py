@@ -19,7 +19,7 @@ class FastRecipe(Parameters):
     batch_size: PositiveInt = 16
     slot_weight: PositiveFloat = 3.0
     swap_probability: Share = 0.5
-    adversarial_epsilon: NonNegativeFloat = 0.1
+    adversarial_epsilon: NonNegativeFloat = 0.15
     vat_batch_size: PositiveInt = 16
     vat_start: Share = 0.15
     vat_epsilon: PositiveFloat = 0.15
