@@ -58,6 +58,7 @@ def cluster(folder, kind, threads):
     }
     with (
         dask.config.set({"distributed.comm.timeouts.connect": "5s"}),
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),  # a restart may be slow
         distributed.SpecCluster(workers, scheduler) as running,
     ):
         yield running

@@ -86,6 +86,7 @@ class ClusterWorkers:
             except Exception as error:
                 self._threads()  # not the job's failure if the scheduler is gone
                 outcome = error
+            future.release()  # or Dask would run the job again if its worker were lost
             yield running.pop(future)[0], outcome
 
     def _threads(self) -> dict[str, int]:
