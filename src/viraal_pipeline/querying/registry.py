@@ -12,7 +12,7 @@ from viraal_pipeline.hashing import files_digest
 from viraal_pipeline.parameters import did_you_mean
 from viraal_pipeline.querying import QueryStrategy
 
-DEFAULT = "joint_badge"
+DEFAULT = "by_turns"
 STRATEGIES = {
     "random": "viraal_pipeline.querying.uniform:uniform",
     "entropy": "viraal_pipeline.querying.entropy:entropy",
@@ -20,6 +20,7 @@ STRATEGIES = {
     "frame_confidence": "viraal_pipeline.querying.frame_confidence:frame_confidence",
     "margin": "viraal_pipeline.querying.margin:margin",
     "coreset": "viraal_pipeline.querying.coreset:coreset",
+    "by_turns": "viraal_pipeline.querying.by_turns:by_turns",
 }
 
 
