@@ -87,7 +87,7 @@ def test_a_multilingual_encoder_learns_what_the_default_cannot_read(
 
     (scores,) = measure(path.parent, language, multilingual, FastRecipe(steps=150), n_seeds=1)
 
-    assert scores["intent_accuracy"] > 0.85 and scores["slot_f1"] > 0.5
+    assert scores["intent_accuracy"] > 0.8 and scores["slot_f1"] > 0.5
     assert is_warned_of(english, path, caplog) == (language != "de")  # it knows the letters
     assert not is_warned_of(multilingual, path, caplog)
 

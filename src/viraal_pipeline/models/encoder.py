@@ -14,6 +14,7 @@ from viraal_pipeline.corpus.words import Bounds
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.hashing import files_digest
 from viraal_pipeline.models.features import Features, batches_by_length, starts_of
+from viraal_pipeline.models.onednn import use_onednn
 from viraal_pipeline.progress import Report, ignore_progress
 
 # All that an encoder needs, and nothing that could hold a pickle.
@@ -124,6 +125,8 @@ class Encoder:
     @cached_property
     def _model(self) -> Any:
         model = self._load("AutoModel", use_safetensors=True, dtype=torch.float32)
+        if self.device.type == "cpu":
+            use_onednn(model)
         return model.to(self.device).eval()
 
     def _load(self, loader: str, **options: Any) -> Any:

@@ -19,7 +19,13 @@ from viraal_pipeline.progress import Report, progress_bar
 
 logger = logging.getLogger(__name__)
 
-_CODE = ("models/encoder.py", "models/vocabulary.py", "models/features.py", "corpus/words.py")
+_CODE = (
+    "models/encoder.py",
+    "models/onednn.py",
+    "models/vocabulary.py",
+    "models/features.py",
+    "corpus/words.py",
+)
 _UNREAD_WARNING = 0.25  # a multilingual encoder spells out a seventh of Arabic words, and copes
 
 
