@@ -9,7 +9,7 @@ import shutil
 from benchmarks.common import kedro_run, publish, scratch_workspace
 
 GRID = "experiment.losses=vat,experiment.initial=0.15"
-N_TRAININGS = (6, 30)
+N_TRAININGS = (6, 24)
 
 
 def main() -> None:
