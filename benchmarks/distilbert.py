@@ -1,7 +1,7 @@
 """A fine-tuned DistilBERT beside our model, on the same random labels: scores and CPU time.
 
 The official validation set stops it, so it uses more labels than we. The clock leaves out loading
-and scoring on both sides, and the epochs after its best. Resumes corpus by corpus.
+and scoring on both sides, and the epochs after its best. Resumes from the rows that it has saved.
 """
 
 import time
@@ -73,15 +73,18 @@ def main() -> None:
     torch.set_num_threads(1)
     rows = published("distilbert")
     for name, n_labels in BUDGETS.items():
-        if any(row["corpus"] == name for row in rows):
-            continue
         corpus = public_corpus(name)
         labelled = random_labels(corpus, n_labels)
-        outcomes = [*ours(corpus, labelled)]
+        about = {"corpus": name, "n_labelled": n_labels}
+        saved = [row for row in rows if row["corpus"] == name]
+        if not saved:
+            rows += [about | outcome for outcome in ours(corpus, labelled)]
+            publish("distilbert", rows)
         torch.set_flush_denormal(True)  # as our trainer does
-        outcomes += [until_plateau(corpus, labelled, rate) for rate in LEARNING_RATES]
-        rows += [{"corpus": name, "n_labelled": n_labels, **outcome} for outcome in outcomes]
-        publish("distilbert", rows)
+        for rate in LEARNING_RATES:
+            if all(row.get("learning_rate") != rate for row in saved):
+                rows.append(about | until_plateau(corpus, labelled, rate))
+                publish("distilbert", rows)
 
 
 if __name__ == "__main__":
