@@ -17,6 +17,7 @@ from benchmarks.common import ROOT, public_corpus, publish
 from viraal_pipeline.models.features import Features, starts_of
 from viraal_pipeline.models.inputs import Inputs
 from viraal_pipeline.models.labels import Example
+from viraal_pipeline.models.packing import pack, unpack
 from viraal_pipeline.querying.query import query
 from viraal_pipeline.querying.registry import STRATEGIES
 from viraal_pipeline.training.loop import Trainer
@@ -34,7 +35,7 @@ def save_pool(folder: Path) -> tuple[Example, ...]:
     table = once.table[np.concatenate([once.rows_of(index) for index in indices])]
     starts = starts_of(once.lengths[indices])
     features = Features(table, np.arange(len(table)), starts, once.sentences[indices])
-    np.savez(folder / "pool.npz", **asdict(features))
+    (folder / "pool.safetensors").write_bytes(pack(None, asdict(features)))
     return tuple(Example.of(index, row) for index, row in enumerate(pool[:N_LABELS]))
 
 
@@ -43,7 +44,7 @@ def peak_gb() -> float:
 
 
 def one_query(folder: Path, examples: tuple[Example, ...], strategy: str) -> dict:
-    features = Features(**np.load(folder / "pool.npz"))
+    features = Features(**unpack(folder / "pool.safetensors")[1])  # as the cache loads them
     network, _ = Trainer(Training(FastRecipe(steps=50), "ce", 0, examples), features, CPU).run()
     before = peak_gb()
     labelled, others = np.split(np.arange(len(features)), [N_LABELS])

@@ -1,7 +1,8 @@
 """A round on SNIPS, beside an earlier commit's: python -m benchmarks.round_speed COMMIT
 
 Train with VAT on 500 labels, score the other 12,584 texts and pick 100, with the features cached.
-Each side is a process of its own, on all cores, with its own defaults.
+Encoding is timed apart, on 1,000 texts. Each side is a process of its own, on all cores,
+with its own defaults.
 """
 
 import json
@@ -15,6 +16,7 @@ import numpy as np
 import torch
 
 from benchmarks.common import ROOT, TABLE_SEED, public_corpus, publish
+from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.inputs import Inputs
 from viraal_pipeline.models.labels import Example
 from viraal_pipeline.querying.query import query
@@ -23,7 +25,7 @@ from viraal_pipeline.training.loop import Trainer
 from viraal_pipeline.training.recipes import FastRecipe, ModelSettings
 from viraal_pipeline.training.schedules import Training
 
-N_LABELS, N_PICKS, N_REPEATS = 500, 100, 3
+N_LABELS, N_PICKS, N_ENCODED, N_REPEATS = 500, 100, 1000, 3
 CPU = torch.device("cpu")
 
 
@@ -37,7 +39,11 @@ def one_round() -> None:
     network, _ = Trainer(Training(FastRecipe(), "vat", TABLE_SEED, examples), features, CPU).run()
     trained = time.monotonic()
     query(network, features, others, labelled, DEFAULT, N_PICKS, rng)
-    print(json.dumps({"training": trained - started, "querying": time.monotonic() - trained}))
+    seconds = {"training": trained - started, "querying": time.monotonic() - trained}
+    encoder = Encoder(ModelSettings().encoder, CPU)
+    started = time.monotonic()
+    encoder.encode([pool[index] for index in others[:N_ENCODED]])
+    print(json.dumps({**seconds, "encoding": time.monotonic() - started}))
 
 
 def timed(source: str) -> dict[str, float]:
@@ -53,7 +59,7 @@ def main(commit: str) -> None:
         subprocess.run(["tar", "-x", "-C", earlier], input=archive, check=True)
         for repeat in range(N_REPEATS):
             before, now = timed(f"{earlier}/src"), timed(f"{ROOT}/src")
-            speed = sum(before.values()) / sum(now.values())
+            speed = (before["training"] + before["querying"]) / (now["training"] + now["querying"])
             rows.append({"repeat": repeat, "code": commit, **before, "speed": 1.0})
             rows.append({"repeat": repeat, "code": "checkout", **now, "speed": speed})
     publish("round_speed", rows)

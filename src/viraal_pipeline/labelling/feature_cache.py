@@ -21,7 +21,7 @@ def encode_round(encoder: Encoder, texts: Sequence[Utterance], path: Path) -> Fe
     names = [digest(each.text) for each in texts]
     vectors: dict[str, tuple[np.ndarray, np.ndarray]] = {}
     if path.exists() and read_info(path)["version"] == version:
-        info, arrays = unpack(path.read_bytes())
+        info, arrays = unpack(path)
         vectors |= _by_name(info["names"], **arrays)
     missing = {name: each for name, each in zip(names, texts, strict=True) if name not in vectors}
     warn_if_unread(encoder.name, encoder.unread_share(texts))

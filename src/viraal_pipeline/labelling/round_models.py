@@ -35,7 +35,7 @@ class RoundModel:
         """None if it is gone, or reads another encoder's features."""
         if not path.exists():
             return None
-        info, weights = unpack(path.read_bytes())
+        info, weights = unpack(path)
         if info["format_version"] > FORMAT_VERSION:
             raise InputError(f"{path}: saved by a later release of VirAAL; upgrade to open it")
         if info["encoder"] != encoder.fingerprint:

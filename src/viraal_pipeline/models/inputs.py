@@ -98,7 +98,7 @@ class Inputs:
     ) -> tuple[Any, Features]:
         path = self._cache / f"{name}.safetensors"
         if path.exists():
-            info, arrays = unpack(path.read_bytes())
+            info, arrays = unpack(path)
             return info, Features(**arrays)
         with progress_bar("Encoding") as report:
             info, features = compute(report)

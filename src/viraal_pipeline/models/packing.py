@@ -18,8 +18,12 @@ def pack(info: Any, arrays: Mapping[str, np.ndarray] | None = None) -> bytes:
     return safetensors.numpy.save({**contiguous, _INFO: encoded})
 
 
-def unpack(packed: bytes) -> tuple[Any, Arrays]:
-    arrays = safetensors.numpy.load(packed)
+def unpack(packed: bytes | Path) -> tuple[Any, Arrays]:
+    if isinstance(packed, Path):
+        # Read as bytes, or mapped, a file is in memory twice while its arrays are copied out.
+        arrays = safetensors.numpy.load_file(packed, backend="pread")
+    else:
+        arrays = safetensors.numpy.load(packed)
     return json.loads(arrays.pop(_INFO).tobytes()), arrays
 
 

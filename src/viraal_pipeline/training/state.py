@@ -36,7 +36,7 @@ class State:
             draft.write_bytes(pack(asdict(self.history), arrays))
 
     def restore(self, path: Path) -> None:
-        history, arrays = unpack(path.read_bytes())
+        history, arrays = unpack(path)
         groups: dict[str, Arrays] = {"chosen": {}}
         for key, value in arrays.items():
             group, name = key.split("/")
