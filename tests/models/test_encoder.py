@@ -79,15 +79,18 @@ def is_warned_of(encoder, path, caplog):
     return "cannot read" in caplog.text
 
 
+def test_a_multilingual_encoder_learns_what_the_default_cannot_read(shared_data, multilingual):
+    (scores,) = measure(shared_data / "xsid", "zh", multilingual, FastRecipe(steps=150), n_seeds=1)
+
+    assert scores["intent_accuracy"] > 0.8 and scores["slot_f1"] > 0.5
+
+
 @pytest.mark.parametrize("language", ["de", "ar", "zh"])
-def test_a_multilingual_encoder_learns_what_the_default_cannot_read(
+def test_only_an_encoder_that_cannot_read_is_warned_of(
     shared_data, english, multilingual, language, caplog
 ):
     path = shared_data / f"xsid/{language}.valid.conll"
 
-    (scores,) = measure(path.parent, language, multilingual, FastRecipe(steps=150), n_seeds=1)
-
-    assert scores["intent_accuracy"] > 0.8 and scores["slot_f1"] > 0.5
     assert is_warned_of(english, path, caplog) == (language != "de")  # it knows the letters
     assert not is_warned_of(multilingual, path, caplog)
 

@@ -15,18 +15,21 @@ GRID = {"losses": "ce", "initial": 20, "rounds": 1, "n_seeds": 1}
 
 
 def test_a_strategy_in_the_workspace_is_used_and_an_edit_is_noticed(workspace, small_corpus):
-    params = as_params(corpus=small_corpus, experiment=GRID | {"strategies": "mine:pick"})
+    groups = {"corpus": small_corpus, "experiment": GRID | {"strategies": "mine:pick"}}
+    module = workspace.root / "mine.py"
     lengths = {row.id: len(row.words) for row in read_corpus(small_corpus["train"])}
 
-    def queried_lengths(source):
-        (workspace.root / "mine.py").write_text(source)
-        status, output = workspace.call("kedro", "run", "--params", params)
-        assert status == 0, output
+    def queried_lengths():
         return sorted(workspace.table("07_model_output/queried_ids.csv")["id"].map(lengths))
 
-    longest = queried_lengths(LONGEST)
-    shortest = queried_lengths(LONGEST.replace("True", "False"))
+    module.write_text(LONGEST)
+    workspace.run("active_learning", **groups)
+    longest = queried_lengths()
+    module.write_text(LONGEST.replace("True", "False"))
+    status, output = workspace.call("kedro", "run", "--params", as_params(**groups))
+    shortest = queried_lengths()
 
+    assert status == 0, output
     first = set(workspace.table("05_model_input/initial_sets.csv")["id"])
     others = sorted(length for id_, length in lengths.items() if id_ not in first)
     assert (shortest, longest) == (others[:20], others[-20:])

@@ -1,6 +1,7 @@
 import os
 import signal
 import sys
+from threading import Thread
 
 import click
 import psutil
@@ -20,7 +21,7 @@ def stamps(workspace):
 def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(
     finished, workspace, small_corpus, grid
 ):
-    params = as_params(corpus=small_corpus, experiment=grid, compute=OFTEN | {"workers": 2})
+    groups = {"corpus": small_corpus, "experiment": grid, "compute": OFTEN | {"workers": 2}}
     moments = [
         lambda: workspace.cached("checkpoints"),
         lambda: len(workspace.cached()) > 14,
@@ -28,16 +29,15 @@ def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(
     ]
     done = {}
     for moment in moments:
-        with workspace.serving("kedro", "run", "--params", params) as run:
+        with workspace.serving("kedro", "run", "--params", as_params(**groups)) as run:
             wait_until(lambda moment=moment: moment() or run.poll() is not None)
             workers = psutil.Process(run.pid).children(True) if run.poll() is None else []
             run.kill()  # the driver alone: its workers must leave by themselves
             wait_until(lambda workers=workers: not any(map(is_alive, workers)), 60)
         done = stamps(workspace) | done
 
-    status, output = workspace.call("kedro", "run", "--params", params)
+    workspace.run("active_learning", **groups)
 
-    assert status == 0, output
     assert workspace.outcome() == finished[0].outcome()
     assert done.items() <= stamps(workspace).items()
     runs = workspace.runs()
@@ -147,7 +147,13 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same(
     address = f"tcp://127.0.0.1:{port}"
     loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     worker = ["worker", address, *loopback, "--nthreads", 1, "--no-nanny", "--local-directory"]
-    params = as_params(corpus=small_corpus, experiment=grid, compute=OFTEN | {"scheduler": address})
+    compute = OFTEN | {"scheduler": address}
+
+    def kill_part_way_through_a_training(doomed):
+        wait_until(lambda: len(workspace.cached()) > 3)
+        wait_until(lambda: list((elsewhere.root / "a").rglob("[!.]*.safetensors")), 60)
+        doomed.kill()
+
     with (
         elsewhere.serving("dask", "scheduler", "--port", port, *loopback),
         elsewhere.serving("dask", *worker, "a") as doomed,
@@ -155,14 +161,10 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same(
         distributed.Client(address, timeout=120, set_as_default=False) as client,
     ):
         client.wait_for_workers(2, timeout=120)
-        run = workspace.start("kedro", "run", "--params", params)
-        wait_until(lambda: len(workspace.cached()) > 3 or run.poll() is not None)
-        wait_until(lambda: list((elsewhere.root / "a").rglob("[!.]*.safetensors")), 60)
-        doomed.kill()  # part-way through a training
-        output = run.communicate()[0]
+        Thread(target=kill_part_way_through_a_training, args=[doomed], daemon=True).start()
+        workspace.run("active_learning", corpus=small_corpus, experiment=grid, compute=compute)
 
         assert len(client.nthreads()) == 1
-    assert run.returncode == 0, output
     assert workspace.outcome() == finished[0].outcome()
     assert not workspace.cached("checkpoints") and not elsewhere.cached()
     assert not list((elsewhere.root / "b").rglob("[!.]*.safetensors"))

@@ -25,7 +25,7 @@ from viraal_pipeline.models.network import choose_device
 if sys.platform == "linux":
     # These imports, the second by torch's optimisers, take seconds: workers inherit them.
     _PROCESSES = multiprocessing.get_context("forkserver")
-    _PROCESSES.set_forkserver_preload(["torch", "torch._dynamo"])
+    _PROCESSES.set_forkserver_preload(["torch", "torch._dynamo", __name__])
 else:
     _PROCESSES = multiprocessing.get_context("spawn")
 _BYTES_A_WORKER = 2**30

@@ -4,14 +4,16 @@ import warnings
 
 import numpy as np
 from numpy.random import Generator
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 
 def cover(sentences: np.ndarray, k: int, rng: Generator) -> list[int]:
     """The most typical utterance of each of k clusters of (N, D) sentence vectors."""
+    # These take seconds to import, and only a cold start needs them.
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.preprocessing import normalize
+
     if not 0 < k < len(sentences):
         return list(range(min(k, len(sentences))))
     points = sentences.astype(np.float32)
