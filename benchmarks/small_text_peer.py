@@ -19,10 +19,11 @@ from benchmarks.common import mirrored, newest, publish
 from benchmarks.grids import WORKSPACE
 from viraal_pipeline import read_corpus
 from viraal_pipeline.corpus.splits import CorpusSettings, Splits, prepare
-from viraal_pipeline.models.encoder import Encoder
+from viraal_pipeline.models.inputs import Inputs
 from viraal_pipeline.training.recipes import ModelSettings
 
 CORPUS = "banking77"
+FEATURES = WORKSPACE / CORPUS / "data/04_feature/cache/features"
 ENCODERS = (ModelSettings().encoder, "sentence-transformers/all-MiniLM-L6-v2")
 INVERSE_PENALTIES = (10, 100, 1000)
 QUERY_SIZE, N_ROUNDS = 250, 3
@@ -55,8 +56,9 @@ def main() -> None:
     position = {row.id: index for index, row in enumerate(train)}
     rows = []
     for name in ENCODERS:
-        encoder = Encoder(name, torch.device("cpu"))
-        pool, tested = (encoder.encode(rows).sentences.astype(np.float32) for rows in (train, test))
+        inputs = Inputs(train, FEATURES, torch.device("cpu"), name)
+        encoded = inputs.pool_features(), inputs.features(test)
+        pool, tested = (each.sentences.astype(np.float32) for each in encoded)
         # Centred first: e5's vectors all point nearly one way, which cripples a linear model.
         pool, tested = (normalize(vectors - pool.mean(0)) for vectors in (pool, tested))
         for seed, ids in first_sets.groupby("seed")["id"]:
