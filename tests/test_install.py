@@ -10,6 +10,7 @@ import pytest
 
 from tests.support import Workspace, as_params
 from viraal_pipeline.errors import InputError
+from viraal_pipeline.serving import _requirement
 from viraal_pipeline.workspace import create_workspace
 
 CHECKOUT = Path(__file__).parents[1]
@@ -73,6 +74,27 @@ def test_the_installed_wheel_makes_a_workspace_that_runs(wheel, tmp_path, tiny_e
     assert "MLflow:  models:/" in printed
     (requirements,) = root.glob("mlruns/**/requirements.txt")
     assert f"viraal-pipeline @ {wheel.as_uri()}" in requirements.read_text()
+
+
+def test_an_install_from_git_is_whole_and_its_models_require_that_commit(
+    wheel, tmp_path, monkeypatch
+):
+    repository, packages = tmp_path / "repository", tmp_path / "packages"
+    run(sys.executable, "-m", "hatchling", "build", "-t", "sdist", "-d", tmp_path, cwd=CHECKOUT)
+    shutil.unpack_archive(next(tmp_path.glob("*.tar.gz")), tmp_path / "sources")
+    next((tmp_path / "sources").iterdir()).rename(repository)
+    git = ["git", "-C", repository, "-c", "user.name=A", "-c", "user.email=a@example.com"]
+    for step in (["init", "--quiet"], ["add", "."], ["commit", "--quiet", "--message=All"]):
+        run(*git, *step)
+    url = f"git+{repository.as_uri()}"
+    offline = ["--no-deps", "--no-index", "--no-build-isolation", "--no-compile"]
+
+    run(sys.executable, "-m", "pip", "install", *offline, "--target", packages, url)
+
+    monkeypatch.syspath_prepend(packages)
+    commit = run(*git, "rev-parse", "HEAD").strip()
+    assert all((packages / name).is_file() for name in zipfile.ZipFile(wheel).namelist())
+    assert _requirement() == f"viraal-pipeline @ {url}@{commit}"
 
 
 def test_init_writes_through_no_link(tmp_path):
