@@ -1,7 +1,7 @@
-"""A round on SNIPS, beside an earlier commit's: python -m benchmarks.round_speed COMMIT
+"""A round beside an earlier commit's: python -m benchmarks.round_speed COMMIT [REPEATS]
 
-Train with VAT on 500 labels, score the other 12,584 texts and pick 100, with the features cached.
-Encoding is timed apart, on 1,000 texts. Each side is a process of its own, on all cores,
+Train with VAT on 500 SNIPS labels, score the other 12,584 texts and pick 100, with the features
+cached. Encoding is timed apart, on 1,000 texts. Each side is a process of its own, on all cores,
 with its own defaults.
 """
 
@@ -25,7 +25,7 @@ from viraal_pipeline.training.loop import Trainer
 from viraal_pipeline.training.recipes import FastRecipe, ModelSettings
 from viraal_pipeline.training.schedules import Training
 
-N_LABELS, N_PICKS, N_ENCODED, N_REPEATS = 500, 100, 1000, 3
+N_LABELS, N_PICKS, N_ENCODED = 500, 100, 1000
 CPU = torch.device("cpu")
 
 
@@ -52,17 +52,17 @@ def timed(source: str) -> dict[str, float]:
     return json.loads(printed.splitlines()[-1])
 
 
-def main(commit: str) -> None:
+def main(commit: str, n_repeats: str = "1") -> None:
     rows = []
     with tempfile.TemporaryDirectory() as earlier:
         archive = subprocess.check_output(["git", "archive", commit, "src"], cwd=ROOT)
         subprocess.run(["tar", "-x", "-C", earlier], input=archive, check=True)
-        for repeat in range(N_REPEATS):
+        for repeat in range(int(n_repeats)):
             before, now = timed(f"{earlier}/src"), timed(f"{ROOT}/src")
             speed = (before["training"] + before["querying"]) / (now["training"] + now["querying"])
             rows.append({"repeat": repeat, "code": commit, **before, "speed": 1.0})
             rows.append({"repeat": repeat, "code": "checkout", **now, "speed": speed})
-    publish("round_speed", rows)
+            publish("round_speed", rows)
 
 
 if __name__ == "__main__":
