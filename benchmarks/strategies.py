@@ -5,6 +5,7 @@ A cover of a quarter of the budget, then three rounds. Short, plain CE trainings
 
 import itertools
 import sys
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from benchmarks.validation import BUDGETS, SEEDS, Tuning
 from viraal_pipeline.querying.cover import cover
 from viraal_pipeline.querying.query import query
 from viraal_pipeline.querying.registry import STRATEGIES
-from viraal_pipeline.training.recipes import FastRecipe
+from viraal_pipeline.training.recipes import FastRecipe, Loss
 
 N_ROUNDS = 3
 
@@ -23,11 +24,18 @@ def short_recipe(n_labelled: int) -> FastRecipe:
     return FastRecipe(steps=round(12 * n_labelled**0.5), adversarial_epsilon=0)
 
 
-def run(tuning: Tuning, strategy: str, budget: int, seed: int) -> dict:
+def run(
+    tuning: Tuning,
+    strategy: str,
+    budget: int,
+    seed: int,
+    loss: Loss = "ce",
+    recipe: Callable[[int], FastRecipe] = short_recipe,
+) -> dict:
     rng, size = np.random.default_rng(seed), budget // (N_ROUNDS + 1)
     labelled = cover(tuning.features.sentences, size, rng)
     for round_ in range(N_ROUNDS + 1):
-        network = tuning.train(short_recipe(len(labelled)), "ce", seed, labelled)
+        network = tuning.train(recipe(len(labelled)), loss, seed, labelled)
         if round_ < N_ROUNDS:
             others = np.setdiff1d(range(len(tuning.pool)), labelled)
             labelled += query(

@@ -63,6 +63,9 @@ def main() -> None:
     print(paired_on_validation("ablation", "variant", {"vat": "ce", **parts}).to_string())
     against_random = {name: "random" for name in STRATEGIES if name != "random"}
     print(paired_on_validation("strategies", "strategy", against_random).to_string())
+    for control in ("vat random", "vat entropy", "ce by_turns"):
+        print(f"Against {control}:")
+        print(paired_on_validation("atis_validation", "arm", {"vat by_turns": control}).to_string())
     for name in (name for name in GRIDS if (RESULTS / f"{name}.csv").exists()):
         results = results_of(name)
         summary = summarise(results)
