@@ -13,7 +13,7 @@ from benchmarks.strategies import run
 from benchmarks.validation import BUDGETS, SEEDS, Tuning
 from viraal_pipeline.training.recipes import FastRecipe
 
-ARMS = ("vat by_turns", "vat random", "vat entropy", "ce by_turns")
+ARMS = ("vat by_turns", "vat random", "vat entropy", "ce by_turns")  # the default first
 
 
 def measure(arm: str, seed: int) -> dict:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.ablation import VARIANTS
+from benchmarks.atis_validation import ARMS
 from benchmarks.common import RESULTS, ROOT
 from benchmarks.grids import GRIDS
 from viraal_pipeline.console import mean_and_spread, print_savings
@@ -63,9 +64,10 @@ def main() -> None:
     print(paired_on_validation("ablation", "variant", {"vat": "ce", **parts}).to_string())
     against_random = {name: "random" for name in STRATEGIES if name != "random"}
     print(paired_on_validation("strategies", "strategy", against_random).to_string())
-    for control in ("vat random", "vat entropy", "ce by_turns"):
+    default_arm, *other_arms = ARMS
+    for control in other_arms:
         print(f"Against {control}:")
-        print(paired_on_validation("atis_validation", "arm", {"vat by_turns": control}).to_string())
+        print(paired_on_validation("atis_validation", "arm", {default_arm: control}).to_string())
     for name in (name for name in GRIDS if (RESULTS / f"{name}.csv").exists()):
         results = results_of(name)
         summary = summarise(results)
