@@ -11,8 +11,8 @@ import pytest
 from click.testing import CliRunner
 
 from tests.support import BIN, RELEASED
-from viraal_pipeline import commands, load_model
-from viraal_pipeline.commands import main
+from viraal_pipeline import load_model
+from viraal_pipeline.commands import main, predict
 from viraal_pipeline.corpus.formats import write_corpus
 
 MODEL = RELEASED / "v1/fast_model"
@@ -113,7 +113,7 @@ def test_predict_numbers_a_files_lines_as_it_does_standard_input(tmp_path, name)
 
 @pytest.mark.parametrize(("name", "line"), [("a.txt", "%s\n"), ("a.jsonl", '{"text": "%s"}\n')])
 def test_predict_takes_no_more_memory_for_a_longer_file(tmp_path, monkeypatch, name, line):
-    monkeypatch.setattr(commands, "_TEXTS_AT_ONCE", 100)
+    monkeypatch.setattr(predict, "_TEXTS_AT_ONCE", 100)
 
     def peak_bytes(n_texts):
         path = tmp_path / name

@@ -4,7 +4,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from viraal_pipeline.convert import convert
+from viraal_pipeline.commands.convert import convert
 from viraal_pipeline.corpus.formats import read_corpus
 
 
@@ -66,7 +66,7 @@ def test_bad_arguments_are_named(save, tmp_path, arguments, cause):
 
 
 def test_converting_loads_no_heavy_library():
-    code = "import sys, viraal_pipeline.convert; print(*sys.modules)"
+    code = "import sys, viraal_pipeline.commands.convert; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
     assert not {"torch", "kedro", "mlflow"} & set(loaded)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from viraal_pipeline.convert import convert
+from viraal_pipeline.commands.convert import convert
 from viraal_pipeline.corpus.formats import pipes, read_corpus, write_corpus
 from viraal_pipeline.corpus.formats.registry import WRITERS
 from viraal_pipeline.errors import InputError

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from viraal_pipeline.commands.read_options import read_options
 from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances, seq_folder, write_corpus
 from viraal_pipeline.corpus.formats.pipes import is_pipe
 from viraal_pipeline.corpus.formats.registry import WRITERS
@@ -14,7 +15,6 @@ from viraal_pipeline.errors import InputError
 from viraal_pipeline.labelling.ledger import Ledger
 from viraal_pipeline.labelling.scheme import Scheme
 from viraal_pipeline.labelling.store import LabelStore
-from viraal_pipeline.read_options import read_options
 
 
 @click.command()

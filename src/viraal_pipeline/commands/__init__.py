@@ -1,0 +1,31 @@
+"""The `viraal` command. Each subcommand imports torch only if it needs a model."""
+
+from typing import Any
+
+import click
+
+from viraal_pipeline.commands import convert, evaluate, forget, init, predict
+from viraal_pipeline.errors import InputError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly on it
+        except OSError as error:
+            raise InputError(str(error)) from None
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="viraal-pipeline")
+def main() -> None:
+    """Intent and slot models from few labels. Training runs through `kedro run`."""
+
+
+main.add_command(convert.convert)
+main.add_command(evaluate.evaluate)
+main.add_command(forget.forget)
+main.add_command(init.init)
+main.add_command(predict.predict)

@@ -1,0 +1,66 @@
+"""`viraal predict`: answers for a corpus or a pipe."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import closing, nullcontext
+from io import BufferedIOBase
+from itertools import islice
+from pathlib import Path
+from typing import cast
+
+import click
+
+from viraal_pipeline.commands.read_options import read_options
+from viraal_pipeline.commands.reading import EXISTING, read
+from viraal_pipeline.corpus.formats import ReadOptions, json_files
+from viraal_pipeline.corpus.formats.pipes import arrived_lines, is_pipe
+from viraal_pipeline.corpus.formats.registry import named_format
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.errors import InputError
+
+_TEXTS_AT_ONCE = 1024
+
+
+@click.command()
+@click.argument("model", type=EXISTING)
+@click.argument("file", type=click.Path(exists=True, allow_dash=True, path_type=Path), default="-")
+@read_options
+def predict(model: Path, file: Path, options: ReadOptions) -> None:
+    """Answer each text of a corpus, or each line of standard input, in JSON Lines."""
+    from viraal_pipeline.models.model import load_model
+
+    loaded = load_model(model)
+    for batch in _batches(file, options):
+        lines = (json.dumps(answer, ensure_ascii=False) for answer in loaded.answer(batch))
+        click.echo("\n".join(lines).encode())
+
+
+def _batches(file: Path, options: ReadOptions) -> Iterator[list[Utterance]]:
+    stdin = cast(BufferedIOBase, sys.stdin.buffer) if file == Path("-") else None
+    name = Path("standard input") if stdin else file
+    if (stdin or is_pipe(file)) and named_format(name, options.format) == "lines":
+        if options.text_column or options.keep_column:
+            raise InputError(f"{name}: plain lines have no columns; name the format with --from")
+        with nullcontext(stdin) if stdin else file.open("rb") as pipe:
+            yield from _live_batches(name, pipe, options)
+    else:
+        rows = read(name, options.without_labels(), keep_unusable=True, stream=stdin)
+        with closing(rows):  # so that a pipe's copy is deleted at once
+            while batch := list(islice(rows, _TEXTS_AT_ONCE)):
+                yield batch
+
+
+def _live_batches(
+    name: Path, pipe: BufferedIOBase, options: ReadOptions
+) -> Iterator[list[Utterance]]:
+    first = 1
+    try:
+        for lines in arrived_lines(pipe, options.encoding, _TEXTS_AT_ONCE):
+            if first == 1 and not options.format and json_files.recognises(lines[0]):
+                click.echo(f"{name}: read as plain lines; for JSON, add --from jsonl", err=True)
+            yield [Utterance(str(number), line) for number, line in enumerate(lines, first)]
+            first += len(lines)
+    except UnicodeError:
+        encoding = options.encoding.removesuffix("-sig")
+        raise InputError(f"{name} is not {encoding} text; use --encoding") from None
