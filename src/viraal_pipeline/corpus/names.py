@@ -1,0 +1,58 @@
+"""When two names of an intent or a slot are one, and which spelling stands for both."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from viraal_pipeline.corpus.utterance import Utterance, clean_name
+
+JOIN = "#"  # between the intents of a text that has several, as in ATIS
+
+
+def same_name(name: str) -> str:
+    """What two names share when they differ only in case, spacing, or how accents are encoded."""
+    return clean_name(name.casefold())
+
+
+class Spellings:
+    """One spelling for each name: the one given here, or else the commonest that `unify` meets.
+
+    A tie goes to the first. Once chosen, a spelling stays, so a test set follows its training set.
+    """
+
+    def __init__(self, intents: Iterable[str] = (), slots: Iterable[str] = ()) -> None:
+        self._intents: dict[str, str] = {}
+        self._slots: dict[str, str] = {}
+        _choose(self._intents, (name for joined in intents for name in joined.split(JOIN)))
+        _choose(self._slots, slots)
+
+    def intent(self, name: str) -> str:
+        return JOIN.join(self._intents.get(same_name(part), part) for part in name.split(JOIN))
+
+    def slot(self, name: str) -> str:
+        return self._slots.get(same_name(name), name)
+
+    def unify(self, rows: Sequence[Utterance]) -> list[Utterance]:
+        """The rows in their order. One that needs no change is the same object."""
+        intents = [row.intent for row in rows if row.intent is not None]
+        parts = Counter(name for joined in intents for name in joined.split(JOIN))
+        slots = Counter(span.label for row in rows for span in row.slots or ())
+        _choose(self._intents, (name for name, _ in parts.most_common()))
+        _choose(self._slots, (name for name, _ in slots.most_common()))
+        new_intents = {old: new for old in set(intents) if (new := self.intent(old)) != old}
+        new_slots = {old: new for old in slots if (new := self.slot(old)) != old}
+        return [_respelt(row, new_intents, new_slots) for row in rows]
+
+
+def _choose(chosen: dict[str, str], names: Iterable[str]) -> None:
+    for name in names:
+        chosen.setdefault(same_name(name), name)
+
+
+def _respelt(row: Utterance, intents: dict[str, str], slots: dict[str, str]) -> Utterance:
+    if row.intent in intents:
+        row = replace(row, intent=intents[row.intent])
+    if slots and row.slots and any(span.label in slots for span in row.slots):
+        spans = (replace(span, label=slots.get(span.label, span.label)) for span in row.slots)
+        row = replace(row, slots=tuple(spans))
+    return row
