@@ -13,25 +13,11 @@ from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.corpus.words import Bounds
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.hashing import files_digest
+from viraal_pipeline.models.encoder_files import ADVICE, files_of, locate, missing_from
 from viraal_pipeline.models.features import Features, batches_by_length, starts_of
 from viraal_pipeline.models.onednn import use_onednn
 from viraal_pipeline.progress import Report, ignore_progress
 
-# All that an encoder needs, and nothing that could hold a pickle.
-_FILES = [
-    "config.json",
-    "model*.safetensors*",
-    "tokenizer*",
-    "special_tokens_map.json",
-    "added_tokens.json",
-    "vocab.*",
-    "merges.txt",
-    "*.model",
-]
-_ADVICE = (
-    "Copy the encoder's files (config.json, model.safetensors and its tokenizer) into a folder, "
-    "and point at it with --params model.encoder=FOLDER"
-)
 _MAX_PIECES = 512
 _TEXTS_AT_ONCE = 4096
 _TEXTS_FOR_READABILITY = 1000
@@ -43,15 +29,15 @@ class Encoder:
     def __init__(self, name: str, device: torch.device) -> None:
         self.name = name
         self.device = device
-        self.folder = _locate(name)
+        self.folder = locate(name)
 
     @cached_property
     def fingerprint(self) -> str:
-        return files_digest(self._files())
+        return files_digest(files_of(self.folder))
 
     def save(self, folder: Path) -> None:
         folder.mkdir()
-        for path in self._files():
+        for path in files_of(self.folder):
             shutil.copyfile(path, folder / path.name)
 
     def encode(self, utterances: Sequence[Utterance], report: Report = ignore_progress) -> Features:
@@ -94,9 +80,6 @@ class Encoder:
                     spelt_out = pieces.sum() >= max(3, 0.4 * (end - start))
                     unread.append(spelt_out or unknown[pieces].any())
         return float(np.mean(unread)) if unread else 0.0
-
-    def _files(self) -> list[Path]:
-        return sorted({path for pattern in _FILES for path in self.folder.glob(pattern)})
 
     def _tokenize(self, utterances: Sequence[Utterance]) -> Any:
         # A text longer than the encoder's window is read in several, so no word goes without.
@@ -142,7 +125,7 @@ class Encoder:
             raise self._refusal(str(error).partition("\n")[0]) from error
 
     def _refusal(self, cause: str) -> InputError:
-        return InputError(f"Cannot load the encoder {self.name}: {cause}\n{_ADVICE}")
+        return InputError(f"Cannot load the encoder {self.name}: {cause}\n{ADVICE}")
 
 
 class SavedEncoder(Encoder):
@@ -150,7 +133,7 @@ class SavedEncoder(Encoder):
 
     def __init__(self, folder: Path, device: torch.device) -> None:
         self.name, self.device, self.folder = str(folder), device, folder
-        if not _is_complete(folder):
+        if missing_from(folder):
             raise self._refusal("files are missing")
 
     def _refusal(self, cause: str) -> InputError:
@@ -165,32 +148,3 @@ def _overlaps(words: Sequence[Bounds], pieces: Sequence[Bounds]) -> np.ndarray:
     """(words, pieces) True where they share a character. Special pieces have none."""
     word, piece = np.array(words), np.array(pieces)
     return np.maximum(word[:, :1], piece[:, 0]) < np.minimum(word[:, 1:], piece[:, 1])
-
-
-def _is_complete(folder: Path) -> bool:
-    needed = [["config.json"], ["*.safetensors"], ["tokenizer.json", "vocab.*", "*.model"]]
-    return all(any(any(folder.glob(name)) for name in names) for names in needed)
-
-
-def _locate(name: str) -> Path:
-    folder = Path(name).expanduser()
-    if not folder.is_dir():
-        from huggingface_hub import snapshot_download
-
-        # The network is asked only for an encoder that is not on this machine yet.
-        for local_only in (True, False):
-            try:
-                folder = Path(
-                    snapshot_download(name, allow_patterns=_FILES, local_files_only=local_only)
-                )
-            except Exception as error:
-                if not local_only:
-                    raise InputError(
-                        f"The encoder {name} is not a folder, and cannot be downloaded from "
-                        f"Hugging Face ({type(error).__name__}).\n{_ADVICE}"
-                    ) from error
-            if _is_complete(folder):
-                break
-    if not _is_complete(folder):
-        raise InputError(f"The encoder {name} lacks some of its files.\n{_ADVICE}")
-    return folder
