@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
+from viraal_pipeline.corpus.formats import decoding
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
 from viraal_pipeline.corpus.utterance import (
     MAX_TEXT_LENGTH,
@@ -46,9 +48,18 @@ class Source:
         """What to open. `path` is what to call it."""
         return self.copy or self.path
 
+    def open(self) -> BinaryIO:
+        """The bytes, from their start. Several passes may be under way at once."""
+        return self.file.open("rb")
+
+    def text(self, at_most: int = -1) -> str:
+        """For a format that is read whole, whose lines may be of any length; or only its start."""
+        with self.open() as file:
+            return decoding.whole(file, self.options.encoding, self.path, at_most)
+
     def lines(self) -> Iterator[str]:
-        with self.file.open(encoding=self.options.encoding, newline="") as file:
-            yield from file
+        with self.open() as file:
+            yield from decoding.lines(file, self.options.encoding, self.path)
 
     def filled_lines(self) -> Iterator[tuple[str, str, str]]:
         """(place, id, line) of each line that is not blank. Blank lines do not shift the ids."""
