@@ -17,6 +17,7 @@ from viraal_pipeline.experiments.jobs import Bench, Predict, Query, Train, unpac
 from viraal_pipeline.experiments.runner import Runner
 from viraal_pipeline.experiments.trial import Trial
 from viraal_pipeline.hashing import digest
+from viraal_pipeline.models import provenance
 from viraal_pipeline.models.inference import Guess
 from viraal_pipeline.models.inputs import Inputs
 from viraal_pipeline.models.labels import Example, Task
@@ -215,5 +216,9 @@ class Lab:
                 self._compute.checkpoint_seconds,
             )
 
-        with closing(Runner(self._cache, self._compute, bench, self.failures)) as runner:
+        def record(keys: list[str]) -> None:
+            for texts in filter(None, (self._pool, self._validation, held_out)):
+                provenance.record(self._cache.results.parent, self.inputs.key(texts), texts, keys)
+
+        with closing(Runner(self._cache, self._compute, bench, self.failures, record)) as runner:
             yield runner

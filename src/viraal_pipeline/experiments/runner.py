@@ -21,8 +21,10 @@ class Runner:
         compute: Compute,
         bench: Callable[[], Bench],
         failures: dict[str, str],
+        record: Callable[[list[str]], None],
     ) -> None:
-        self._cache, self._compute, self._bench = cache, compute, bench
+        """`record` is told the keys of jobs before anything of theirs is written."""
+        self._cache, self._compute, self._bench, self._record = cache, compute, bench, record
         self._workers: LocalWorkers | ClusterWorkers | None = None
         self._failures = failures  # by job key; a job that failed is not tried again
 
@@ -32,6 +34,7 @@ class Runner:
         missing = [job for key, job in distinct.items() if key not in self._cache]
         if not missing:
             return
+        self._record([job.key for job in missing])
         missing.sort(key=lambda job: -job.cost)  # a long job last would leave cores idle
         workers = self._started()
         total, finished = sum(job.cost for job in missing), 0.0

@@ -8,6 +8,7 @@ import numpy as np
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.files import atomic_path
 from viraal_pipeline.hashing import digest
+from viraal_pipeline.models import provenance
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.features import Features, starts_of
 from viraal_pipeline.models.inputs import feature_code, warn_if_unread
@@ -35,6 +36,9 @@ def encode_round(encoder: Encoder, texts: Sequence[Utterance], path: Path) -> Fe
     features = Features(table, np.arange(len(table)), starts, np.stack(sentences))
     if missing:
         arrays = {"table": table, "starts": starts, "sentences": features.sentences}
+        path.unlink(missing_ok=True)  # or a kill could leave it under the new texts' record
+        provenance.release(path.parent, path.stem)
+        provenance.record(path.parent, path.stem, texts, [path.stem])
         with atomic_path(path) as draft:
             draft.write_bytes(pack({"version": version, "names": names}, arrays))
     return features

@@ -11,6 +11,7 @@ import torch
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.files import atomic_path
 from viraal_pipeline.hashing import code_digest, digest, files_digest
+from viraal_pipeline.models import provenance
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.packing import pack, unpack
@@ -72,7 +73,7 @@ class Inputs:
         return digest(self._reader_key, [(each.text, each.tokens) for each in utterances])
 
     def pool_features(self, warn: bool = False) -> Features:
-        unread, features = self._cached(f"pool-{self.pool_key}", self._encode_pool)
+        unread, features = self._cached(self._pool, self.pool_key, self._encode_pool, "pool-")
         if warn:
             warn_if_unread(self.source, unread)
         return features
@@ -80,8 +81,11 @@ class Inputs:
     def features(self, utterances: Sequence[Utterance]) -> Features:
         if isinstance(self.reader, Vocabulary):
             return self.reader.encode(utterances)
-        key = self.key(utterances)
-        return self._cached(key, lambda report: (None, self.reader.encode(utterances, report)))[1]
+        return self._cached(
+            utterances,
+            self.key(utterances),
+            lambda report: (None, self.reader.encode(utterances, report)),
+        )[1]
 
     def _encode_pool(self, report: Report) -> tuple[float, Features]:
         unread = self._encoder.unread_share(self._pool) if self._encoder else 0.0
@@ -94,14 +98,19 @@ class Inputs:
         return unread, self.reader.encode(self._pool, vectors=vectors)
 
     def _cached(
-        self, name: str, compute: Callable[[Report], tuple[Any, Features]]
+        self,
+        texts: Sequence[Utterance],
+        key: str,
+        compute: Callable[[Report], tuple[Any, Features]],
+        prefix: str = "",
     ) -> tuple[Any, Features]:
-        path = self._cache / f"{name}.safetensors"
+        path = self._cache / f"{prefix}{key}.safetensors"
         if path.exists():
             info, arrays = unpack(path)
             return info, Features(**arrays)
         with progress_bar("Encoding") as report:
             info, features = compute(report)
+        provenance.record(self._cache, key, texts, [path.stem])
         with atomic_path(path) as draft:
             arrays = {field.name: getattr(features, field.name) for field in fields(features)}
             draft.write_bytes(pack(info, arrays))

@@ -1,0 +1,67 @@
+"""Which texts each cache entry was made from, so that forgetting one costs no other work."""
+
+import hashlib
+import shutil
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+import numpy as np
+
+from viraal_pipeline.corpus.utterance import Utterance, same_text
+from viraal_pipeline.files import atomic_path
+
+_SOURCES, _KEYS = "sources", "text_keys.v1"
+
+
+def record(cache: Path, source: str, texts: Iterable[Utterance], entries: Iterable[str]) -> None:
+    """Call before writing the entries, once for each set of texts that they are made from.
+
+    `source` names that set, and an entry is the stem of a file anywhere under `cache`.
+    """
+    folder = cache / _SOURCES / source
+    if not (folder / _KEYS).exists():
+        with atomic_path(folder / _KEYS) as draft:
+            draft.write_bytes(_as_numbers(_key(each.text) for each in texts).tobytes())
+    for entry in entries:
+        if not (folder / entry).exists():
+            with atomic_path(folder / entry) as draft:
+                draft.write_bytes(b"")
+
+
+def release(cache: Path, source: str) -> None:
+    """Free the name of a source whose entries are gone."""
+    (cache / _SOURCES / source / _KEYS).unlink(missing_ok=True)
+
+
+def erase_made_from(cache: Path, text_keys: Collection[str]) -> int:
+    """Delete each entry that one of these texts went into, or that has no record, and count them.
+
+    The keys are the label store's. Safe to repeat after a kill.
+    """
+    wanted = _as_numbers(text_keys)
+    clean: set[str] = set()
+    tainted: set[str] = set()
+    spent = []
+    sources = list(cache.glob(f"**/{_SOURCES}/*/"))
+    for folder in sources:
+        keys = folder / _KEYS
+        is_clean = keys.exists() and not np.isin(wanted, np.fromfile(keys, wanted.dtype)).any()
+        (clean if is_clean else tainted).update(path.name for path in folder.iterdir())
+        if not is_clean:
+            spent.append(folder)
+    kept = clean - tainted
+    files = [path for path in cache.rglob("*") if path.is_file() and path.parent not in sources]
+    doomed = [path for path in files if path.stem not in kept]
+    for path in doomed:
+        path.unlink(missing_ok=True)
+    for folder in spent:  # last, or an entry of two sources would look clean after a kill
+        shutil.rmtree(folder)
+    return len(doomed)
+
+
+def _key(text: str) -> str:
+    return hashlib.sha256(same_text(text).encode(errors="surrogatepass")).hexdigest()[:16]
+
+
+def _as_numbers(keys: Iterable[str]) -> np.ndarray:
+    return np.array([int(key, 16) for key in keys], "<u8")
