@@ -1,7 +1,9 @@
 import json
+import re
 import shutil
 import socket
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -9,11 +11,13 @@ import pytest
 from tests.support import CPU, RELEASED
 from viraal_pipeline import load_model
 from viraal_pipeline.errors import InputError
+from viraal_pipeline.labelling.round_models import RoundModel
 from viraal_pipeline.models.calibration import Calibration
 from viraal_pipeline.models.inference import guess
 from viraal_pipeline.models.inputs import Inputs
 from viraal_pipeline.models.labels import Example
 from viraal_pipeline.models.model import Model
+from viraal_pipeline.models.versions import has_whole_model
 from viraal_pipeline.training.loop import Trainer
 from viraal_pipeline.training.recipes import FastRecipe, PaperRecipe
 from viraal_pipeline.training.schedules import Training
@@ -97,6 +101,110 @@ def test_a_damaged_model_says_so_in_a_line(name, damage, tmp_path):
 
     assert refusal.value.message.startswith(f"{folder}: the model is damaged")
     assert "\n" not in refusal.value.message and "--params" not in refusal.value.message
+
+
+@pytest.fixture(scope="module", params=["calibrated_model", "paper_model"])
+def saved_today(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("today") / "model"
+    load_model(RELEASED / "v1" / request.param).save(folder)
+    return folder
+
+
+def lay_out(folder, *models):
+    """As Kedro does, oldest first."""
+    return [
+        shutil.copytree(model, folder / f"2026-01-0{day}T10.00.00.000Z/model")
+        for day, model in enumerate(models, start=1)
+    ]
+
+
+def zero_the_second_half(path):
+    content = path.read_bytes()
+    path.write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
+
+
+def change_one_digit(path):
+    """Or one letter: the file stays well-formed."""
+    content = bytearray(path.read_bytes())
+    content[list(re.finditer(rb"[2-9]|[b-y]", content))[-1].start()] ^= 1
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize("damage", [zero_the_second_half, change_one_digit, Path.unlink])
+def test_damage_to_any_file_is_refused_and_the_last_whole_version_is_named(
+    saved_today, damage, tmp_path
+):
+    _, whole, broken, newest = lay_out(tmp_path, *[saved_today] * 4)
+    zero_the_second_half(broken / "weights.safetensors")
+    names = [path.relative_to(newest) for path in newest.rglob("*") if path.is_file()]
+    assert len(names) >= 3 and has_whole_model(tmp_path)
+
+    for name in names:
+        damage(newest / name)
+        for path in (tmp_path, newest.parent, newest):
+            with pytest.raises(InputError) as refusal:
+                load_model(path)
+            assert refusal.value.message.startswith(f"{newest}: the model is damaged ({name} is")
+            assert refusal.value.message.endswith(f"The last whole version is {whole}")
+        assert not has_whole_model(tmp_path)
+        shutil.copy(saved_today / name, newest / name)
+
+    assert load_model(whole).network.labels == load_model(tmp_path).network.labels
+
+
+def test_a_renamed_intent_in_the_description_is_damage(saved_today, tmp_path):
+    header = shutil.copytree(saved_today, tmp_path / "model") / "model.json"
+    content = json.loads(header.read_text())
+    content["network"]["intents"].reverse()
+    header.write_text(json.dumps(content))
+
+    with pytest.raises(InputError, match=r"damaged \(model.json is not as it was saved"):
+        load_model(header.parent)
+
+
+@pytest.mark.parametrize("lost", ["model.json", "encoder/model.safetensors", "*"])
+def test_an_incomplete_version_of_the_first_release_is_not_passed_over(lost, tmp_path):
+    whole, newest = lay_out(tmp_path, *[RELEASED / "v1/fast_model"] * 2)
+    for path in filter(Path.is_file, list(newest.rglob(lost))):
+        path.unlink()
+
+    with pytest.raises(InputError, match=f"is missing.*version is {re.escape(str(whole))}$"):
+        load_model(tmp_path)
+    assert has_whole_model(whole) and not has_whole_model(tmp_path)
+
+
+def test_an_unfinished_save_a_stray_file_and_another_layout_of_json_do_no_harm(
+    saved_today, tmp_path
+):
+    whole, unfinished = lay_out(tmp_path, saved_today, RELEASED / "v1/fast_model")
+    unfinished.rename(unfinished.with_name(".partial-1"))
+    for folder in (tmp_path, unfinished.parent, whole, whole / "encoder"):
+        (folder / "Thumbs.db").touch()
+    header = whole / "model.json"
+    header.write_text(json.dumps(json.loads(header.read_text()), sort_keys=True))
+
+    assert load_model(tmp_path).about == load_model(saved_today).about
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        zero_the_second_half,
+        lambda path: path.write_bytes(path.read_bytes()[:-9]),
+        lambda path: path.write_bytes((old := path.read_bytes())[:9000] + bytes(99) + old[9099:]),
+        lambda path: path.write_bytes(path.read_bytes().replace(b'ed": 39', b'ed": 38')),
+    ],
+    ids=["half zeroed", "cut short", "some weights zeroed", "description"],
+)
+def test_a_rounds_damaged_network_is_not_used(damage, tmp_path, caplog):
+    model, path = load_model(RELEASED / "v1/fast_model"), tmp_path / "round_001.safetensors"
+    RoundModel(model.network, 39).save(path, model.reader)
+    assert RoundModel.load(path, model.reader).n_labelled == 39 and RoundModel.is_whole(path)
+
+    damage(path)
+
+    assert RoundModel.load(path, model.reader) is None and not RoundModel.is_whole(path)
+    assert f"{path}: this round's network is damaged" in caplog.text
 
 
 @pytest.mark.parametrize("device", ["gpu", "cuda:x", "", None])

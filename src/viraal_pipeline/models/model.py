@@ -1,6 +1,5 @@
 """A trained model that reads text, and its folder of safetensors and JSON."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -12,13 +11,21 @@ from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance, without
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.files import atomic_path
 from viraal_pipeline.models.calibration import Calibration
-from viraal_pipeline.models.encoder import Encoder, SavedEncoder, damaged_model
+from viraal_pipeline.models.encoder import Encoder, SavedEncoder
 from viraal_pipeline.models.inference import Guess, guess
 from viraal_pipeline.models.network import Network, choose_device
+from viraal_pipeline.models.versions import (
+    DAMAGE,
+    READER,
+    WEIGHTS,
+    Damaged,
+    checked_header,
+    newest_version,
+    write_header,
+)
 from viraal_pipeline.models.vocabulary import Vocabulary
 from viraal_pipeline.models.weights import describe, rebuild, weights_of
 
-FORMAT_VERSION = 1
 _TEXTS_AT_ONCE = 4096
 
 
@@ -76,7 +83,6 @@ class Model:
 
     def save(self, folder: Path) -> None:
         header = {
-            "format_version": FORMAT_VERSION,
             "network": describe(self.network),
             "about": self.about | {"calibrated": self.calibration is not None},
         }
@@ -84,30 +90,24 @@ class Model:
             header["calibration"] = asdict(self.calibration)
         with atomic_path(folder) as draft:
             draft.mkdir()
-            (draft / "model.json").write_text(json.dumps(header, indent=2), encoding="utf-8")
-            weights = safetensors.numpy.save(weights_of(self.network))
-            (draft / "weights.safetensors").write_bytes(weights)
-            self.reader.save(draft / "encoder")
+            (draft / WEIGHTS).write_bytes(safetensors.numpy.save(weights_of(self.network)))
+            self.reader.save(draft / READER)
+            write_header(draft, header)
 
 
 def load_model(path: str | Path, device: str = "auto") -> Model:
     """Load one version of a model, or the newest in a versioned folder. Needs no network."""
-    folder = _find_version(Path(path))
+    folder, on = newest_version(Path(path)), choose_device(device)
+    header = checked_header(folder)
     try:
-        header = json.loads((folder / "model.json").read_bytes())
-        if header["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{folder}: saved by a later release of VirAAL; upgrade to open it")
-        weights = safetensors.numpy.load_file(folder / "weights.safetensors")
-        network = rebuild(header["network"], weights, choose_device(device))
+        network = rebuild(header["network"], safetensors.numpy.load_file(folder / WEIGHTS), on)
         calibration = Calibration(**header["calibration"]) if "calibration" in header else None
-        if network.kind == "paper":
-            return Model(network, Vocabulary.load(folder / "encoder"), header["about"], calibration)
-        encoder = SavedEncoder(folder / "encoder", network.device)
-        return Model(network, encoder, header["about"], calibration)
-    except InputError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
-        raise damaged_model(folder, error) from error
+        about = header["about"]
+    except DAMAGE as error:  # format 1 has no checksum that would have shown it
+        raise Damaged(folder, error) from error
+    if network.kind == "paper":
+        return Model(network, Vocabulary.load(folder / READER), about, calibration)
+    return Model(network, SavedEncoder(folder / READER, on), about, calibration)
 
 
 def _numbered(texts: Iterable[str]) -> list[Utterance]:
@@ -125,11 +125,3 @@ def _numbered(texts: Iterable[str]) -> list[Utterance]:
             raise InputError(f"predict takes strings, but text {number} (from 1) is {kind}")
         utterances.append(Utterance(str(number), text))
     return utterances
-
-
-def _find_version(path: Path) -> Path:
-    # Kedro lays versions out as NAME/TIMESTAMP/NAME. Hidden folders are unfinished saves.
-    for pattern in ("model.json", "[!.]*/model.json", "[0-9]*/[!.]*/model.json"):
-        if found := sorted(path.glob(pattern)):
-            return found[-1].parent
-    raise InputError(f"{path}: holds no saved model")
