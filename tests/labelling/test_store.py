@@ -4,6 +4,7 @@ import subprocess
 import sys
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -13,7 +14,7 @@ from viraal_pipeline.errors import InputError
 from viraal_pipeline.labelling.ledger import Ledger
 from viraal_pipeline.labelling.records import Answer, row_id, text_key
 from viraal_pipeline.labelling.scheme import Scheme
-from viraal_pipeline.labelling.store import LabelStore
+from viraal_pipeline.labelling.store import LabelStore, is_store
 
 TEXT = "👍🏽 to Zoe\u0308"
 KEY = text_key(TEXT)
@@ -183,3 +184,30 @@ def test_two_writers_at_once_store_each_answer_once(tmp_path):
 
     assert [writer.communicate()[1] for writer in writers] == ["", ""]
     assert len(store.answers()) == 1000 and is_sound(store)
+
+
+@pytest.mark.parametrize("folder", ["b%20c", "q?x", "a[1]", "n#1", "file:x"])
+def test_it_opens_by_its_plain_path_and_names_its_options(tmp_path, monkeypatch, folder):
+    """A URI would name the server of a UNC path, which SQLite refuses."""
+    calls, connect = [], sqlite3.connect
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sqlite3, "connect", lambda *a, **k: calls.append(a) or connect(*a, **k))
+    store = LabelStore(Path(folder, "labels.sqlite"))
+
+    store.create()
+    store.add_answers([said("pay")])
+
+    assert standing(store)[0] == "pay"
+    assert set(calls) == {(tmp_path / folder / "labels.sqlite",)}
+
+
+def test_a_copy_is_a_store_under_any_name_and_reading_makes_none(store, tmp_path):
+    store.add_answers([said("pay")])
+    copy = LabelStore(tmp_path / "monday.bak")
+    with pytest.raises(InputError, match="there is no label store"):
+        copy.answers()
+    assert not is_store(copy.path)
+
+    store.copy_to(copy.path)
+
+    assert is_store(copy.path) and copy.answers() == store.answers()

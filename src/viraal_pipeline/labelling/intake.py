@@ -2,14 +2,36 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.labelling.folders import HandedIn
 from viraal_pipeline.labelling.ledger import Ledger
 from viraal_pipeline.labelling.records import Answer, parse_row_id
+from viraal_pipeline.labelling.scheme import Scheme
+from viraal_pipeline.labelling.store import LabelStore
 
 _PLACES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Intake:
+    ledger: Ledger
+    n_new: int
+    n_withdrawn: int
+    warnings: list[str]
+
+
+def take_answers(
+    store: LabelStore, scheme: Scheme, handed_in: HandedIn, pulled: HandedIn
+) -> Intake:
+    """Store what is new in the labels folder, and in what was pulled from Label Studio."""
+    before = Ledger(store, scheme)
+    refuse_unconfirmed(handed_in, before)
+    n_new = store.add_answers([*pulled.answers, *with_drafts_dated(handed_in, before)])
+    ledger = Ledger(store, scheme)
+    warnings = [*late_arrivals(before, ledger), *surprises(handed_in, ledger)]
+    return Intake(ledger, n_new, len(before.labels.keys() - ledger.labels.keys()), warnings)
 
 
 def refuse_unconfirmed(handed_in: HandedIn, ledger: Ledger) -> None:

@@ -31,6 +31,12 @@ class Ledger:
         self.offered = scheme.with_names_of(self.labels.values())
 
     @property
+    def state(self) -> list[object]:
+        """Changes whenever a label does."""
+        renamings = self.scheme.rename_intents, self.scheme.rename_slots
+        return [self.last_answer, len(self.forgotten), *renamings]
+
+    @property
     def training(self) -> list[Utterance]:
         return [row for key, row in self.labels.items() if not self.is_held_out(key)]
 

@@ -7,12 +7,7 @@ from viraal_pipeline.hashing import digest
 from viraal_pipeline.labelling import label_studio
 from viraal_pipeline.labelling.desk import Desk
 from viraal_pipeline.labelling.folders import LABEL_STUDIO, HandedIn
-from viraal_pipeline.labelling.intake import (
-    late_arrivals,
-    refuse_unconfirmed,
-    surprises,
-    with_drafts_dated,
-)
+from viraal_pipeline.labelling.intake import take_answers
 from viraal_pipeline.labelling.label_studio_api import LabelStudio, Unreachable
 from viraal_pipeline.labelling.ledger import Ledger
 from viraal_pipeline.labelling.records import Round
@@ -47,7 +42,6 @@ def take_in(
     model: ModelSettings,
 ) -> Plan:
     store, before = desk.store, Ledger(desk.store, scheme)
-    refuse_unconfirmed(handed_in, before)
     project, pulled, warnings = None, HandedIn(Path()), list(handed_in.warnings)
     awaited = {batch.format for batch, _ in before.open_questions()}
     if "label_studio" in (settings.format, *awaited):
@@ -60,17 +54,17 @@ def take_in(
             if not is_leaving:  # giving up works without the server, for a team that has left it
                 raise
             warnings.append(f"Work submitted in Label Studio was not taken in. {error.message}")
-    n_new = store.add_answers([*pulled.answers, *with_drafts_dated(handed_in, before)])
+    intake = take_answers(store, scheme, handed_in, pulled)
 
-    ledger = Ledger(store, scheme)
-    warnings += [*late_arrivals(before, ledger), *surprises(handed_in, ledger)]
+    ledger = intake.ledger
+    warnings += intake.warnings
     given_up = [batch.number for batch, _ in ledger.open_questions()] if settings.give_up else []
     if given_up:
         store.give_up(set(given_up))
         ledger = Ledger(store, scheme)
 
     state = digest(
-        [ledger.last_answer, len(ledger.forgotten), scheme.rename_intents, scheme.rename_slots],
+        ledger.state,
         [model.encoder, model.fast.model_dump(exclude_defaults=True)],
         [settings.train_on_held_out, settings.seed],
     )
@@ -82,8 +76,8 @@ def take_in(
         model,
         ledger,
         handed_in,
-        n_new,
-        len(before.labels.keys() - ledger.labels.keys()),
+        intake.n_new,
+        intake.n_withdrawn,
         len(given_up),
         warnings,
         project,

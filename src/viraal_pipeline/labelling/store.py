@@ -33,6 +33,15 @@ _TABLES = {
 _WITH_TEXT = ("answers", "questions")
 
 
+def is_store(path: Path) -> bool:
+    """By the file's header, since a backup may have any name."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        header = file.read(72)
+    return header.startswith(b"SQLite format 3\0") and header[68:] == _APPLICATION_ID.to_bytes(4)
+
+
 class LabelStore:
     """Each call is one transaction: after a kill or a full disk, all of it or none is there."""
 
@@ -123,6 +132,11 @@ class LabelStore:
             db.execute("VACUUM")  # a page that was split earlier may still hold a copy
         return erased[0]
 
+    def copy_to(self, path: Path) -> None:
+        """A consistent copy, whatever is being written meanwhile."""
+        with self._transaction() as db, closing(sqlite3.connect(path.absolute())) as copy:
+            db.backup(copy)
+
     def _select(self, query: str) -> list[sqlite3.Row]:
         with self._transaction() as db:
             return db.execute(query).fetchall()
@@ -131,9 +145,12 @@ class LabelStore:
     def _transaction(
         self, write: bool = False, may_be_new: bool = False
     ) -> Iterator[sqlite3.Connection]:
-        uri = f"{self.path.absolute().as_uri()}?mode={'rwc' if may_be_new else 'rw'}"
+        if not (may_be_new or self.path.exists()):
+            raise InputError(f"{self.path}: there is no label store")
         try:
-            with closing(sqlite3.connect(uri, 60, isolation_level=None, uri=True)) as db, db:
+            # By its path: SQLite refuses the URI of a file on a network share.
+            db = sqlite3.connect(self.path.absolute(), timeout=60, isolation_level=None)
+            with closing(db), db:
                 db.row_factory = sqlite3.Row
                 db.execute("PRAGMA secure_delete = ON")
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
