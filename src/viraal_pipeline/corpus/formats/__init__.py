@@ -51,12 +51,6 @@ def iter_rows(
                 yield replace(row, utterance=replace(row.utterance, text=whole))
             else:
                 yield row
-    except UnicodeError:
-        raise source.refusal(
-            f"{source.first_undecodable()} is not {options.encoding.removesuffix('-sig')} text; "
-            "name the file's encoding with "
-            "--encoding (encoding), such as cp1252 for Excel's CSV on Windows, or utf-16"
-        ) from None
     except OSError as error:
         raise source.refusal(f"cannot be read ({error.strerror or 'it is damaged'})") from None
     except RecursionError:

@@ -1,13 +1,14 @@
 """JSON and JSON Lines. The keys tell Rasa and Label Studio from a list of records."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from viraal_pipeline.corpus.formats import label_studio, rasa_json
+from viraal_pipeline.corpus.formats import label_studio, platforms
 from viraal_pipeline.corpus.formats.records import Record, Table, columns_of
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import MAX_WHOLE_SIZE, Source
@@ -18,8 +19,8 @@ Items = Callable[[Source], Iterable[tuple[str, Any]]]  # each value of a file, w
 def read(source: Source) -> Iterator[Row]:
     items = _lines if _has_a_value_a_line(source) else _document(source)
     first: Any = next(iter(items(replace(source, faults=[]))), ("", None))[1]
-    if isinstance(first, dict) and rasa_json.KEY in first:
-        return rasa_json.read(source, first[rasa_json.KEY])
+    if (rows := platforms.read_json(source, first, items(source))) is not None:
+        return rows
     if label_studio.is_task(first) and source.options.text_column not in first:
         return label_studio.read(source, items(source))
     return Table(source, lambda source: _records(source, items)).rows()
@@ -32,11 +33,11 @@ def recognises(line: str) -> bool:
 
 
 def _has_a_value_a_line(source: Source) -> bool:
-    with source.file.open(encoding=source.options.encoding) as file:
-        top = [line.strip() for line in file.read(10**6).split("\n") if line.strip()]
+    top = [line.strip() for line in re.split("[\r\n]", source.text(10**6)) if line.strip()]
     if top and (top[0] == "{" or top[0].startswith("[")):
         return False
-    is_named_so = source.path.suffix.lower() != ".json"
+    name = (source.options.format or source.path.suffix[1:]).lower()
+    is_named_so = name in ("jsonl", "ndjson", "native", "doccano", "prodigy")
     return is_named_so or (len(top) > 1 and recognises(top[0]))
 
 
@@ -51,7 +52,7 @@ def _lines(source: Source) -> Iterator[tuple[str, Any]]:
 def _document(source: Source) -> Items:
     source.limit_size(MAX_WHOLE_SIZE, what="the JSON file, which is read whole,")
     try:
-        document = json.loads("".join(source.lines()).rstrip() or "[]")
+        document = json.loads(source.text().rstrip() or "[]")
     except json.JSONDecodeError as error:
         raise source.refusal(f"line {error.lineno}: {_syntax_fault(error)}") from None
     values = document if isinstance(document, list) else [document]

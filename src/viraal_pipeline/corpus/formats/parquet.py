@@ -17,7 +17,7 @@ def _records(source: Source) -> Iterator[Record]:
     import pyarrow.parquet  # slow to import, and seldom needed
 
     try:
-        with pyarrow.parquet.ParquetFile(source.file, pre_buffer=False) as file:
+        with source.open() as raw, pyarrow.parquet.ParquetFile(raw, pre_buffer=False) as file:
             names = file.schema_arrow.names
             used = set(astuple(columns_of(source, names)))
             names = [name for position, name in enumerate(names) if position in used]
