@@ -17,10 +17,11 @@ from viraal_pipeline.errors import InputError
 
 Record = tuple[str, Columns, Sequence[Any]]  # a place, and cells with their meaning
 
-_STATUSES: dict[str, Literal["done", "open", "skipped"]] = {
+_STATUSES: dict[str, Literal["done", "open", "skipped", "withdrawn"]] = {
     **dict.fromkeys(("x", "yes", "true", "1", "1.0"), "done"),
     **dict.fromkeys(("", "no", "false", "0", "0.0"), "open"),
     "skip": "skipped",
+    "withdraw": "withdrawn",
 }
 _MISREAD_BYTE_ORDER_MARK = "ï»¿"
 # With fewer, brackets in the text column are what customers typed, not slots.
@@ -111,7 +112,7 @@ class Table:
         is_sheet = columns.done is not None and source.options.labels
         status = _STATUSES.get(_cell(cells, columns.done).casefold()) if is_sheet else "done"
         if status is None:
-            raise ValueError("`done` must be x (or yes, true, 1), skip, or empty")
+            raise ValueError("`done` must be x (or yes, true, 1), skip, withdraw, or empty")
         wants_labels = source.options.labels and status == "done"
 
         position = columns.annotated if columns.text is None else columns.text

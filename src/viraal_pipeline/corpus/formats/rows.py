@@ -55,7 +55,7 @@ class Row:
 
     utterance: Utterance
     place: str  # where a person finds it: "row 12", "line 3", "task 40"
-    status: Literal["done", "open", "skipped"]
+    status: Literal["done", "open", "skipped", "withdrawn"]
     annotator: str | None = None
     labelled_at: str | None = None  # ISO 8601, where the format records it
     lacks_done: bool = False  # its table has a sheet's `annotated`, but not its `done`
