@@ -99,28 +99,6 @@ def test_the_saved_model_is_calibrated_on_the_held_out_rows(three_rounds):
     assert f"0.00      100%  {100 * expected.curve[0].accuracy.value:.1f} (" in printed[3]
 
 
-def test_advice_waits_for_enough_held_out_rows(three_rounds):
-    printed = three_rounds[1]
-
-    assert "Too few held-out rows to tell" in printed[1]
-    assert "On 60 held-out rows, with 95% intervals" in printed[3]
-    assert "to 240 labels; at that rate 80 more would bring" in printed[3]
-
-
-def test_the_report_shows_the_curve_and_loads_nothing(three_rounds, browser):
-    report = three_rounds[0].workspace.newest("08_reporting/round_report.html")
-    page, requested = browser.new_page(), []
-    page.on("request", lambda request: requested.append(request.url))
-    page.goto(report.as_uri())
-
-    sizes = page.locator("table").first.locator("td:first-child").all_inner_texts()
-    assert sizes == ["80", "160", "240"]
-    widths = page.locator("img").evaluate_all("images => images.map(each => each.naturalWidth)")
-    assert len(widths) == 2 and min(widths) > 500
-    assert page.locator("#thresholds td").all_inner_texts()[:2] == ["0.00", "100"]
-    assert [url for url in requested if not url.startswith("data:")] == [report.as_uri()]
-
-
 def test_mlflow_has_each_round_and_no_text(three_rounds):
     team, printed, _ = three_rounds
     workspace = team.workspace

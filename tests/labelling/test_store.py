@@ -201,6 +201,14 @@ def test_it_opens_by_its_plain_path_and_names_its_options(tmp_path, monkeypatch,
     assert set(calls) == {(tmp_path / folder / "labels.sqlite",)}
 
 
+def test_progress_never_falls(store):
+    empty = store.progress()
+    store.add_answers([said("pay")])
+    store.forget([KEY])
+
+    assert store.progress() == empty | {"answers": 1, "forgotten": 1}
+
+
 def test_a_copy_is_a_store_under_any_name_and_reading_makes_none(store, tmp_path):
     store.add_answers([said("pay")])
     copy = LabelStore(tmp_path / "monday.bak")

@@ -37,6 +37,7 @@ class Labelling(Parameters):
     held_out_share: Annotated[float, Field(ge=0, lt=1)] = 0.2
     train_on_held_out: bool = False
     give_up: bool = False
+    left_label_studio: bool = False
     review_size: NonNegativeInt = 10
     candidates: PositiveInt = 20_000
     seed: NonNegativeInt = 0

@@ -42,6 +42,11 @@ def is_store(path: Path) -> bool:
     return header.startswith(b"SQLite format 3\0") and header[68:] == _APPLICATION_ID.to_bytes(4)
 
 
+def connect(path: Path) -> sqlite3.Connection:
+    """By its path, since SQLite refuses the URI of a file on a network share."""
+    return sqlite3.connect(path.absolute(), timeout=60, isolation_level=None)
+
+
 class LabelStore:
     """Each call is one transaction: after a kill or a full disk, all of it or none is there."""
 
@@ -84,6 +89,15 @@ class LabelStore:
 
     def forgotten(self) -> set[str]:
         return {key for (key,) in self._select("SELECT key FROM forgotten")}
+
+    def progress(self) -> dict[str, int]:
+        """Counts that only rise, whatever is forgotten. Every write raises one."""
+        with self._transaction() as db:
+            counts = {
+                table: db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+                for table in _TABLES.keys() - _WITH_TEXT
+            }
+            return counts | {"answers": 0} | dict(db.execute("SELECT * FROM sqlite_sequence"))
 
     def add_answers(self, answers: Iterable[Answer]) -> int:
         """Add those that say something new, in order, and count them."""
@@ -134,7 +148,7 @@ class LabelStore:
 
     def copy_to(self, path: Path) -> None:
         """A consistent copy, whatever is being written meanwhile."""
-        with self._transaction() as db, closing(sqlite3.connect(path.absolute())) as copy:
+        with self._transaction() as db, closing(connect(path)) as copy:
             db.backup(copy)
 
     def _select(self, query: str) -> list[sqlite3.Row]:
@@ -148,9 +162,7 @@ class LabelStore:
         if not (may_be_new or self.path.exists()):
             raise InputError(f"{self.path}: there is no label store")
         try:
-            # By its path: SQLite refuses the URI of a file on a network share.
-            db = sqlite3.connect(self.path.absolute(), timeout=60, isolation_level=None)
-            with closing(db), db:
+            with closing(connect(self.path)) as db, db:
                 db.row_factory = sqlite3.Row
                 db.execute("PRAGMA secure_delete = ON")
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
