@@ -4,6 +4,7 @@ import logging
 import warnings
 
 from viraal_pipeline.config import ConfigLoader
+from viraal_pipeline.guard import GuardHooks
 from viraal_pipeline.hooks import RunHooks
 from viraal_pipeline.session import Session
 
@@ -16,7 +17,7 @@ logging.getLogger("kedro.framework.hooks.manager").addFilter(
     lambda record: record.levelno > logging.DEBUG
 )
 
-HOOKS = (RunHooks(),)
+HOOKS = (RunHooks(), GuardHooks())
 SESSION_CLASS = Session
 CONFIG_LOADER_CLASS = ConfigLoader
 CONFIG_LOADER_ARGS = {

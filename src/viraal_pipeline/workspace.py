@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from viraal_pipeline.access import Access, make_folder, protect
 from viraal_pipeline.corpus.demo import write_demo
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.hashing import PACKAGE
@@ -74,11 +75,13 @@ def create_workspace(folder: Path) -> None:
         if path.exists() or path.is_symlink():
             raise InputError(f"{path}: exists already, so nothing was written")
     for name in _FOLDERS:
-        (folder / name).mkdir(parents=True, exist_ok=True)
+        make_folder(folder / name)
     for path, content in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         path.write_bytes(content)
+        Access.inside(path.parent).apply(path)
     write_demo(demo)
+    protect(folder)
 
 
 def open_catalog(folder: Path, env: str | None) -> tuple[Any, Labelling]:

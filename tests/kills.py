@@ -1,0 +1,59 @@
+"""Kills a write at each of its steps in turn, in a forked child, which starts in milliseconds."""
+
+import itertools
+import os
+import shutil
+import signal
+import sqlite3
+import sys
+import traceback
+
+_FILE_STEPS = {"open", "os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.chmod", "os.utime"}
+
+
+def is_killed_at(step, action, leave_out=()):
+    """Steps are SQL statements, and the calls that open, make, rename or remove a file.
+
+    Statements that start with one of `leave_out` are not run.
+    """
+    if child := os.fork():
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        assert status in (0, -signal.SIGKILL), "the write failed by itself"
+        return status != 0
+    steps, connect = itertools.count(), sqlite3.connect
+
+    def take_step(*_):
+        if next(steps) == step:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    class Watched(sqlite3.Connection):
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+            self.set_trace_callback(take_step)
+
+        def execute(self, statement, *values):
+            return super().execute("" if statement.startswith(leave_out) else statement, *values)
+
+    try:
+        sqlite3.connect = lambda *given, **options: connect(*given, **options, factory=Watched)
+        sys.addaudithook(lambda event, _: event in _FILE_STEPS and take_step())
+        action()
+        os._exit(0)
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+
+
+def after_each_kill(folder, action, every=1, leave_out=()):
+    """Yields after each kill, and last after the whole write. Each starts from `folder` as is."""
+    start = shutil.copytree(folder, folder.with_name(f"{folder.name} at the start"), symlinks=True)
+    try:
+        for step in itertools.count(step=every):
+            was_killed = is_killed_at(step, action, leave_out)
+            yield step
+            if not was_killed:
+                return
+            shutil.rmtree(folder)
+            shutil.copytree(start, folder, symlinks=True)
+    finally:
+        shutil.rmtree(start)
