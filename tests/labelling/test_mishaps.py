@@ -1,12 +1,15 @@
 """What people really do with sheets."""
 
+import contextlib
 import os
 import shutil
 from dataclasses import replace
 
 import pytest
+from click.testing import CliRunner
 from openpyxl import load_workbook
 
+from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.errors import InputError
 
@@ -83,8 +86,12 @@ def test_rows_without_an_intent_withdrawals_and_held_out_conflicts_are_named(tea
     assert note.count("ben.xlsx, row") == 2
 
 
-def test_a_sheet_from_before_the_store_was_deleted_is_not_taken_for_the_new_one(team, sheet):
+def test_a_sheet_from_before_the_store_was_lost_is_not_taken_for_the_new_one(team, sheet):
     team.store.path.unlink()
+    with pytest.raises(InputError, match="viraal restore"):
+        team.round()
+    with contextlib.chdir(team.workspace.root):
+        assert CliRunner().invoke(main, ["restore", "--afresh"]).exit_code == 0
 
     printed = team.round(query_size=10, seed=1)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from viraal_pipeline.commands import convert, evaluate, forget, init, predict
+from viraal_pipeline.commands import convert, evaluate, forget, init, predict, restore
 from viraal_pipeline.errors import InputError
 
 
@@ -29,3 +29,4 @@ main.add_command(evaluate.evaluate)
 main.add_command(forget.forget)
 main.add_command(init.init)
 main.add_command(predict.predict)
+main.add_command(restore.restore)

@@ -2,14 +2,20 @@
 
 import os
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from viraal_pipeline.access import guarded
 from viraal_pipeline.commands.read_options import read_options
 from viraal_pipeline.commands.reading import EXISTING, read
 from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.errors import InputError
+
+if TYPE_CHECKING:
+    from viraal_pipeline.labelling.forget import Experiments
 
 
 @click.command()
@@ -18,8 +24,8 @@ from viraal_pipeline.errors import InputError
 @click.option("--containing", is_flag=True, help="Also erase every text that contains one of them.")
 @read_options
 def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) -> None:
-    """Erase FILE's texts, and their labels, from this workspace's store and caches for good."""
-    from viraal_pipeline.labelling.forget import forget, texts_containing
+    """Erase FILE's texts, and their labels, from all that VirAAL wrote in this workspace."""
+    from viraal_pipeline.labelling.forget import forget, stored_texts
     from viraal_pipeline.labelling.search import Wanted, files_holding
     from viraal_pipeline.workspace import open_catalog
 
@@ -27,20 +33,22 @@ def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) 
     if not texts:
         raise InputError(f"{file}: holds no text, so nothing was erased")
     catalog, settings = open_catalog(Path.cwd(), env)
-    wanted = Wanted(texts)
-    with closing(catalog["label_store"]):
+    wanted, experiments = Wanted(texts), _experiments(catalog)
+    with guarded(Path.cwd()), closing(catalog["label_store"]):
         desk = catalog["label_store"].open()
         if containing:
-            texts |= texts_containing(wanted, desk.store, catalog.load("pool_files"))
-        n_erased = forget(texts, desk.store, catalog.load("workbench").cache)
-        n_left = len(texts_containing(wanted, desk.store))
+            known = chain(stored_texts(desk), experiments.texts(), catalog.load("pool_files"))
+            texts |= set(filter(wanted.is_in, known))
+        n_answers, n_files = forget(texts, desk, experiments)
+        n_left = len(set(filter(wanted.is_in, chain(stored_texts(desk), experiments.texts()))))
         used_server = any(batch.format == "label_studio" for batch in desk.store.batches())
     click.echo(
-        f"Erased {n_erased} answers and the caches. No round will take in these texts again."
+        f"Erased {n_answers} answers, rows of {n_files} sheets and saved corpora, and what the "
+        "cache made of them. No round will take in these texts again."
     )
     if n_left:
-        click.echo(f"{n_left} longer texts in the store contain one; --containing erases them too.")
-    folders = [Path(), desk.to_label, desk.to_review]
+        click.echo(f"{n_left} longer stored texts contain one; --containing erases them too.")
+    folders = [Path(), Path("data"), desk.to_label, desk.to_review, desk.store.path.parent]
     folders += [catalog[name].path for name in ("pool_files", "label_files")]
     for path, is_sure in files_holding(wanted, folders, [settings.pool, settings.labels]):
         click.echo(
@@ -48,5 +56,17 @@ def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) 
         )
     if used_server:
         click.echo("Label Studio may hold them too: delete their tasks there.")
-    if desk.has_model:
+    if any(desk.model.glob("*")):
         click.echo("Saved models hold no text, but learnt from it. The next round trains afresh.")
+
+
+def _experiments(catalog: Any) -> "Experiments":
+    from viraal_pipeline.datasets.corpora import CorpusDataset
+    from viraal_pipeline.labelling.forget import Experiments
+
+    def path(dataset: Any) -> Path:
+        return Path(dataset._describe()["filepath"])
+
+    corpora = [path(each) for each in catalog.values() if isinstance(each, CorpusDataset)]
+    hashes = path(catalog["corpus_hash"]), path(catalog["corpus_summary"])
+    return Experiments(catalog.load("workbench").cache, corpora, *hashes)

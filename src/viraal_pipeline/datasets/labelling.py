@@ -1,5 +1,6 @@
 """What `label_round` reads and writes. None has a preview, which would show users' text."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -59,21 +60,20 @@ class LabelStudioDataset(_OneWay):
 class DeskDataset(_OneWay):
     """The label store, locked from its first load until `close`."""
 
-    _desk: Desk | None = None
+    @cached_property
+    def desk(self) -> Desk:
+        folders = {name: Path(entry["path"]) for name, entry in self._options.items()}
+        return Desk(LabelStore(self.path), **folders)
 
     def load(self) -> Desk:
         return self.open()
 
     def open(self) -> Desk:
-        if self._desk is None:
-            folders = {name: Path(entry["path"]) for name, entry in self._options.items()}
-            self._desk = Desk(LabelStore(self.path), **folders)
-        self._desk.open()
-        return self._desk
+        self.desk.open()
+        return self.desk
 
     def close(self) -> None:
-        if self._desk:
-            self._desk.close()
+        self.desk.close()
 
 
 class SheetsDataset(_OneWay):

@@ -1,10 +1,13 @@
 """Finding the files that hold a text, in any column, sheet or longer message."""
 
+import csv
+import html
 import json
 import os
 import re
 import sqlite3
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -15,8 +18,22 @@ from openpyxl import load_workbook
 from viraal_pipeline.corpus.formats import ReadOptions, cells, iter_rows
 from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, same_text
 from viraal_pipeline.corpus.words import split_words
+from viraal_pipeline.labelling.store import connect
 
-_WITHOUT_TEXT = re.compile(r".*\.(safetensors|png|lock|vec|pyc)|mlflow\.db.*|\.DS_Store")
+# The libraries' errors for a file that is not what its name says. XML's is a SyntaxError.
+UNREADABLE = (
+    ValueError,
+    KeyError,
+    OSError,
+    SyntaxError,
+    csv.Error,
+    sqlite3.Error,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+_WITHOUT_TEXT = re.compile(
+    r".*\.(safetensors|png|lock|vec|pyc)|text_keys\.v\d+|mlflow\.db.*|\.DS_Store"
+)
 _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\[nrt"\\/])+')
 _BLOCK = 10**6
 
@@ -35,11 +52,12 @@ def files_holding(
     wanted: Wanted, folders: Iterable[Path], options: Sequence[ReadOptions]
 ) -> Iterator[tuple[Path, bool]]:
     """Each file that holds one of the texts (True), or that could not be searched (False)."""
-    for path in sorted({path for folder in folders for path in _files(folder.absolute())}):
+    tops = {folder.absolute() for folder in folders}
+    paths = {path for top in tops for path in _files(top)}
+    for path in sorted(paths - {top for top in tops if top.is_symlink()}):
         was_read = False
-        for reading in _readings(path, options):
-            # The libraries' errors for a file that is not what its name says.
-            with suppress(ValueError, KeyError, OSError, sqlite3.Error, zipfile.BadZipFile):
+        for reading in () if path.is_dir() else _readings(path, options):
+            with suppress(*UNREADABLE):
                 if any(map(wanted.is_in, reading)):
                     yield path, True
                     break
@@ -60,19 +78,31 @@ def _holds_words(text: str, wanted: str) -> bool:
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    for root, subfolders, names in os.walk(folder):
-        if "pyvenv.cfg" in names:
+    """Also each folder that cannot be searched: git's history, a link, or another user's."""
+    closed: list[OSError] = []
+    for root, subfolders, names in os.walk(folder, onerror=closed.append):
+        if "pyvenv.cfg" in names or "conda-meta" in subfolders:
             subfolders.clear()
             continue
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        yield from (Path(root, name) for name in names if not _WITHOUT_TEXT.fullmatch(name))
+        unsearched = [sub for sub in subfolders if sub == ".git" or Path(root, sub).is_symlink()]
+        subfolders[:] = set(subfolders) - set(unsearched)
+        paths = (Path(root, name) for name in names if not _WITHOUT_TEXT.fullmatch(name))
+        yield from filter(Path.is_file, paths)  # a named pipe would never end
+        yield from (Path(root, name) for name in unsearched)
+    yield from (Path(error.filename) for error in closed if isinstance(error, PermissionError))
 
 
 def _readings(path: Path, options: Sequence[ReadOptions]) -> Iterator[Iterator[str]]:
     """All that the file holds; then its texts as a corpus, which undoes markup and tags."""
     every_row = {"keep_column": None, "keep_value": None}
     options = [each.model_copy(update=every_row) for each in (*options, ReadOptions())]
-    readers = {".xlsx": _workbook, ".xlsm": _workbook, ".parquet": _parquet, ".sqlite": _database}
+    readers = {
+        ".xlsx": _workbook,
+        ".xlsm": _workbook,
+        ".parquet": _parquet,
+        ".sqlite": _database,
+        ".ipynb": _notebook,
+    }
     if reader := readers.get(path.suffix.lower()):
         yield reader(path)
     else:
@@ -94,7 +124,18 @@ def _blocks(path: Path, encoding: str) -> Iterator[str]:
             overlap = block[-12 * MAX_TEXT_LENGTH :]  # an escaped emoji takes 12 characters
             yield block
             if "\\" in block or '""' in block:
-                yield _JSON_ESCAPES.sub(lambda m: json.loads(f'"{m[0]}"'), block).replace('""', '"')
+                yield _unescaped(block).replace('""', '"')
+
+
+def _notebook(path: Path) -> Iterator[str]:
+    """Jupyter cuts an output into lines, and pandas shows a table as HTML."""
+    content = re.sub(r'(?<=\\n)",\s*"', "", path.read_text(encoding="utf-8"))
+    yield html.unescape(_unescaped(content))
+    yield _unescaped(_unescaped(content)).replace("\\'", "'")  # a string's repr
+
+
+def _unescaped(text: str) -> str:
+    return _JSON_ESCAPES.sub(lambda match: json.loads(f'"{match[0]}"'), text)
 
 
 def _workbook(path: Path) -> Iterator[str]:
@@ -114,5 +155,5 @@ def _parquet(path: Path) -> Iterator[str]:
 
 
 def _database(path: Path) -> Iterator[str]:
-    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
+    with closing(connect(path)) as db:
         yield from (statement.replace("''", "'") for statement in db.iterdump())
