@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tarfile
 import venv
 import zipfile
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import Workspace, as_params
+from viraal_pipeline.config import ConfigLoader
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.serving import _requirement
 from viraal_pipeline.workspace import create_workspace
@@ -95,6 +97,35 @@ def test_an_install_from_git_is_whole_and_its_models_require_that_commit(
     commit = run(*git, "rev-parse", "HEAD").strip()
     assert all((packages / name).is_file() for name in zipfile.ZipFile(wheel).namelist())
     assert _requirement() == f"viraal-pipeline @ {url}@{commit}"
+
+
+@pytest.mark.parametrize("modules", [[], ["my_strategy.py"]])
+def test_kedro_packages_a_workspaces_modules_and_settings_and_no_text(
+    tmp_path, monkeypatch, modules
+):
+    from kedro.framework.cli import project
+    from kedro.framework.startup import bootstrap_project
+
+    def offline(command, **options):
+        subprocess.check_call(command + ["--no-isolation"] * ("build" in command), **options)
+
+    create_workspace(tmp_path)
+    for name in [*modules, "chats.csv", "data/01_raw/pool/a.py", "conf/local/credentials.yml"]:
+        (tmp_path / name).write_text("label_studio: {}")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(project, "call", offline)
+
+    project.package.main([], obj=bootstrap_project(tmp_path), standalone_mode=False)
+
+    (wheel,), (conf,) = tmp_path.glob("dist/*.whl"), tmp_path.glob("dist/*.tar.gz")
+    assert [name for name in zipfile.ZipFile(wheel).namelist() if "-info/" not in name] == modules
+    with tarfile.open(conf) as archive:
+        assert "conf/local/credentials.yml" not in archive.getnames()
+    packed, plain = (
+        ConfigLoader(str(source), base_env="base", default_run_env="local")["catalog"]
+        for source in (conf, tmp_path / "conf")
+    )
+    assert packed == plain
 
 
 def test_init_writes_through_no_link(tmp_path):

@@ -1,9 +1,11 @@
 """The project's parameters as one typed whole, and the loader that shows them to the catalog."""
 
+import glob
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from fsspec.implementations.local import LocalFileSystem
 from kedro.config import MissingConfigException, OmegaConfigLoader
 from omegaconf import OmegaConf
 
@@ -24,11 +26,28 @@ class ProjectParameters(Parameters):
     compute: Compute = Compute()
 
 
+class _ConfFolder(LocalFileSystem):
+    """Kedro puts the folder into its patterns, where `a[1]` finds nothing and `a*` too much."""
+
+    def __init__(self, folder: str) -> None:
+        super().__init__()
+        self._folder = folder
+
+    def glob(self, path: str, *arguments: Any, **options: Any) -> list[str]:
+        pattern = path.replace(self._folder, glob.escape(self._folder), 1)
+        return glob.glob(pattern, recursive=True, include_hidden=True)  # noqa: PTH207
+
+
 class ConfigLoader(OmegaConfigLoader):
     """Adds `${parameters:a.b}`, so a file named in a parameter is still read by the catalog.
 
     It also gives every group its defaults, so a workspace made by an earlier release still runs.
     """
+
+    @staticmethod
+    def _initialise_filesystem_and_protocol(conf_source: str) -> tuple[Any, str]:
+        files, protocol = OmegaConfigLoader._initialise_filesystem_and_protocol(conf_source)
+        return _ConfFolder(Path(conf_source).as_posix()) if protocol == "file" else files, protocol
 
     def __getitem__(self, key: str) -> dict[str, Any]:
         conf = Path(self.conf_source)

@@ -15,6 +15,18 @@ package_name = "viraal_pipeline"
 project_name = "VirAAL"
 kedro_init_version = "1.7.0"
 source_dir = "."
+
+# `kedro package` makes a wheel of your own modules, such as a strategy, and of no data.
+[project]
+name = "viraal-workspace"
+version = "1"
+
+[build-system]
+requires = ["hatchling>=1.27"]
+build-backend = "hatchling.build"
+
+[tool.hatch.build]
+include = ["/*.py"]
 """
 _GITIGNORE = """\
 # Users' text can come under any name, so git takes only what is listed here.
