@@ -1,31 +1,56 @@
-"""What the held-out rows say: scores, the curve so far, weak labels, and whether to go on."""
+"""What the held-out rows say: scores, the curve so far, each label's errors, and advice."""
 
-import math
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.evaluation.intervals import Interval, gain_interval, score_interval
-from viraal_pipeline.evaluation.metrics import METRICS, label_scores, tallies
+from viraal_pipeline.evaluation.intervals import Interval, score_interval
+from viraal_pipeline.evaluation.metrics import tallies
+from viraal_pipeline.labelling.advice import Advice, advise
 
-MIN_HELD_OUT = 50
-_WORTHWHILE_GAIN = 0.01
-_MIN_GROWTH = 1.2  # between two models, for their difference to say anything of the slope
-_MIN_SUPPORT = 3
-_N_WEAKEST = 5
+ENOUGH_EXAMPLES = 5  # four of four still allow that half are missed
+
+
+@dataclass
+class LabelResult:
+    """How one intent or slot fared."""
+
+    n_examples: int = 0
+    n_found: int = 0
+    n_false: int = 0  # given where it does not belong
+    taken_for: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def found(self) -> Interval | None:
+        return _share(self.n_found, self.n_examples)
 
 
 @dataclass(frozen=True)
 class Assessment:
     n_held_out: int
     curve: dict[int, dict[str, Interval]]  # by number of training labels; the last is this round's
-    weakest: list[dict[str, Any]]
-    advice: str
+    results: dict[str, dict[str, LabelResult]]  # by kind, "intent" or "slot", and name
+    advice: Advice
 
     @property
     def scores(self) -> dict[str, Interval]:
         return self.curve[max(self.curve)]
+
+    def weakest(self, kind: str) -> list[str]:
+        """The names that failed, those surest to be weak first.
+
+        A wrong intent counts against the true one, not the one that received it. A false slot
+        may have no true one to count against.
+        """
+        shares = {
+            name: _share(each.n_found, each.n_examples + (each.n_false if kind == "slot" else 0))
+            for name, each in self.results[kind].items()
+        }
+        failed = [(share.high, name) for name, share in shares.items() if share and share.value < 1]
+        return [name for _, name in sorted(failed)]
 
 
 def assess(
@@ -37,50 +62,40 @@ def assess(
         n: {name: found for name, rows in by_metric.items() if (found := score_interval(rows))}
         for n, by_metric in counts.items()
     }
-    judged = [row for row in label_scores(gold, answers[max(answers)]) if row["f1"] < 1]
-    judged.sort(key=lambda row: row["f1"])
-    weakest = [
-        row
-        for kind in ("intent", "slot")
-        for row in [r for r in judged if r["kind"] == kind and r["support"] >= _MIN_SUPPORT][
-            :_N_WEAKEST
-        ]
-    ]
-    return Assessment(len(gold), curve, weakest, _advise(counts, len(gold), n_next))
+    results = _results(gold, answers[max(answers)])
+    return Assessment(len(gold), curve, results, advise(counts, n_next))
 
 
-def _advise(counts: dict[int, dict[str, Any]], n_held_out: int, n_next: int) -> str:
-    """Scores rise about evenly with each doubling of the labels, and ever less: so the last
-    doubling's gain, carried forward, errs on the hopeful side."""
-    n_now = max(counts)
-    earlier = [n for n in counts if n * _MIN_GROWTH <= n_now]
-    if n_held_out < MIN_HELD_OUT:
-        return (
-            "Too few held-out rows to tell whether another round is worth it: "
-            f"{n_held_out}, where {MIN_HELD_OUT} are needed."
-        )
-    n_then = min(earlier, key=lambda n: abs(math.log(2 * n / n_now)), default=0)
-    gains = (
-        (metric, gain_interval(counts[n_then][metric], counts[n_now][metric]))
-        for metric in ("frame_accuracy", "intent_accuracy", "slot_f1")
-        if earlier
-    )
-    metric, gain = next(((metric, gain) for metric, gain in gains if gain), ("", None))
-    if gain is None:
-        return "Too few rounds to tell whether another is worth it: no smaller model to compare."
-    ahead = math.log(1 + n_next / n_now) / math.log(n_now / n_then)
-    if gain.high * ahead < _WORTHWHILE_GAIN:
-        verdict = "Another round of this size is hardly worth it"
-    elif gain.low > 0 and gain.value * ahead >= _WORTHWHILE_GAIN:
-        verdict = "Another round is worth it"
-    else:
-        verdict = "The held-out rows cannot tell yet whether another round is worth it"
-    return (
-        f"{verdict}. {METRICS[metric]} moved by {_points(gain, 1)} from {n_then} to {n_now} "
-        f"labels; at that rate {n_next} more would bring {_points(gain, ahead)}."
-    )
+def _results(
+    gold: Sequence[Utterance], answers: Sequence[Utterance]
+) -> dict[str, dict[str, LabelResult]]:
+    results: dict[str, dict[str, LabelResult]] = {
+        kind: defaultdict(LabelResult) for kind in ("intent", "slot")
+    }
+
+    def compare(kind: str, true: dict[range, str], guessed: dict[range, str]) -> None:
+        for place, name in true.items():
+            result = results[kind][name]
+            result.n_examples += 1
+            if guessed.get(place) == name:
+                result.n_found += 1
+            elif place in guessed:
+                result.taken_for[guessed[place]] += 1
+        for place, name in guessed.items():
+            results[kind][name].n_false += true.get(place) != name
+
+    for truth, guess in zip(gold, answers, strict=True):
+        if truth.intent is not None and guess.intent is not None:
+            whole = range(len(truth.text))
+            compare("intent", {whole: truth.intent}, {whole: guess.intent})
+        if truth.slots is not None and guess.slots is not None:
+            true, guessed = (
+                {range(span.start, span.end): span.label for span in spans}
+                for spans in (truth.slots, guess.slots)
+            )
+            compare("slot", true, guessed)
+    return {kind: dict(by_name) for kind, by_name in results.items()}
 
 
-def _points(gain: Interval, scale: float) -> str:
-    value, low, high = (100 * scale * each for each in gain)
-    return f"{value:+.1f} points ({low:+.1f} to {high:+.1f})"
+def _share(n_right: int, n_all: int) -> Interval | None:
+    return score_interval(np.column_stack([np.arange(n_all) < n_right, np.ones(n_all)]))

@@ -9,7 +9,8 @@ from typing import Any
 from viraal_pipeline.evaluation.confidence import MIN_ROWS, Calibrated
 from viraal_pipeline.evaluation.intervals import Interval
 from viraal_pipeline.evaluation.metrics import METRICS
-from viraal_pipeline.labelling.assessment import Assessment
+from viraal_pipeline.labelling.advice import UNMEASURED, Advice
+from viraal_pipeline.labelling.assessment import ENOUGH_EXAMPLES, Assessment
 from viraal_pipeline.labelling.desk import Desk
 from viraal_pipeline.labelling.handout import Handout
 from viraal_pipeline.labelling.plan import Plan
@@ -28,6 +29,31 @@ class Outcome:
     assessment: Assessment | None
     losses: Sequence[tuple[str, int, float]]
     calibrated: Calibrated | None
+
+    @property
+    def advice(self) -> Advice:
+        return self.assessment.advice if self.assessment else UNMEASURED
+
+    def on_labels(self) -> Iterator[str]:
+        """What one score for all intents and slots would hide."""
+        if not (self.assessment and self.assessment.scores):
+            return
+        offered = self.plan.ledger.offered
+        for kind, names in (("intent", offered.intents), ("slot", offered.slots)):
+            results = self.assessment.results[kind]
+            for name in self.assessment.weakest(kind)[:1]:
+                result = results[name]
+                falsely = f", and given falsely {result.n_false}×" if result.n_false else ""
+                yield (
+                    f"The weakest {kind} is {name}: found in {result.n_found} of "
+                    f"{result.n_examples} held-out examples{falsely}."
+                )
+            judged = {name for name, each in results.items() if each.n_examples >= ENOUGH_EXAMPLES}
+            if n_unjudged := len(names.keys() - judged):
+                yield (
+                    f"The scores say little about {n_unjudged} of the {len(names)} {kind}s, "
+                    f"with under {ENOUGH_EXAMPLES} held-out examples each."
+                )
 
     @property
     def on_confidence(self) -> str:
@@ -51,7 +77,8 @@ class Outcome:
                 yield "  Threshold  Answered  Right, of those"
                 for threshold, coverage, accuracy in self.calibrated.curve:
                     yield f"  {threshold:9.2f}  {coverage:8.0%}  {in_points(accuracy)}"
-            yield assessment.advice
+            yield f"Advice: {assessment.advice}"
+            yield from self.on_labels()
         yield from (f"Note: {warning}" for warning in self.warnings)
         yield from (f"Next: {step}" for step in self.next_steps)
 
@@ -87,12 +114,13 @@ def describe_round(
         warnings.append(
             "Label Studio offers no slot. For slots, list them in the label scheme first."
         )
+    may_stop = bool(assessment and not assessment.advice.goes_on)
     return Outcome(
         plan,
         changed,
         list(_news(plan, sample, handout)) if changed else ["Nothing new, so nothing was changed."],
         warnings,
-        list(_next_steps(plan, review, handout, desk)),
+        list(_next_steps(plan, review, handout, desk, may_stop)),
         assessment or None,
         trained.losses if trained else (),
         trained.calibrated if trained else None,
@@ -125,8 +153,15 @@ def _news(plan: Plan, sample: Sample | None, handout: Handout) -> Iterator[str]:
         )
 
 
-def _next_steps(plan: Plan, review: list[Sheet], handout: Handout, desk: Desk) -> Iterator[str]:
-    if_wanted = "" if plan.settings.query_size else "to go on, "
+def _next_steps(
+    plan: Plan, review: list[Sheet], handout: Handout, desk: Desk, may_stop: bool
+) -> Iterator[str]:
+    if may_stop and not plan.settings.train_on_held_out:
+        yield (
+            "to stop, train the final model: run again with "
+            "--params labelling.query_size=0,labelling.train_on_held_out=true"
+        )
+    if_wanted = "to go on, " if may_stop or not plan.settings.query_size else ""
     for where, n_rows in handout.open_rows.items():
         yield f"{if_wanted}label the {n_rows} open rows in {where}"
     # The new sheet may be saved by now, or not yet.

@@ -103,4 +103,4 @@ def report_round(plan: Plan, **parts: Any) -> tuple[Outcome, str]:
     outcome = describe_round(plan, **parts)
     # A report without scores would hide the last round's.
     has_page = outcome.changed and (plan.trains or not plan.ledger.rounds)
-    return outcome, render_page(outcome, plan.ledger) if has_page else ""
+    return outcome, render_page(outcome) if has_page else ""
