@@ -25,7 +25,7 @@ def assessed(n_held_out, errors, n_next=80):
     [
         (0, {80: 0}, "Go on: there is no score", "held_out_share"),
         (20, {80: 0}, "Go on, for now", "between 83.9% and 100.0%"),
-        (40, {80: 6, 160: 4}, "Go on, for now", "neither show that more labels help"),
+        (40, {80: 6, 160: 4}, "Go on, for now", "neither that more labels help"),
         (40, {80: 30, 160: 10}, "Go on: another round is worth it", "+50.0 points"),
         (100, {150: 30, 160: 20}, "Go on, for now", "No earlier model is small enough"),
         (60, {80: 3, 160: 3}, "Go on, for now", "95.0% on 60 held-out rows"),

@@ -67,6 +67,7 @@ def test_it_names_its_round_its_date_and_its_advice_and_loads_nothing(page):
     assert page.inner_text("time").startswith(f"{written:%Y-%m-%d}")
     assert page.inner_text("#advice").startswith("Stop, if 91% is good enough.")
     assert "say little about 67 of the 77 intents" in page.inner_text("#advice")
+    assert "cannot give 66 of the intents" in page.inner_text("#advice")
     assert page.locator("#scores td:first-child").all_inner_texts() == ["80", "160", "240"]
     assert [each.locator("circle").count() for each in page.locator(".curve").all()] == [3] * 4
     assert page.locator("#thresholds td").all_inner_texts()[:2] == ["0.00", "100"]

@@ -39,9 +39,10 @@ def advise(counts: Mapping[int, Mapping[str, np.ndarray]], n_next: int) -> Advic
     metric = next(name for name in n_rows if 2 * n_rows[name] >= max(n_rows.values()))
     if not (score := score_interval(counts[n_now][metric])):
         return UNMEASURED
+    gloss = " (intent and slots all right)" if metric == "frame_accuracy" else ""
     standing = (
-        f"{METRICS[metric]} is {score.value:.1%} on {n_rows[metric]} held-out rows, so on all "
-        f"your texts it is likely between {score.low:.1%} and {score.high:.1%}."
+        f"{METRICS[metric]}{gloss} is {score.value:.1%} on {n_rows[metric]} held-out rows, "
+        f"so on all your texts it is likely between {score.low:.1%} and {score.high:.1%}."
     )
     gains = {
         n: gain
@@ -88,8 +89,8 @@ def _unsure(score: Interval, reason: str) -> Advice:
     return Advice(
         True,
         "Go on, for now.",
-        f"{reason} These rows can neither show that more labels help, nor that the score is over "
-        f"{_GOOD_ENOUGH:.0%}; another round measures both better.",
+        f"{reason} These rows show neither that more labels help, nor that the score is over "
+        f"{_GOOD_ENOUGH:.0%}; another round adds rows to tell by.",
     )
 
 
