@@ -2,6 +2,9 @@
 
 import json
 import os
+import uuid
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import requests
@@ -9,10 +12,14 @@ import yaml
 
 from tests.support import answers, free_port, labelled, wait_until
 from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling.label_studio import results_of
+from viraal_pipeline.labelling import label_studio
 from viraal_pipeline.labelling.label_studio_api import LabelStudio
+from viraal_pipeline.labelling.label_studio_form import Form
+from viraal_pipeline.labelling.records import Batch, Question, row_id, text_key
+from viraal_pipeline.labelling.scheme import Scheme
 
 TOKEN = "0123456789abcdef0123456789abcdef01234567"
+GUESS = labelled("send 5€ to [Zoë](payee) now", "money/transfer")
 
 
 @pytest.fixture(scope="module")
@@ -34,12 +41,47 @@ def project_of(team, server):
     return server.find_project(f"VirAAL {team.store.name}")
 
 
+def results_of(row):
+    form = Form()
+    form.offer(Scheme().with_names_of([row]))
+    return form.results_of(row)
+
+
 def submit(server, task, row, **fields):
     annotation = {"result": results_of(row), **fields}
     return server.call("POST", f"/api/tasks/{task['id']}/annotations/", json=annotation)
 
 
-def log_in(browser, server):
+class Exchange:
+    """Pushes and pulls as a round does, with no store and no training."""
+
+    def __init__(self, server, config=None):
+        self.server, self.name = server, uuid.uuid4().hex[:8]
+        self.title = f"Ours {self.name}"
+        if config:
+            server.save_project(None, title=self.title, label_config=config)
+
+    @property
+    def project(self):
+        return self.server.find_project(self.title)
+
+    def pull(self):
+        return label_studio.pull(self.server, self.name, self.title, False)
+
+    def push(self, *guesses):
+        questions = [Question(replace(g, id=row_id(text_key(g.text))), False) for g in guesses]
+        batch = Batch(1, "label_studio", 0, tuple(questions))
+        ledger = SimpleNamespace(scheme=Scheme(), offered=Scheme().with_names_of(guesses))
+        label_studio.push(self.server, self.pull()[0], ledger, [(batch, q) for q in questions])
+        return list(self.server.tasks(self.project))
+
+    def labels(self):
+        rows = [answer.utterance for answer in self.pull()[1].answers]
+        return [(row.text, row.intent, row.slots) for row in rows]
+
+
+@pytest.fixture(scope="module")
+def page(browser, server):
     page = browser.new_page(viewport={"width": 1400, "height": 900})
     page.set_default_timeout(120_000)
     page.goto(f"{server.url}/user/login")
@@ -48,6 +90,11 @@ def log_in(browser, server):
     with page.expect_navigation():
         page.keyboard.press("Enter")
     return page
+
+
+def press_submit(page):
+    with page.expect_response(lambda r: "/annotations" in r.url and r.request.method == "POST"):
+        page.get_by_role("button", name="Submit").first.click()
 
 
 def test_rounds_go_through_the_server_over_several_pages(team, server):
@@ -107,7 +154,7 @@ SELECT = """([element, word]) => {
 }"""
 
 
-def test_a_span_after_an_emoji_survives_the_editor_both_ways(make_team, server, browser):
+def test_a_span_after_an_emoji_survives_the_editor_both_ways(make_team, server, page):
     first = labelled("👍🏽 send 5€ to [Zoë](payee) <b>now</b>", "transfer")
     second = labelled("👍🏽 send 5€ to [Zoe\u0308](payee) <b>now</b>!", "transfer")
     team = make_team([first])
@@ -116,7 +163,6 @@ def test_a_span_after_an_emoji_survives_the_editor_both_ways(make_team, server, 
     (team.workspace.root / "conf/base/label_scheme.yml").write_text(scheme)
     team.round(format="label_studio")
     project = project_of(team, server)
-    page = log_in(browser, server)
 
     def open_newest_task():
         task = list(server.tasks(project))[-1]
@@ -124,10 +170,6 @@ def test_a_span_after_an_emoji_survives_the_editor_both_ways(make_team, server, 
         text = page.locator(".lsf-htx-richtext")
         text.get_by_text("send 5€").wait_for()
         return text
-
-    def press_submit():
-        with page.expect_response(lambda r: "/annotations" in r.url and r.request.method == "POST"):
-            page.get_by_role("button", name="Submit").first.click()
 
     text = open_newest_task()
     page.locator(".lsf-label", has_text="payee").click()
@@ -138,12 +180,12 @@ def test_a_span_after_an_emoji_survives_the_editor_both_ways(make_team, server, 
     page.mouse.move(box["right"] - 1, middle, steps=5)
     page.mouse.up()
     page.locator("input[name=transfer]").click()
-    press_submit()
+    press_submit(page)
     (team.pool / "more.txt").write_text(second.text, encoding="utf-8")
     team.round({"fast": {"steps": 100}}, format="label_studio")
 
     assert open_newest_task().locator(".htx-highlight").first.inner_text() == "Zoe\u0308"
-    press_submit()
+    press_submit(page)
     team.round(format="label_studio")
 
     assert [(r.text, r.intent, r.slots) for r in team.ledger.labels.values()] == [
@@ -151,17 +193,15 @@ def test_a_span_after_an_emoji_survives_the_editor_both_ways(make_team, server, 
     ]
 
 
-def test_a_personal_access_token_works_too(team, server):
+def test_a_personal_access_token_works_too(server):
     for old in server.call("GET", "/api/token/"):  # the server allows one at a time
         headers = {"Authorization": f"Token {TOKEN}"}
         requests.post(
             f"{server.url}/api/token/blacklist/", {"refresh": old["token"]}, headers=headers
         )
-    connect(team, server.url, server.call("POST", "/api/token/")["token"])
+    token = server.call("POST", "/api/token/")["token"]
 
-    team.round(format="label_studio", query_size=3)
-
-    assert len(list(server.tasks(project_of(team, server)))) == 3
+    assert len(Exchange(LabelStudio({"url": server.url, "token": token})).push(GUESS)) == 1
 
 
 @pytest.mark.parametrize("token", ["f" * 40, "not.a.token"])
@@ -212,3 +252,136 @@ def test_giving_up_first_takes_in_submitted_work_but_needs_no_server(team, serve
     connect(team, f"http://127.0.0.1:{free_port()}")
     printed = team.round(give_up=True, query_size=0)
     assert "Returned 5 open rows" in printed and "was not taken in" in printed
+
+
+def test_a_correction_is_taken_in_with_no_task_open_and_no_format_named(team, server):
+    connect(team, server.url)
+    title = f"Named once {uuid.uuid4().hex}"
+    team.round(format="label_studio", query_size=2, held_out_share=0, project=title)
+    project = server.find_project(title)
+    rows = {task["id"]: team.gold[task["data"]["text"]] for task in server.tasks(project)}
+    for id_, row in rows.items():
+        annotation = submit(server, {"id": id_}, row)
+    team.round(query_size=0)
+    assert len(team.ledger.labels) == 2 and not list(team.ledger.open_questions())
+
+    corrected = {"result": results_of(replace(row, intent="corrected"))}
+    server.call("PATCH", f"/api/annotations/{annotation['id']}/", json=corrected)
+    server.save_project(project, title=f"Renamed {uuid.uuid4().hex}")
+    team.round(query_size=0, train_on_held_out=True)
+
+    assert team.ledger.labels[text_key(row.text)].intent == "corrected"
+    assert len(team.ledger.rounds) == 2
+
+    server.save_project(project, description="")  # now nothing shows that it is ours
+    with pytest.raises(InputError, match=r"has no project.*labelling\.project.*left_label_studio"):
+        team.round(query_size=0)
+
+
+def test_a_team_that_has_left_says_so_once_and_needs_no_server(team):
+    question = Question(labelled(next(iter(team.gold))), False)
+    team.store.create()
+    team.store.add_batch(Batch(1, "label_studio", 0, (question,)))
+    with pytest.raises(InputError, match="set `left_label_studio: true` under `labelling`"):
+        team.round()
+
+    parameters = team.workspace.root / "conf/base/parameters.yml"
+    left = "\nlabelling:\n  left_label_studio: true\n"
+    parameters.write_text(parameters.read_text().replace("\nlabelling:\n", left))
+
+    printed = team.round()
+    assert "Returned 1 open rows" in printed and "batch_002.xlsx" in printed
+    assert "Nothing new" in team.round()
+    with pytest.raises(InputError, match="left_label_studio is true"):
+        team.round(format="label_studio")
+
+
+def test_work_in_an_earlier_project_is_still_pulled_and_its_open_tasks_move(server):
+    exchange = Exchange(server)
+    done, _ = exchange.push(GUESS, labelled("hello"))
+    exchange.title += " again"
+    submit(server, done, GUESS)
+
+    project, pulled = exchange.pull()
+
+    assert (project.saved, pulled.open_in, len(pulled.answers)) == (None, {}, 1)
+
+
+TEXT = '<Text name="text" value="$text"/>'
+CONFIGS = {
+    "empty": "<View></View>",
+    "taxonomy": f"""<View>{TEXT}<Taxonomy name="intent" toName="text">
+        <Choice value="money"><Choice value="transfer"/></Choice></Taxonomy></View>""",
+    "other names": """<View><!-- ours --><Text name="history" value="Earlier messages: none"/><View>
+        <Labels name="entities" toName="chat"><Label value="Who" alias="payee"/></Labels></View>
+        <Text name="chat" value="$message"/><Choices name="topic" toName="chat" choice="multiple">
+        <Choice value="Send money" alias="money/transfer"/></Choices></View>""",
+    "dialogue": """<View><ParagraphLabels name="kind" toName="turns"><Label value="payee"/>
+        </ParagraphLabels><Paragraphs name="turns" value="$turns" layout="dialogue"/>
+        <Choices name="intent" toName="turns"><Choice value="hello"/></Choices></View>""",
+    "spans alone": f"""<View>{TEXT}<Taxonomy name="intent" toName="text" labeling="true">
+        <Choice value="payee"/></Taxonomy></View>""",
+}
+
+
+@pytest.mark.parametrize("kind", CONFIGS)
+def test_a_project_made_in_its_own_interface_shows_the_guess_and_gives_it_back(server, page, kind):
+    exchange = Exchange(server, CONFIGS[kind])
+    [task] = exchange.push(GUESS)
+    project = exchange.project
+
+    page.goto(f"{server.url}/projects/{project['id']}/data?task={task['id']}")
+    assert page.locator(".htx-highlight").first.inner_text() == "Zoë"
+    press_submit(page)
+
+    assert exchange.labels() == [(GUESS.text, GUESS.intent, GUESS.slots)]
+    assert project["label_config"].count("transfer") == project["label_config"].count("payee") == 1
+    assert ("<!-- ours -->" in project["label_config"]) == (kind == "other names")
+
+
+def test_a_list_that_the_team_adds_is_named_and_never_taken_for_the_intent(server):
+    exchange = Exchange(server, CONFIGS["other names"])
+    both = replace(GUESS, intent="hello#money/transfer")
+    first, second = exchange.push(both, labelled("hi"))
+    urgent = '<Choices name="urgent" toName="chat"><Choice value="yes"/></Choices></View>'
+    config = exchange.project["label_config"].removesuffix("</View>") + urgent
+    server.save_project(exchange.project, label_config=config)
+    yes = {"from_name": "urgent", "to_name": "chat", "type": "choices"}
+    yes["value"] = {"choices": ["yes"]}
+    for task, results in ((first, [yes, *first["predictions"][0]["result"]]), (second, [yes])):
+        server.call("POST", f"/api/tasks/{task['id']}/annotations/", json={"result": results})
+
+    assert exchange.labels() == [(both.text, both.intent, both.slots)]
+    assert "2 answers under `urgent` are not read" in exchange.pull()[1].warnings[0]
+
+
+def test_a_config_that_is_unclear_is_refused_with_advice_that_works(server):
+    lists = "".join(
+        f'<Choices name="{name}" toName="text"><Choice value="x"/></Choices>' for name in "ab"
+    )
+    exchange = Exchange(server, f"<View>{TEXT}{lists}</View>")
+    with pytest.raises(InputError, match=r'which of a, b is the intent.*viraal="intent".*settings'):
+        exchange.pull()
+
+    marked = lists.replace('name="b"', 'name="b" viraal="intent"')
+    server.save_project(exchange.project, label_config=f"<View>{TEXT}{marked}</View>")
+
+    assert exchange.push(GUESS)[0]["predictions"][0]["result"][-1]["from_name"] == "b"
+    with pytest.raises(InputError, match="it shows <Image>, and messages need a <Text"):
+        Exchange(server, '<View><Image name="image" value="$image"/></View>').pull()
+
+
+@pytest.mark.parametrize(
+    ("tag", "reason"),
+    [
+        ('<Text name="customer" value="$customer"/>', '"customer" key is expected in task data'),
+        ('<Table name="table" value="$text"/>', "expects the following types"),
+    ],
+)
+def test_the_servers_reason_for_a_refusal_is_given_without_the_texts(server, tag, reason):
+    exchange = Exchange(server, f"<View>{TEXT}{tag}</View>")
+
+    with pytest.raises(InputError, match=reason) as refusal:
+        exchange.push(labelled('Okafor\'s "PIN" {is} \\ 4711\nand\u200b secret'))
+
+    assert not [word for word in ("Okafor", "4711", "secret") if word in refusal.value.message]

@@ -38,7 +38,8 @@ class Outcome:
         """What one score for all intents and slots would hide."""
         if not (self.assessment and self.assessment.scores):
             return
-        offered = self.plan.ledger.offered
+        ledger = self.plan.ledger
+        offered = ledger.offered
         for kind, names in (("intent", offered.intents), ("slot", offered.slots)):
             results = self.assessment.results[kind]
             for name in self.assessment.weakest(kind)[:1]:
@@ -54,6 +55,8 @@ class Outcome:
                     f"The scores say little about {n_unjudged} of the {len(names)} {kind}s, "
                     f"with under {ENOUGH_EXAMPLES} held-out examples each."
                 )
+        if n_unlearnt := len(offered.intents.keys() - {row.intent for row in ledger.training}):
+            yield f"The model cannot give {n_unlearnt} of the intents: they have no training label."
 
     @property
     def on_confidence(self) -> str:
@@ -110,7 +113,8 @@ def describe_round(
         f"{typo}. If they are one, merge them in the label scheme."
         for typo in ledger.scheme.likely_typos(ledger.labels.values())
     ]
-    if plan.project and not ledger.offered.slots:
+    has_tasks = any("://" in where for where in handout.open_rows)
+    if plan.project and has_tasks and not (plan.project.has_slots or ledger.offered.slots):
         warnings.append(
             "Label Studio offers no slot. For slots, list them in the label scheme first."
         )
@@ -137,7 +141,7 @@ def _news(plan: Plan, sample: Sample | None, handout: Handout) -> Iterator[str]:
             f"{n_held_out} are held out, and {ledger.n_skipped} were skipped."
         )
     if plan.n_withdrawn:
-        yield f"A skip withdrew the labels of {plan.n_withdrawn} texts."
+        yield f"The labels of {plan.n_withdrawn} texts were withdrawn."
     if plan.n_given_up:
         yield f"Returned {plan.n_given_up} open rows to the pool."
     if plan.trains and plan.settings.train_on_held_out and n_held_out:
@@ -159,7 +163,7 @@ def _next_steps(
     if may_stop and not plan.settings.train_on_held_out:
         yield (
             "to stop, train the final model: run again with "
-            "--params labelling.query_size=0,labelling.train_on_held_out=true"
+            "`--params labelling.query_size=0,labelling.train_on_held_out=true`"
         )
     if_wanted = "to go on, " if may_stop or not plan.settings.query_size else ""
     for where, n_rows in handout.open_rows.items():
@@ -168,7 +172,10 @@ def _next_steps(
     to_check = Counter(pending_reviews(desk.to_review, plan.ledger).values())
     to_check |= Counter({desk.to_review / sheet.name: len(sheet.rows) for sheet in review})
     for path, n_rows in sorted(to_check.items()):
-        yield f"check the {n_rows} labels in {os.path.relpath(path)} (a skip withdraws one)"
+        yield (
+            f"check the {n_rows} labels in {os.path.relpath(path)} "
+            "(`withdraw` under `done` takes one away)"
+        )
     if to_check or not all("://" in where for where in handout.open_rows):
         folder = os.path.relpath(plan.handed_in.folder)
         yield f"put x under `done` in each finished row, save the sheet in {folder}, and run again"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from viraal_pipeline.errors import InputError
 from viraal_pipeline.hashing import digest
 from viraal_pipeline.labelling import label_studio
 from viraal_pipeline.labelling.desk import Desk
@@ -11,9 +12,15 @@ from viraal_pipeline.labelling.intake import take_answers
 from viraal_pipeline.labelling.label_studio_api import LabelStudio, Unreachable
 from viraal_pipeline.labelling.ledger import Ledger
 from viraal_pipeline.labelling.records import Round
+from viraal_pipeline.labelling.round_models import RoundModel
 from viraal_pipeline.labelling.scheme import Scheme
 from viraal_pipeline.labelling.settings import Labelling
 from viraal_pipeline.training.recipes import ModelSettings
+
+_HOW_TO_LEAVE = (
+    "Every round looks there for corrections; if your team has left it for good, set "
+    "`left_label_studio: true` under `labelling` in conf/base/parameters.yml"
+)
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,7 @@ class Plan:
     n_withdrawn: int
     n_given_up: int
     warnings: list[str]
-    project: str | None  # its title, if Label Studio takes part
+    project: label_studio.Project | None  # if Label Studio takes part
     in_project: frozenset[str]  # the keys of the open tasks there
     round: Round  # the one to train, or else the last one
     trains: bool
@@ -41,24 +48,17 @@ def take_in(
     settings: Labelling,
     model: ModelSettings,
 ) -> Plan:
-    store, before = desk.store, Ledger(desk.store, scheme)
-    project, pulled, warnings = None, HandedIn(Path()), list(handed_in.warnings)
-    awaited = {batch.format for batch, _ in before.open_questions()}
-    if "label_studio" in (settings.format, *awaited):
-        title = settings.project or f"VirAAL {store.name}"
-        is_leaving = settings.give_up and settings.format != "label_studio"
-        project = None if is_leaving else title
-        try:
-            pulled.add(LABEL_STUDIO, label_studio.pull(server, title))
-        except Unreachable as error:
-            if not is_leaving:  # giving up works without the server, for a team that has left it
-                raise
-            warnings.append(f"Work submitted in Label Studio was not taken in. {error.message}")
+    store = desk.store
+    project, pulled = _pull(server, store.name, Ledger(store, scheme), settings)
     intake = take_answers(store, scheme, handed_in, pulled)
 
     ledger = intake.ledger
-    warnings += intake.warnings
-    given_up = [batch.number for batch, _ in ledger.open_questions()] if settings.give_up else []
+    warnings = [*handed_in.warnings, *pulled.warnings, *intake.warnings]
+    given_up = [
+        batch.number
+        for batch, _ in ledger.open_questions()
+        if settings.give_up or (settings.left_label_studio and batch.format == "label_studio")
+    ]
     if given_up:
         store.give_up(set(given_up))
         ledger = Ledger(store, scheme)
@@ -69,7 +69,11 @@ def take_in(
         [settings.train_on_held_out, settings.seed],
     )
     last = ledger.rounds[-1] if ledger.rounds else Round(0, "")
-    is_current = last.state == state and desk.has_model and desk.round_model(last.number).exists()
+    is_current = (
+        last.state == state
+        and desk.has_model
+        and RoundModel.is_whole(desk.round_model(last.number))
+    )
     trains = bool(ledger.training) and not is_current
     return Plan(
         settings,
@@ -86,3 +90,28 @@ def take_in(
         trains,
         asks=settings.query_size > 0 and ledger.wants_batch(settings.query_size),
     )
+
+
+def _pull(
+    server: LabelStudio, store_name: str, ledger: Ledger, settings: Labelling
+) -> tuple[label_studio.Project | None, HandedIn]:
+    """Whatever the next batch's format: a task may be corrected long after it was done."""
+    nothing, is_chosen = HandedIn(Path()), settings.format == "label_studio"
+    if settings.left_label_studio and is_chosen:
+        raise InputError(
+            "labelling.format is label_studio, but labelling.left_label_studio is true"
+        )
+    has_answers = any(a.source == LABEL_STUDIO for said in ledger.history.values() for a in said)
+    was_used = has_answers or any(batch.format == "label_studio" for batch in ledger.batches)
+    if settings.left_label_studio or not (is_chosen or was_used):
+        return None, nothing
+    try:
+        return label_studio.pull(server, store_name, settings.project, has_answers)
+    except Unreachable as error:
+        if is_chosen:
+            raise
+        message = f"{error.message}. {_HOW_TO_LEAVE}"
+        if not settings.give_up:
+            raise InputError(message) from None
+        nothing.warnings.append(f"Work submitted in Label Studio was not taken in. {message}")
+        return None, nothing

@@ -75,11 +75,11 @@ def assess_round(plan: Plan, trained: Any, desk: Desk) -> Any:
 
 def find_labels_to_review(plan: Plan, trained: Any, desk: Desk) -> tuple[list[Sheet], list[Sheet]]:
     """List the conflicts, and the labels most likely to be wrong."""
-    if not plan.trains:
+    if not (plan.trains or plan.n_new):  # an answer may wait for review, and change no label
         return [], []
     from viraal_pipeline.labelling.doubts import find_doubts
 
-    doubts = find_doubts(trained.learner) if plan.settings.review_size else []
+    doubts = find_doubts(trained.learner) if plan.trains and plan.settings.review_size else []
     sheet = review_sheet(plan, [doubt.suggestion for doubt in doubts], desk.to_review)
     return ([sheet], [sheet]) if sheet else ([], [])
 
