@@ -29,6 +29,7 @@ def is_killed_at(step, action, leave_out=()):
     class Watched(sqlite3.Connection):
         def __init__(self, *arguments, **options):
             super().__init__(*arguments, **options)
+            super().execute("PRAGMA cache_size = 1")  # so that unfinished work reaches the file
             self.set_trace_callback(take_step)
 
         def execute(self, statement, *values):

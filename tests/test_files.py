@@ -88,3 +88,13 @@ def test_a_write_that_fails_leaves_nothing(tmp_path):
         raise ZeroDivisionError
 
     assert names(tmp_path) == []
+
+
+def test_the_same_kills_do_tear_a_plain_write(tmp_path):
+    target = tmp_path / "out/a.txt"
+    target.parent.mkdir()
+    target.touch()
+
+    kills = after_each_kill(target.parent, lambda: write_in_two_goes(target))
+
+    assert [target.read_text() for _ in kills] == ["", "new ", "new text"]

@@ -65,8 +65,8 @@ def _locked_folder_in(parent: Path) -> Iterator[Path]:
                 make_folder(folder)
                 lock = Path(stack.enter_context(_lock_of(folder)).lock_file)
                 lock.stat()
-            except (Timeout, FileNotFoundError):  # not yet locked, it was taken for dead
-                if tries_left:
+            except (Timeout, FileNotFoundError, FileExistsError):
+                if tries_left:  # not yet locked, it was taken for dead
                     continue
                 raise
             for path in (folder, lock):
