@@ -111,6 +111,13 @@ def test_predict_numbers_a_files_lines_as_it_does_standard_input(tmp_path, name)
     assert printed == viraal("predict", QUICK_MODEL, input="a\n\nb\n").stdout
 
 
+def test_predict_answers_standard_input_up_to_a_bad_byte():
+    result = viraal("predict", QUICK_MODEL, input=b"a\rb\r\nc\ncaf\xe9\nd\n")
+
+    assert [json.loads(line)["text"] for line in result.stdout.splitlines()] == ["a", "b", "c"]
+    assert result.exit_code == 1 and "standard input: line 4 is not utf-8 text" in result.stderr
+
+
 @pytest.mark.parametrize(("name", "line"), [("a.txt", "%s\n"), ("a.jsonl", '{"text": "%s"}\n')])
 def test_predict_takes_no_more_memory_for_a_longer_file(tmp_path, monkeypatch, name, line):
     monkeypatch.setattr(predict, "_TEXTS_AT_ONCE", 100)

@@ -2,19 +2,18 @@
 
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import closing, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from io import BufferedIOBase
-from itertools import islice
 from pathlib import Path
-from typing import cast
+from typing import BinaryIO, cast
 
 import click
 
 from viraal_pipeline.commands.read_options import read_options
 from viraal_pipeline.commands.reading import EXISTING, read
 from viraal_pipeline.corpus.formats import ReadOptions, json_files
-from viraal_pipeline.corpus.formats.pipes import arrived_lines, is_pipe
+from viraal_pipeline.corpus.formats.pipes import HUGE_LINE, arrived_lines, is_pipe
 from viraal_pipeline.corpus.formats.registry import named_format
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.errors import InputError
@@ -42,25 +41,29 @@ def _batches(file: Path, options: ReadOptions) -> Iterator[list[Utterance]]:
     if (stdin or is_pipe(file)) and named_format(name, options.format) == "lines":
         if options.text_column or options.keep_column:
             raise InputError(f"{name}: plain lines have no columns; name the format with --from")
-        with nullcontext(stdin) if stdin else file.open("rb") as pipe:
-            yield from _live_batches(name, pipe, options)
+        pipe = getattr(stdin, "raw", stdin) if stdin else file.open("rb", buffering=0)
+        yield from _live_batches(name, cast(BinaryIO, pipe), options)
     else:
         rows = read(name, options.without_labels(), keep_unusable=True, stream=stdin)
-        with closing(rows):  # so that a pipe's copy is deleted at once
-            while batch := list(islice(rows, _TEXTS_AT_ONCE)):
-                yield batch
+        with closing(rows):
+            yield from _file_batches(rows)
 
 
-def _live_batches(
-    name: Path, pipe: BufferedIOBase, options: ReadOptions
-) -> Iterator[list[Utterance]]:
+def _file_batches(rows: Iterable[Utterance]) -> Iterator[list[Utterance]]:
+    batch: list[Utterance] = []
+    for row in rows:
+        batch.append(row)
+        if len(batch) == _TEXTS_AT_ONCE or len(row.text) > HUGE_LINE:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def _live_batches(name: Path, pipe: BinaryIO, options: ReadOptions) -> Iterator[list[Utterance]]:
     first = 1
-    try:
-        for lines in arrived_lines(pipe, options.encoding, _TEXTS_AT_ONCE):
-            if first == 1 and not options.format and json_files.recognises(lines[0]):
-                click.echo(f"{name}: read as plain lines; for JSON, add --from jsonl", err=True)
-            yield [Utterance(str(number), line) for number, line in enumerate(lines, first)]
-            first += len(lines)
-    except UnicodeError:
-        encoding = options.encoding.removesuffix("-sig")
-        raise InputError(f"{name} is not {encoding} text; use --encoding") from None
+    for lines in arrived_lines(pipe, options.encoding, name, _TEXTS_AT_ONCE):
+        if first == 1 and not options.format and json_files.recognises(lines[0]):
+            click.echo(f"{name}: read as plain lines; for JSON, add --from jsonl", err=True)
+        yield [Utterance(str(number), line) for number, line in enumerate(lines, first)]
+        first += len(lines)

@@ -1,6 +1,9 @@
 import io
 import os
+import subprocess
+import sys
 import tempfile
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
@@ -8,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from viraal_pipeline.commands.convert import convert
-from viraal_pipeline.corpus.formats import pipes, read_corpus, write_corpus
+from viraal_pipeline.corpus.formats import decoding, pipes, read_corpus, write_corpus
 from viraal_pipeline.corpus.formats.registry import WRITERS
 from viraal_pipeline.errors import InputError
 
@@ -27,7 +30,7 @@ def piped(tmp_path, monkeypatch):
 
     yield piped
     os.close(reader)
-    assert not list(scratch.glob("viraal-*"))  # the copy held users' text
+    assert not list(scratch.glob("tmp*"))  # the copy held users' text
 
 
 @pytest.mark.parametrize("format", [*WRITERS, "parquet"])
@@ -65,14 +68,72 @@ def test_convert_puts_no_file_in_the_place_of_a_pipe(save, tmp_path):
     assert "OUT is a pipe" in result.stderr and target.is_fifo()
 
 
+def test_a_kill_leaves_no_copy_of_a_pipe(tmp_path):
+    code = "from viraal_pipeline import read_corpus; read_corpus('/dev/stdin')"
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(
+        [sys.executable, "-c", code], stdin=subprocess.PIPE, env=environment
+    ) as run:
+        run.stdin.write(b"my password is hunter2\n" * 50_000)  # returns once it is being copied
+        run.stdin.flush()
+        run.kill()
+
+    assert run.returncode == -9 and not list(tmp_path.iterdir())
+
+
+class Trickle(io.BytesIO):
+    def read1(self, size=-1):
+        return super().read1(3)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_lines_survive_a_read_that_ends_inside_a_character(encoding, monkeypatch):
-    monkeypatch.setattr(pipes, "_BYTES_AT_ONCE", 3)
-    stream = io.BytesIO("明天 Zoë\r\n\nno ending".encode(encoding))
+def test_lines_survive_a_read_that_ends_inside_a_character_or_an_ending(encoding):
+    stream = Trickle("明天 Zoë\r\n\nold\rMac\r\r\nno ending".encode(encoding))
 
-    batches = pipes.arrived_lines(stream, encoding, 10)
+    batches = pipes.arrived_lines(stream, encoding, "pipe", 10)
 
-    assert [line for batch in batches for line in batch] == ["明天 Zoë", "", "no ending"]
+    lines = [line for batch in batches for line in batch]
+    assert lines == ["明天 Zoë", "", "old", "Mac", "", "no ending"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "bad"), [("utf-8", b"\xe9 "), ("cp1252", b"\x81"), ("utf-16-le", b"\x00\xdc")]
+)
+def test_the_lines_above_a_bad_byte_arrive_and_its_line_is_named(encoding, bad):
+    stream, lines = io.BytesIO(("Zoë\n" * 3000).encode(encoding) + bad + b"more"), []
+
+    with pytest.raises(InputError, match=f"pipe: line 3001 is not {encoding} text"):
+        for batch in pipes.arrived_lines(stream, encoding, "pipe", 1024):
+            lines += batch
+
+    assert lines == ["Zoë"] * 3000
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.tsv", "a.jsonl", "a.iob", "a.conll"])
+def test_a_huge_line_is_refused_without_being_held(name, save, monkeypatch):
+    monkeypatch.setattr(decoding, "MAX_LINE_LENGTH", 10_000)
+    path = save(name, "text\n" + "x " * 10**7)
+    tracemalloc.start()
+
+    with pytest.raises(InputError, match="line 2 is over the limit of 10,000 characters"):
+        read_corpus(path)
+
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 10**6
+
+
+def test_the_limit_spares_a_line_of_just_that_length_and_minified_json(read, monkeypatch):
+    monkeypatch.setattr(decoding, "MAX_LINE_LENGTH", 5)
+
+    assert [row[0] for row in read("a.txt", "12345\r\nb")] == ["12345", "b"]
+    assert read("a.json", '[{"text": "hello"}]') == [("hello", None, None)]
+
+
+def test_long_lines_do_not_pile_up_in_a_batch():
+    stream = io.BytesIO((b"x" * 200_000 + b"\n") * 3)
+
+    assert [len(batch) for batch in pipes.arrived_lines(stream, "utf-8", "pipe", 9)] == [1, 1, 1]
 
 
 def test_a_fast_writer_fills_batches_larger_than_its_pipe(monkeypatch):
@@ -85,6 +146,6 @@ def test_a_fast_writer_fills_batches_larger_than_its_pipe(monkeypatch):
 
     with ThreadPoolExecutor() as thread, os.fdopen(reader, "rb") as pipe:
         thread.submit(write)
-        sizes = [len(batch) for batch in pipes.arrived_lines(pipe, "utf-8", 1024)]
+        sizes = [len(batch) for batch in pipes.arrived_lines(pipe, "utf-8", "pipe", 1024)]
 
     assert sizes == [1024, 1024, 452]

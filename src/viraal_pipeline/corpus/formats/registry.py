@@ -14,11 +14,12 @@ from viraal_pipeline.corpus.formats import (
     native,
     parquet,
     plain,
-    rasa_yaml,
+    platforms,
     seq_folder,
     tables,
     xlsx,
 )
+from viraal_pipeline.corpus.formats.platforms import rasa_writer
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import Source
 from viraal_pipeline.corpus.utterance import Utterance
@@ -29,21 +30,17 @@ Reader = Callable[[Source], Iterator[Row]]
 Writer = Callable[[Iterable[Utterance], Path, Counter[str]], None]
 
 
-def _read_rasa(source: Source) -> Iterator[Row]:
-    return (json_files.read if source.path.suffix.lower() == ".json" else rasa_yaml.read)(source)
-
-
 READERS: dict[str, Reader] = {
     "lines": plain.read,
     "csv": delimited.read,
     "tsv": delimited.read,
     "xlsx": xlsx.read,
     "parquet": parquet.read,
-    **dict.fromkeys(("jsonl", "json", "doccano", "label_studio"), json_files.read),
+    **dict.fromkeys(("jsonl", "json", "doccano", "label_studio", "prodigy"), json_files.read),
     "iob": iob.read,
     "seq": seq_folder.read,
     "conll": conll.read,
-    "rasa": _read_rasa,
+    **dict.fromkeys(platforms.NAMES, platforms.read),
 }
 WRITERS: dict[str, Writer] = {
     "jsonl": native.write,
@@ -52,7 +49,7 @@ WRITERS: dict[str, Writer] = {
     "xlsx": partial(tables.write_utterances, xlsx.write),
     "iob": iob.write,
     "conll": conll.write,
-    "rasa": rasa_yaml.write,
+    "rasa": rasa_writer.write,
 }
 # Suffixes, and other names that people give a format.
 _ALIASES = {
@@ -66,12 +63,25 @@ _ALIASES = {
 
 def reader_for(source: Source) -> Reader:
     given = source.options.format
-    if not given and seq_folder.recognises(source.path):
+    if not given and _is_seq(source.path):
         return seq_folder.read
+    if not given and platforms.recognises(source.path):
+        return platforms.read
     name = named_format(source.path, given)
-    if not given and name in ("lines", "tsv", "iob") and source.file.is_file():
+    if not given and name in ("lines", "tsv", "iob"):
         name = _by_content(source) or name
     return READERS[name]
+
+
+def files_of(path: Path) -> list[Path]:
+    """What reading `path` reads."""
+    if _is_seq(path):
+        return seq_folder.files_of(path)
+    return platforms.files_in(path) if path.is_dir() else [path]
+
+
+def _is_seq(path: Path) -> bool:
+    return seq_folder.recognises(path / "seq.in" if path.is_dir() else path)
 
 
 def named_format(path: Path, given: str | None) -> str:

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from io import SEEK_END, BufferedReader, RawIOBase
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, Any, BinaryIO
 
 from viraal_pipeline.corpus.formats import decoding
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
@@ -33,6 +33,31 @@ def is_usable(text: str) -> bool:
     return len(text) <= MAX_TEXT_LENGTH and bool(text.strip())
 
 
+class _Pass(RawIOBase):
+    """A position of its own in a file that has no name to be opened again by."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._position = file, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._file.seek(self._position)
+        self._position = self._file.seek(offset, whence)
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.seek(self._position)
+        chunk = self._file.read(len(buffer))
+        buffer[: len(chunk)] = chunk
+        self._position += len(chunk)
+        return len(chunk)
+
+
 @dataclass
 class Source:
     path: Path
@@ -41,16 +66,15 @@ class Source:
     faults: list[str] = field(default_factory=list)
     has_columns: bool = False  # so that `keep_column` applies
     keep_unusable: bool = False  # blank texts are rows too, and so need ids of their own
-    copy: Path | None = None  # of a pipe
-
-    @property
-    def file(self) -> Path:
-        """What to open. `path` is what to call it."""
-        return self.copy or self.path
+    copy: IO[bytes] | None = None  # of a pipe or a file in a zip, where `path` is only a name
 
     def open(self) -> BinaryIO:
         """The bytes, from their start. Several passes may be under way at once."""
-        return self.file.open("rb")
+        return self.path.open("rb") if self.copy is None else BufferedReader(_Pass(self.copy))
+
+    def part(self, path: Path, copy: IO[bytes] | None = None) -> "Source":
+        """One file of an export, whose faults and notices are the whole's."""
+        return replace(self, path=path, copy=copy)
 
     def text(self, at_most: int = -1) -> str:
         """For a format that is read whole, whose lines may be of any length; or only its start."""
@@ -67,22 +91,12 @@ class Source:
         for count, (number, line) in enumerate(filled, 1):
             yield f"line {number}", str(count), line
 
-    def first_undecodable(self) -> str:
-        # UTF-16 refuses a file without its byte-order mark, whatever `errors` says.
-        with (
-            suppress(UnicodeError, OSError),
-            self.file.open(encoding=self.options.encoding, errors="replace") as file,
-        ):
-            for number, line in enumerate(file, 1):
-                if "\ufffd" in line:
-                    return f"line {number}"
-        return "it"
-
     def refusal(self, cause: str) -> InputError:
         return InputError(f"{self.path}: {cause}")
 
     def limit_size(self, megabytes: int, size: int | None = None, what: str = "the file") -> None:
-        size = self.file.stat().st_size if size is None else size
+        if size is None:
+            size = self.path.stat().st_size if self.copy is None else self.copy.seek(0, SEEK_END)
         if size > megabytes * 10**6:
             raise self.refusal(
                 f"{what} has {size / 10**6:,.0f} MB, over the limit of {megabytes:,} MB; split it"

@@ -44,7 +44,7 @@ def read(source: Source) -> Iterator[Row]:
 
 def _records(source: Source) -> Iterator[Record]:
     try:
-        with source.file.open("rb") as file:
+        with source.open() as file:
             unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
             source.limit_size(MAX_UNPACKED_XLSX_SIZE, unpacked, "unpacked, the workbook")
             with warnings.catch_warnings(action="ignore"):  # about styles, which we do not read

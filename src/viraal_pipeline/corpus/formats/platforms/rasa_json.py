@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from viraal_pipeline.corpus.formats import native, rasa_entities
+from viraal_pipeline.corpus.formats import native
 from viraal_pipeline.corpus.formats.cells import as_text
+from viraal_pipeline.corpus.formats.platforms import rasa_entities
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import Labels, Source
 
@@ -38,7 +39,8 @@ def read(source: Source, content: Any) -> Iterator[Row]:
 
 
 def _labels(text: str, example: dict[str, Any], notices: Counter[str]) -> Labels:
-    intent, entities = as_text(example.get("intent")), example.get("entities") or []
+    intent = rasa_entities.unescaped_intent(as_text(example.get("intent")))
+    entities = example.get("entities") or []
     if not isinstance(entities, list):
         raise ValueError("`entities` must be a list")
     spans = []

@@ -1,4 +1,4 @@
-"""Rasa's entities as slots. With a role or a group, the slot's name is `@role#group.entity`.
+"""Rasa's names as ours. With a role or a group, an entity's slot is `@role#group.entity`.
 
 The `@` tells a role from an entity with a dot in its name, such as ATIS's `fromloc.city_name`.
 """
@@ -6,10 +6,13 @@ The `@` tells a role from an entity with a dot in its name, such as ATIS's `from
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from viraal_pipeline.corpus.formats.cells import as_text
-from viraal_pipeline.corpus.utterance import Span, Utterance
+from viraal_pipeline.corpus.formats.rows import Row
+from viraal_pipeline.corpus.formats.source import Source
+from viraal_pipeline.corpus.utterance import Span
 
 _ANNOTATION = re.compile(
     r"\[(?P<value>[^\[\]]+)\](?:\((?P<short>[^()]+)\)|(?P<json>\{[^{}]*\}|\[\s*\{[^\[\]]*\}\s*\]))"
@@ -22,12 +25,43 @@ def slot_name(entity: Any, covered: str, notices: Counter[str]) -> str:
         raise ValueError("an entity has no name")
     if entity.get("value", covered) != covered:
         notices["synonym values not used"] += 1
-    role, group = (
-        as_text(entity.get(key)).replace(".", "%2E").replace("#", "%23")
-        for key in ("role", "group")
-    )
-    name = as_text(entity["entity"])
+    return qualified(*(as_text(entity.get(key)) for key in ("entity", "role", "group")))
+
+
+def qualified(name: str, role: str, group: str = "") -> str:
+    role, group = (part.replace(".", "%2E").replace("#", "%23") for part in (role, group))
     return f"@{role}{group and '#'}{group}.{name}" if role or group else name
+
+
+def entity_of(name: str) -> dict[str, str]:
+    """The reverse of `qualified`."""
+    if not (match := _QUALIFIED.fullmatch(name)):
+        return {"entity": name}
+    return {"entity": match["entity"]} | {
+        key: match[key].replace("%2E", ".").replace("%23", "#")
+        for key in ("role", "group")
+        if match[key]
+    }
+
+
+def escaped_intent(name: str) -> str:
+    """Rasa allows one `/`, between two names: `faq/hours`."""
+    head, slash, tail = name.partition("/")
+    return head + (slash if head and tail else slash and "%2F") + tail.replace("/", "%2F")
+
+
+def unescaped_intent(name: str) -> str:
+    plain = name.replace("%2F", "/")
+    return plain if escaped_intent(plain) == name else name
+
+
+def row(source: Source, place: str, id: str, intent: str, example: str) -> Iterator[Row]:
+    """The row of an example with its entities marked, or else a fault."""
+    text, intent = _ANNOTATION.sub(r"\g<value>", example), unescaped_intent(intent)
+    try:
+        yield source.row(place, id, text, lambda: (intent, parse(example, source.notices)[1]))
+    except ValueError as error:
+        source.fault(place, error)
 
 
 def parse(example: str, notices: Counter[str]) -> tuple[str, list[Span]]:
@@ -41,18 +75,6 @@ def parse(example: str, notices: Counter[str]) -> tuple[str, list[Span]]:
     return text + example[position:], spans
 
 
-def without_annotations(example: str) -> str:
-    return _ANNOTATION.sub(r"\g<value>", example)
-
-
-def render(utterance: Utterance) -> str:
-    example, position = "", 0
-    for span in utterance.slots or ():
-        before, value = utterance.text[position : span.start], utterance.text[span.start : span.end]
-        example, position = f"{example}{before}[{value}]{_annotation(span.label)}", span.end
-    return example + utterance.text[position:]
-
-
 def _entities(match: re.Match[str]) -> list[Any]:
     if match["short"]:
         name, _, synonym = match["short"].partition(":")
@@ -62,15 +84,3 @@ def _entities(match: re.Match[str]) -> list[Any]:
     except ValueError:
         raise ValueError(f"the entity at character {match.start() + 1} is not valid JSON") from None
     return entities if isinstance(entities, list) else [entities]
-
-
-def _annotation(name: str) -> str:
-    if match := _QUALIFIED.fullmatch(name):
-        entity = {"entity": match["entity"]} | {
-            key: match[key].replace("%2E", ".").replace("%23", "#")
-            for key in ("role", "group")
-            if match[key]
-        }
-        return json.dumps(entity, ensure_ascii=False)
-    is_short = not re.search(r"[:()]", name)
-    return f"({name})" if is_short else json.dumps({"entity": name}, ensure_ascii=False)

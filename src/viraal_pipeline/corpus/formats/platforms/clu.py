@@ -1,0 +1,55 @@
+"""A project of Azure's conversational language understanding, or a file of its utterances."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from viraal_pipeline.corpus.formats.platforms.examples import Example, Shape, shaped
+from viraal_pipeline.corpus.formats.source import Source
+from viraal_pipeline.corpus.utterance import Span
+
+
+class _Entity(Shape):
+    category: str
+    offset: int
+    length: int
+
+
+class _Utterance(Shape):
+    text: str
+    intent: str | None = None
+    entities: tuple[_Entity, ...] = ()
+    language: str = ""
+    dataset: str = "Train"
+
+
+class _Assets(Shape):
+    utterances: list[_Utterance]
+
+
+class _Metadata(Shape):
+    language: str = ""
+
+
+class _Project(Shape):
+    string_index_type: Literal["Utf16CodeUnit", "UnicodeCodePoint"] = "Utf16CodeUnit"
+    metadata: _Metadata = _Metadata.model_construct()
+    assets: _Assets
+
+
+def recognises(document: dict[str, Any]) -> bool:
+    return document.keys() >= {"projectFileVersion", "assets"}
+
+
+def examples(source: Source, content: Any) -> Iterator[Example]:
+    content = {"assets": {"utterances": content}} if isinstance(content, list) else content
+    project = shaped(source, _Project, content, "a CLU conversation project")
+    for number, utterance in enumerate(project.assets.utterances, 1):
+        language = utterance.language or project.metadata.language
+        yield Example(
+            f"utterance {number}",
+            utterance.text,
+            utterance.intent,
+            [Span(e.offset, e.offset + e.length, e.category) for e in utterance.entities],
+            {"language": language, "dataset": utterance.dataset},
+            in_utf16=project.string_index_type == "Utf16CodeUnit",
+        )

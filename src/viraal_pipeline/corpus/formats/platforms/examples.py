@@ -1,0 +1,122 @@
+"""What the platforms' readers share: from an export's examples to rows."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
+from pydantic.alias_generators import to_camel
+
+from viraal_pipeline.corpus.formats.rows import Row
+from viraal_pipeline.corpus.formats.source import MAX_WHOLE_SIZE, Labels, Source
+from viraal_pipeline.corpus.utterance import Span
+
+T = TypeVar("T")
+
+
+class Shape(BaseModel):
+    """The part of a maker's schema that we read."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        populate_by_name=True,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: item for key, item in value.items() if item is not None}
+        return value
+
+
+def json_in(source: Source) -> Any:
+    source.limit_size(MAX_WHOLE_SIZE, what="the JSON file, which is read whole,")
+    try:
+        return json.loads(source.text(), parse_int=lambda digits: int(digits[:100]))
+    except json.JSONDecodeError as error:
+        raise source.refusal(f"line {error.lineno}: not valid JSON ({error.msg})") from None
+
+
+def shaped(source: Source, shape: type[T], content: Any, platform: str) -> T:
+    try:
+        return TypeAdapter(shape).validate_python(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        steps = (f"item {step + 1}" if isinstance(step, int) else step for step in first["loc"])
+        cause = "expected an object" if first["type"] == "model_type" else first["msg"].lower()
+        raise source.refusal(
+            f"is not as {platform} exports it: {', '.join(steps) or 'its top'}: {cause}"
+        ) from None
+
+
+@dataclass(frozen=True)
+class Example:
+    place: str
+    text: str
+    intent: str | None
+    spans: list[Span] | None
+    traits: Mapping[str, str] = field(default_factory=dict)  # what `--keep` can choose by
+    in_utf16: bool = False  # the spans count UTF-16 units
+
+
+def joined(pieces: Iterable[tuple[str, str | None]]) -> tuple[str, list[Span]]:
+    """The text and slots of an example that is stored as pieces, each with its slot's name."""
+    text, spans = "", []
+    for piece, name in pieces:
+        if name and piece.strip():
+            spans.append(Span(len(text), len(text) + len(piece), name))
+        text += piece
+    return text, spans
+
+
+def count_unused(source: Source, counts: Mapping[str, int]) -> None:
+    source.notices.update({f"{kind} not used": int(n) for kind, n in counts.items() if n})
+
+
+def rows(source: Source, examples: Iterable[Example]) -> Iterator[Row]:
+    column = (source.options.keep_column or "").strip().casefold()
+    wanted = (source.options.keep_value or "").strip().casefold()
+    for number, example in enumerate(examples, 1):
+        if column in example.traits:
+            source.has_columns = True
+            if example.traits[column].casefold() != wanted:
+                source.notices[f"rows with another {column} left out"] += 1
+                continue
+        try:
+            labels = partial(_labels, example, source.notices)
+            yield source.row(example.place, str(number), example.text, labels)
+        except ValueError as error:
+            source.fault(example.place, error)
+
+
+def _labels(example: Example, notices: Counter[str]) -> Labels:
+    if example.spans is None:
+        return example.intent, None
+    spans = _innermost(example.spans, notices)
+    if example.in_utf16:
+        spans = [_in_code_points(example.text, span) for span in spans]
+    return example.intent, spans
+
+
+def _innermost(spans: list[Span], notices: Counter[str]) -> list[Span]:
+    """Slots cannot nest, and the parts hold the values. Of two on the same words, the first."""
+    kept: list[Span] = []
+    for span in sorted(dict.fromkeys(spans), key=lambda span: span.end - span.start):
+        if any(span.start <= inner.start and inner.end <= span.end for inner in kept):
+            notices["entities around another entity left out"] += 1
+        else:
+            kept.append(span)
+    return kept
+
+
+def _in_code_points(text: str, span: Span) -> Span:
+    positions = [i for i, char in enumerate(text) for _ in range(1 + (char > "\uffff"))]
+    if not 0 <= span.start < span.end <= len(positions):
+        raise ValueError(f"slot {span.label} ({span.start}-{span.end}) lies outside the text")
+    return Span(positions[span.start], positions[span.end - 1] + 1, span.label)

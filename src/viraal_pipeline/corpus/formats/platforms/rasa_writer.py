@@ -1,0 +1,121 @@
+"""Training data that Rasa reads as we mean it: YAML, or JSON where the name ends so."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+from yaml import ScalarNode
+
+from viraal_pipeline.corpus.formats.platforms import rasa_entities, rasa_json
+from viraal_pipeline.corpus.utterance import Utterance
+
+# All that Rasa takes for an entity, which is more than people mean as one: from any `[` to the
+# next `]`, if brackets of any kind follow. It has no escape.
+_TAKEN_FOR_ENTITY = re.compile(r"\[[^\]]+\](?:\([^:)]+(?::[^)]+)?\)|\{[^}]+\}|\[.*?\])")
+# Rasa reads YAML 1.2, where `1e5` is a number, and fills in a bare `${NAME}`.
+_SAFE_UNQUOTED = re.compile(r"[^\W\d_][\w./#+% -]*")
+_KEEPS_BACKSLASHES = "# Keep this é: in a file of ASCII alone, Rasa takes \\u for an escape.\n"
+
+
+class _Block(str):
+    """Lines that are written after a `|`."""
+
+
+class _Quoted(str):
+    """A text that must come back as it is."""
+
+
+class _Dumper(yaml.SafeDumper):
+    """Keeps our two styles out of PyYAML's global dumper."""
+
+
+_STR = "tag:yaml.org,2002:str"
+_Dumper.add_representer(_Block, lambda _, text: ScalarNode(_STR, str(text), style="|"))
+_Dumper.add_representer(_Quoted, lambda _, text: ScalarNode(_STR, str(text), style='"'))
+
+
+def write(utterances: Iterable[Utterance], path: Path, notices: Counter[str]) -> None:
+    dump = _json if path.suffix.lower() == ".json" else _yaml
+    path.write_text(dump(_with_intents(utterances, notices), notices), "utf-8", newline="\n")
+
+
+def _with_intents(utterances: Iterable[Utterance], notices: Counter[str]) -> Iterator[Utterance]:
+    for number, utterance in enumerate(utterances, 1):
+        if utterance.intent is None:
+            notices["utterances without an intent left out"] += 1
+            continue
+        intent = rasa_entities.escaped_intent(utterance.intent)
+        notices["intents with a / that Rasa refuses, written as %2F"] += intent != utterance.intent
+        notices["ids not written"] += utterance.id != str(number)
+        notices["unlabelled slots written as no slots"] += utterance.slots is None
+        notices["texts written without their tokens"] += utterance.tokens is not None
+        yield replace(utterance, intent=intent)
+
+
+def _json(utterances: Iterable[Utterance], notices: Counter[str]) -> str:
+    examples = [
+        {
+            "text": u.text,
+            "intent": u.intent,
+            "entities": [
+                {"start": s.start, "end": s.end, "value": u.text[s.start : s.end]}
+                | rasa_entities.entity_of(s.label)
+                for s in u.slots or ()
+            ],
+        }
+        for u in utterances
+    ]
+    content = {rasa_json.KEY: {"common_examples": examples}}
+    return json.dumps(content, ensure_ascii=False, indent=1) + "\n"
+
+
+def _yaml(utterances: Iterable[Utterance], notices: Counter[str]) -> str:
+    by_intent = defaultdict(list)
+    for utterance in utterances:
+        if (example := _marked(utterance)) is None:
+            notices["texts left out for their brackets; a .json with --to rasa holds them"] += 1
+        else:
+            by_intent[utterance.intent or ""].append(example)
+            notices["texts whose outer spaces Rasa will drop"] += example != example.strip("\r\n ")
+    blocks = [
+        {"intent": name if _SAFE_UNQUOTED.fullmatch(name) else _Quoted(name)} | _listed(examples)
+        for name, examples in by_intent.items()
+    ]
+    content = {"version": "3.1", "nlu": blocks}
+    text = yaml.dump(content, None, _Dumper, allow_unicode=True, sort_keys=False, width=2**30)
+    return _KEEPS_BACKSLASHES + text if text.isascii() and "\\u" in text.lower() else text
+
+
+def _listed(examples: list[str]) -> dict[str, Any]:
+    if all(example.strip().splitlines() == [example] for example in examples):
+        return {"examples": _Block("".join(f"- {example}\n" for example in examples))}
+    return {"examples": [{"text": _Quoted(example)} for example in examples]}
+
+
+def _marked(utterance: Utterance) -> str | None:
+    """None if Rasa, or we, would read other entities in it."""
+    text, slots = utterance.text, list(utterance.slots or ())
+    example, position, marks = "", 0, []
+    for span in slots:
+        example += text[position : span.start]
+        mark = f"[{text[span.start : span.end]}]{_annotation(span.label)}"
+        marks.append((len(example), len(example) + len(mark)))
+        example, position = example + mark, span.end
+    example += text[position:]
+    if [match.span() for match in _TAKEN_FOR_ENTITY.finditer(example)] == marks:
+        with suppress(ValueError):
+            if rasa_entities.parse(example, Counter()) == (text, slots):
+                return example
+    return None
+
+
+def _annotation(name: str) -> str:
+    entity = rasa_entities.entity_of(name)
+    is_short = len(entity) == 1 and not re.search(r"[:()]", name)
+    return f"({name})" if is_short else json.dumps(entity, ensure_ascii=False)
