@@ -7,9 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 from tests.support import CPU, RELEASED
 from viraal_pipeline import load_model
+from viraal_pipeline.commands import main
+from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.labelling.round_models import RoundModel
 from viraal_pipeline.models.calibration import Calibration
@@ -245,3 +248,28 @@ def test_predict_takes_a_column():
     model, column = load_model(RELEASED / "v1/paper_model"), pd.Series(["pay Anna", "hi"], [7, 3])
 
     assert model.predict(column) == model.predict(column.to_numpy(str)) == model.predict([*column])
+
+
+def test_a_rounds_model_knows_what_it_learnt_and_is_replaced_once_damaged(workspace, demo):
+    model, scheme = workspace.root / "data/06_models/model", "conf/base/label_scheme.yml"
+    write_corpus(demo[:40], workspace.root / "data/01_raw/labels/first.jsonl")
+    write_corpus(demo[:70], exported := workspace.root / "all.jsonl")
+    (workspace.root / scheme).write_text(f"rename_intents: {{{demo[0].intent}: other}}")
+
+    def play():
+        workspace.run("label_round", labelling={"query_size": 0, "review_size": 0})
+        return load_model(model).about["round"]
+
+    assert play() == 1
+    copy = shutil.copytree(model, workspace.root.with_name("copied model"))
+    scores, of_copy = (
+        json.loads(CliRunner().invoke(main, ["evaluate", str(path), str(exported)]).stdout)
+        for path in (model, copy)
+    )
+    assert (scores["n_rows"], scores["learnt"]["n_rows"]) == (30, 40) and of_copy == scores
+    assert scores["learnt"]["intent_accuracy"] > max(0.9, scores["intent_accuracy"])
+
+    zero_the_second_half(workspace.newest("06_models/model") / "weights.safetensors")
+    assert play() == 2
+    zero_the_second_half(workspace.root / "data/06_models/rounds/round_002.safetensors")
+    assert play() == 3

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +10,10 @@ from viraal_pipeline.commands.read_options import read_options
 from viraal_pipeline.commands.reading import EXISTING, read
 from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.errors import InputError
+from viraal_pipeline.labelling.scheme import Scheme
+
+if TYPE_CHECKING:
+    from viraal_pipeline.models.learnt import Learnt
 
 
 @click.command()
@@ -20,22 +24,68 @@ from viraal_pipeline.errors import InputError
 )
 @read_options
 def evaluate(model: Path, file: Path, calibration: bool, options: ReadOptions) -> None:
-    """Score a saved model on a labelled corpus, as one JSON object."""
+    """Score a saved model on a labelled corpus, as one JSON object.
+
+    Rows whose text the model learnt from are scored apart.
+    """
     gold = [row for row in read(file, options) if row.is_labelled]
     if not gold:
         raise InputError(f"{file}: holds no labelled row")
-    from viraal_pipeline.evaluation.confidence import judge, reliability
-    from viraal_pipeline.evaluation.metrics import score
+    from viraal_pipeline.evaluation.exam import Exam
+    from viraal_pipeline.models.learnt import find_exact_record
     from viraal_pipeline.models.model import load_model
+    from viraal_pipeline.models.versions import newest_version
 
-    loaded = load_model(model)
-    guesses = loaded.guess(gold)
-    predicted = [guess.applied_to(row) for guess, row in zip(guesses, gold, strict=True)]
-    scores: dict[str, Any] = score(gold, predicted)
+    version = newest_version(model)
+    loaded = load_model(version)
+    exam = Exam.sat_by(loaded, gold, [each.renamed for each in _schemes(version, loaded.about)])
+    learnt = find_exact_record(version) or loaded.learnt
+    is_learnt = learnt.among([row.text for row in gold]) if learnt else [False] * len(gold)
+    if note := _note(learnt, sum(is_learnt), len(gold)):
+        click.echo(f"{file}: {note}", err=True)
+
+    seen, unseen = exam.split(is_learnt)
+    scores: dict[str, Any] = unseen.scores()
+    if seen:
+        scores |= {"n_rows": len(unseen), "learnt": seen.scores() | {"n_rows": len(seen)}}
     if calibration:
-        confidences, right = judge(gold, guesses)
-        if not len(right):
-            raise InputError(f"{file}: --calibration needs rows with every label the model gives")
-        is_calibrated = loaded.calibration is not None
-        scores["calibration"] = {"calibrated": is_calibrated, **reliability(confidences, right)}
+        if not (report := unseen.reliability()):
+            raise InputError(
+                f"{file}: --calibration needs rows with every label the model gives, "
+                "and that it did not learn"
+            )
+        scores["calibration"] = {"calibrated": loaded.calibration is not None, **report}
     click.echo(json.dumps(scores))
+
+
+def _schemes(version: Path, about: dict[str, Any]) -> list[Scheme]:
+    """That of the model's workspace. For a copy: the one it was trained under, then this one's."""
+    if own := _scheme_around(version):
+        return [own]
+    return [Scheme.parse(about.get("scheme", {})), _scheme_around(Path()) or Scheme()]
+
+
+def _scheme_around(folder: Path) -> Scheme | None:
+    folder = folder.resolve()
+    paths = (each / "conf/base/label_scheme.yml" for each in (folder, *folder.parents))
+    return next((Scheme.read(path) for path in paths if path.exists()), None)
+
+
+def _note(learnt: "Learnt | None", n_learnt: int, n_rows: int) -> str:
+    if not learnt:
+        return (
+            "this model is too old to tell which texts it learnt from. "
+            "If some are in this file, the scores are too high."
+        )
+    if n_learnt == n_rows:
+        return (
+            "the model learnt from every row, so none is left to score it on. "
+            "The figures under `learnt` do not say how it does on new texts."
+        )
+    if not n_learnt:
+        return ""
+    return (
+        f"the model learnt from {'' if learnt.is_exact else 'about '}{n_learnt} of the {n_rows} "
+        f"rows, which are scored apart, under `learnt`. The scores are of the other "
+        f"{n_rows - n_learnt}."
+    )

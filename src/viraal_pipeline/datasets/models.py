@@ -9,6 +9,7 @@ from viraal_pipeline.compute import Workbench
 from viraal_pipeline.corpus import public
 from viraal_pipeline.datasets.corpora import LocalDataset
 from viraal_pipeline.errors import InputError
+from viraal_pipeline.models.learnt import exact_record_path
 
 
 class ModelDataset(LocalDataset):
@@ -21,8 +22,11 @@ class ModelDataset(LocalDataset):
 
     def save(self, data: Any) -> None:
         self._has_skipped_save = not data
-        if data:
-            data.save(self._claim_save_path())
+        if not data:
+            return
+        data.save(version := self._claim_save_path())
+        if data.learnt:
+            data.learnt.save(exact_record_path(Path(self._filepath).parent, version))
 
 
 class WorkbenchDataset(AbstractDataset[None, Workbench]):

@@ -14,6 +14,7 @@ from viraal_pipeline.labelling.ledger import Ledger
 from viraal_pipeline.labelling.plan import Plan
 from viraal_pipeline.labelling.round_models import RoundModel
 from viraal_pipeline.labelling.sample import Sample
+from viraal_pipeline.models.learnt import Learnt
 from viraal_pipeline.models.model import Model
 from viraal_pipeline.models.network import Network
 
@@ -54,17 +55,20 @@ def train(plan: Plan, sample: Sample, desk: Desk, device: str, cache: Path) -> T
         return Trained(learner, last.network if last else None)
     network, history = learner.train()
     RoundModel(network, len(learner.training)).save(path, learner.encoder)
-    n_extra = len(learner.held_out) if plan.settings.train_on_held_out else 0
-    final = learner.train(with_held_out=True)[0] if n_extra else network
+    extra = learner.held_out if plan.settings.train_on_held_out else []
+    final = learner.train(with_held_out=True)[0] if extra else network
     about = {
         "round": plan.round.number,
-        "n_labelled": len(learner.training) + n_extra,
-        "trained_on_held_out": bool(n_extra),
+        "n_labelled": len(learner.training) + len(extra),
+        "trained_on_held_out": bool(extra),
         "features": learner.encoder.name,
+        "scheme": plan.ledger.scheme.model_dump(include={"rename_intents", "rename_slots"}),
     }
     # A model that learnt the held-out rows cannot be judged on them, so it borrows this one's map.
     calibrated = calibrate(*judge(learner.held_out, learner.guesses(network, learner.held_out)))
     if calibrated:
         about |= {"n_calibration": calibrated.n_rows, "calibration_error": calibrated.error}
-    model = Model(final, learner.encoder, about, calibrated.calibration if calibrated else None)
+    calibration = calibrated.calibration if calibrated else None
+    learnt = Learnt.of(row.text for row in (*learner.training, *extra))
+    model = Model(final, learner.encoder, about, calibration, learnt)
     return Trained(learner, network, model, history.losses, calibrated)

@@ -13,6 +13,7 @@ from viraal_pipeline.files import atomic_path
 from viraal_pipeline.models.calibration import Calibration
 from viraal_pipeline.models.encoder import Encoder, SavedEncoder
 from viraal_pipeline.models.inference import Guess, guess
+from viraal_pipeline.models.learnt import Learnt
 from viraal_pipeline.models.network import Network, choose_device
 from viraal_pipeline.models.versions import (
     DAMAGE,
@@ -26,6 +27,7 @@ from viraal_pipeline.models.versions import (
 from viraal_pipeline.models.vocabulary import Vocabulary
 from viraal_pipeline.models.weights import describe, rebuild, weights_of
 
+_LEARNT = "learnt.json"
 _TEXTS_AT_ONCE = 4096
 
 
@@ -38,17 +40,19 @@ class Model:
         reader: Encoder | Vocabulary,
         about: dict[str, Any],
         calibration: Calibration | None = None,
+        learnt: Learnt | None = None,
     ) -> None:
         self.network, self.reader, self.about = network, reader, about
-        self.calibration = calibration
+        self.calibration, self.learnt = calibration, learnt
 
     def predict(self, texts: Iterable[str]) -> list[dict[str, Any]]:
         """One answer for each text, in the native format, with `confidence` and slot values."""
         return self.answer(_numbered(texts))
 
     def answer(self, utterances: Sequence[Utterance]) -> list[dict[str, Any]]:
+        """A text gets the same answer from any file, so a format's own tokens are dropped."""
         # One character for another, so that offsets hold for the caller's text too.
-        utterances = [replace(each, text=without_halves(each.text)) for each in utterances]
+        utterances = [Utterance(each.id, without_halves(each.text)) for each in utterances]
         answers = []
         for utterance, best in zip(utterances, self.guess(utterances), strict=True):
             text, spans = utterance.text, best.applied_to(utterance).slots
@@ -92,6 +96,8 @@ class Model:
             draft.mkdir()
             (draft / WEIGHTS).write_bytes(safetensors.numpy.save(weights_of(self.network)))
             self.reader.save(draft / READER)
+            if self.learnt:
+                self.learnt.shortened().save(draft / _LEARNT)
             write_header(draft, header)
 
 
@@ -105,9 +111,10 @@ def load_model(path: str | Path, device: str = "auto") -> Model:
         about = header["about"]
     except DAMAGE as error:  # format 1 has no checksum that would have shown it
         raise Damaged(folder, error) from error
+    learnt = Learnt.load(folder / _LEARNT) if _LEARNT in header.get("files", ()) else None
     if network.kind == "paper":
-        return Model(network, Vocabulary.load(folder / READER), about, calibration)
-    return Model(network, SavedEncoder(folder / READER, on), about, calibration)
+        return Model(network, Vocabulary.load(folder / READER), about, calibration, learnt)
+    return Model(network, SavedEncoder(folder / READER, on), about, calibration, learnt)
 
 
 def _numbered(texts: Iterable[str]) -> list[Utterance]:
