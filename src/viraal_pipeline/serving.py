@@ -15,6 +15,7 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 from mlflow.utils.uri import is_local_uri
 
 from viraal_pipeline.hashing import PACKAGE, files_digest
+from viraal_pipeline.models.versions import has_whole_model
 
 _CODE = PACKAGE / "served_model.py"
 _CONTENT = "viraal.content"
@@ -35,9 +36,18 @@ def log_model(client: MlflowClient, experiment: str, run: str, folder: Path) -> 
 
 
 def _is_whole(client: MlflowClient, logged: LoggedModel) -> bool:
-    """Its run may have been killed, or its files deleted."""
-    is_ready = logged.status == LoggedModelStatus.READY
-    return is_ready and bool(client.list_logged_model_artifacts(logged.model_id, _SUBFOLDER))
+    """Its run may have been killed, or its files deleted or damaged."""
+    if logged.status != LoggedModelStatus.READY:
+        return False
+    if stored := _on_this_machine(logged):
+        return has_whole_model(stored)
+    return bool(client.list_logged_model_artifacts(logged.model_id, _SUBFOLDER))
+
+
+def _on_this_machine(logged: LoggedModel) -> Path | None:
+    if not is_local_uri(logged.artifact_location, is_tracking_or_registry_uri=False):
+        return None
+    return Path(local_file_uri_to_path(logged.artifact_location), _SUBFOLDER)
 
 
 def _store(client: MlflowClient, logged: LoggedModel, folder: Path) -> None:
@@ -50,8 +60,7 @@ def _store(client: MlflowClient, logged: LoggedModel, folder: Path) -> None:
             pip_requirements=[_requirement()],
         )
         client.log_model_artifacts(logged.model_id, wrapper)
-    if is_local_uri(logged.artifact_location, is_tracking_or_registry_uri=False):
-        stored = Path(local_file_uri_to_path(logged.artifact_location), _SUBFOLDER)
+    if stored := _on_this_machine(logged):
         shutil.copytree(folder, stored, copy_function=_link)
     else:
         client.log_model_artifacts(logged.model_id, str(folder), _SUBFOLDER)

@@ -17,6 +17,11 @@ from viraal_pipeline.models.packing import unpack
 
 STAGES = ["ingestion", "regimes", "training", "querying", "evaluation"]
 ONE_ARM = {"losses": "vat", "strategies": "entropy", "n_seeds": 1}
+NO_MODEL = {"save_model": False}
+
+
+def evaluate(model, file):
+    return json.loads(CliRunner().invoke(main, ["evaluate", str(model), file]).stdout)
 
 
 def logged_models(workspace):
@@ -56,15 +61,16 @@ def test_the_run_ends_with_the_summary_and_where_things_are(finished):
         assert str(workspace.newest(name).relative_to(workspace.root)) in printed
 
 
-def test_the_saved_model_is_the_last_arms_and_scores_as_it_did(finished, small_corpus):
+def test_the_saved_model_learnt_all_labels_and_no_test_row(finished, small_corpus):
     workspace = finished[0]
-    results = workspace.table("08_reporting/results.csv")
-    row = results.query("loss == 'vat' and strategy == 'entropy' and seed == 0 and round == 2")
     model = workspace.root / "data/06_models/experiment_model"
 
-    result = CliRunner().invoke(main, ["evaluate", str(model), small_corpus["test"]])
+    on_pool, on_test = (evaluate(model, small_corpus[name]) for name in ("train", "test"))
 
-    assert json.loads(result.stdout) == pytest.approx(dict(row.iloc[0][list(METRICS)]))
+    about, results = load_model(model).about, workspace.table("08_reporting/results.csv")
+    assert (about["n_labelled"], about["n_calibration"], about["calibrated"]) == (200, 20, True)
+    assert on_pool["learnt"]["n_rows"] == 200 and "learnt" not in on_test
+    assert on_test["intent_accuracy"] > results.query("round == 0")["intent_accuracy"].max()
     assert {path.suffix for path in model.rglob("*") if path.is_file()} == {".json", ".safetensors"}
     assert not (workspace.root / "data/06_models/model").exists()
 
@@ -93,10 +99,18 @@ def test_mlflow_has_a_child_for_each_trial_and_no_text(finished, demo):
 def test_the_five_stages_run_alone_on_one_worker_give_the_same(
     finished, workspace, small_corpus, grid
 ):
-    for stage in STAGES:
-        workspace.run(stage, corpus=small_corpus, experiment=grid, compute={"workers": 1})
+    def first_seed(of):
+        results = of.table("08_reporting/results.csv").query("seed == 0")
+        queried = of.table("07_model_output/queried_ids.csv").query("trial in @results.trial")
+        weights = of.newest("06_models/experiment_model") / "weights.safetensors"
+        scores = results.drop(columns=["trial", "train_seconds"]).to_dict("list")
+        return scores, list(queried["id"]), weights.read_bytes()
 
-    assert workspace.outcome() == finished[0].outcome()
+    experiment = grid | {"n_seeds": 1}
+    for stage in STAGES:
+        workspace.run(stage, corpus=small_corpus, experiment=experiment, compute={"workers": 1})
+
+    assert first_seed(workspace) == first_seed(finished[0])
 
 
 def test_a_stage_says_what_must_run_before_it(workspace):
@@ -147,7 +161,7 @@ def test_hidden_gold_labels_and_the_test_set_reach_no_initial_model_or_first_que
     write_corpus(read_corpus(small_corpus["test"])[:5], tmp_path / "test.jsonl")
     corpus = {name: str(tmp_path / f"{name}.jsonl") for name in small_corpus}
 
-    workspace.run("active_learning", corpus=corpus, experiment=grid | {"rounds": 1})
+    workspace.run("active_learning", corpus=corpus, experiment=grid | {"rounds": 1} | NO_MODEL)
 
     def first_steps(of):
         keys = of.table("06_models/initial_models.csv")["model_key"]
@@ -177,14 +191,17 @@ def test_low_data_runs_six_losses_over_the_regimes(workspace, small_corpus, reci
     assert set(results["n_validation"]) == expected
     assert results["features"].str.startswith("derived from").all() == (recipe == "paper")
     saved = workspace.root / "data/06_models/experiment_model"
-    scores = CliRunner().invoke(main, ["evaluate", str(saved), small_corpus["test"]]).stdout
-    assert json.loads(scores) == pytest.approx(dict(results.iloc[-1][list(METRICS)]))
+    about = load_model(saved).about
+    assert (about["task"], about["n_labelled"], about["n_validation"]) == ("joint", 200, n_valid)
+    assert None not in evaluate(saved, small_corpus["test"]).values()
     # A paper model lists the words of its pool, which here is a user's own.
     assert bool(list(workspace.root.glob("mlruns/**/model.json"))) == (recipe == "fast")
     assert ("holds your pool's words" in printed) == (recipe == "paper")
 
 
-def test_a_paper_model_of_a_built_in_corpus_is_logged_and_answers(workspace, small_corpus):
+def test_a_paper_model_of_a_built_in_corpus_is_logged_and_again_once_damaged(
+    workspace, small_corpus
+):
     shutil.copy(small_corpus["train"], workspace.root / "data/01_raw/demo")
     experiment = {"recipe": "paper", "losses": "ce", "initial": 20, "n_seeds": 1}
 
@@ -195,6 +212,13 @@ def test_a_paper_model_of_a_built_in_corpus_is_logged_and_answers(workspace, sma
     saved = load_model(workspace.root / "data/06_models/experiment_model")
     assert logged.model_uri in printed
     assert mlflow.pyfunc.load_model(logged.artifact_location).predict(texts) == saved.predict(texts)
+
+    # In place, which reaches MLflow's hard link too.
+    (workspace.newest("06_models/experiment_model") / "encoder/words.json").write_text("[]")
+    printed = workspace.run("evaluation", experiment=experiment)
+
+    (again,) = (model for model in logged_models(workspace) if model.model_uri in printed)
+    assert mlflow.pyfunc.load_model(again.artifact_location).predict(texts) == saved.predict(texts)
 
 
 def test_a_model_that_mlflow_refuses_fails_no_run(workspace, small_corpus, monkeypatch, capsys):
@@ -242,7 +266,7 @@ def test_each_task_counts_and_asks_for_its_own_labels_only(workspace, small_corp
     experiment = ONE_ARM | {"tasks": ["slot", "intent"], "initial": 8, "losses": "ce"}
     corpus = small_corpus | {"train": str(tmp_path / "mixed.jsonl")}
 
-    workspace.run("active_learning", corpus=corpus, experiment=experiment)
+    workspace.run("active_learning", corpus=corpus, experiment=experiment | NO_MODEL)
 
     sizes = workspace.table("08_reporting/results.csv").groupby("task")["n_labelled"].agg(list)
     queried = workspace.table("07_model_output/queried_ids.csv").query("trial == 0")["id"]

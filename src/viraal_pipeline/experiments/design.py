@@ -52,6 +52,7 @@ class Experiment(Parameters):
     n_seeds: PositiveInt = 3
     first_seed: NonNegativeInt = 0
     all_labels_line: bool = False
+    save_model: bool = True
     targets: Targets = Targets()
 
 

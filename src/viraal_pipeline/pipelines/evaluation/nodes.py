@@ -1,4 +1,6 @@
+import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -9,6 +11,8 @@ from viraal_pipeline.evaluation.metrics import METRICS, label_scores, score
 from viraal_pipeline.evaluation.savings import label_savings
 from viraal_pipeline.experiments.design import Experiment
 from viraal_pipeline.pipelines.stage import check_follows, open_lab
+
+logger = logging.getLogger(__name__)
 
 _MODEL = ["corpus", "recipe", "task", "loss", "strategy", "initial", "seed", "round", "n_labelled"]
 _COSTS = ["n_validation", "n_words"]
@@ -67,15 +71,31 @@ def draw_curves(summary: pd.DataFrame) -> Any:
     return learning_curves(summary)
 
 
-def keep_model(trials: pd.DataFrame, models: pd.DataFrame, **lab_inputs: Any) -> Iterator[Any]:
-    """The last arm's last round on the first seed, fixed before any score is known.
+def train_for_serving(
+    trials: pd.DataFrame,
+    summary: pd.DataFrame,
+    pool: list[Utterance],
+    gold_labels: list[Utterance],
+    validation: list[Utterance],
+    experiment: dict[str, Any],
+    **lab_inputs: Any,
+) -> Iterator[Any]:
+    """A model on all labels, for the tasks that were scored. No score has a say in it.
 
-    It stays uncalibrated: the only other labels that it counts have chosen its weights.
+    It comes last, so that a long or failed training holds up no result.
     """
-    check_follows(trials, models, "querying")
-    first_seed = models[models["seed"] == models["seed"].min()]
-    rounds = first_seed[first_seed["trial"] == first_seed["trial"].max()]
-    if rounds["error"].isna().all():
-        row = rounds.sort_values("round").to_dict("records")[-1]
-        about = {column: row[column] for column in (*_MODEL, "features")}
-        yield open_lab(models, **lab_inputs).model(row["model_key"], about)
+    if not Experiment.parse(experiment, "experiment").save_model:
+        return
+    from viraal_pipeline.experiments.final_model import TooFewLabels, train_final_model
+
+    # New texts will be cut by our own splitter, so a file's tokens would teach the wrong words.
+    pool, gold_labels, validation = (
+        [replace(row, tokens=None) for row in rows] for rows in (pool, gold_labels, validation)
+    )
+    lab, tasks = open_lab(trials, pool, **lab_inputs), set(summary["task"])
+    task = tasks.pop() if len(tasks) == 1 else "joint"
+    about = dict(trials.iloc[0][["corpus", "recipe"]])
+    try:
+        yield train_final_model(lab, len(pool), gold_labels, validation, task, about)
+    except TooFewLabels as reason:
+        logger.warning("No model is saved: %s", reason)

@@ -4,8 +4,8 @@ from viraal_pipeline.evaluation.summary import summarise
 from viraal_pipeline.pipelines.evaluation.nodes import (
     count_savings,
     draw_curves,
-    keep_model,
     score_models,
+    train_for_serving,
 )
 from viraal_pipeline.pipelines.stage import LAB_INPUTS, by_name, stage
 
@@ -29,10 +29,12 @@ def create_pipeline() -> Pipeline:
             ),
             Node(draw_curves, "summary", "learning_curves", name="draw_curves"),
             Node(
-                keep_model,
-                by_name("trials", "models") | LAB_INPUTS,
+                train_for_serving,
+                by_name("trials", "summary", "gold_labels", "validation")
+                | {"experiment": "params:experiment"}
+                | LAB_INPUTS,
                 "experiment_model",
-                name="keep_model",
+                name="train_for_serving",
             ),
         ],
     )
