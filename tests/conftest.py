@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import string
@@ -12,6 +13,7 @@ from viraal_pipeline.workspace import create_workspace
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
+gc.set_threshold(50_000)  # a full collection walks all of torch, transformers and MLflow
 torch.set_num_threads(1)  # the tests run side by side
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
@@ -59,14 +61,14 @@ def tiny_encoder(tmp_path_factory, demo):
 def make_workspace(tmp_path_factory, tiny_encoder):
     from mlflow import MlflowClient
 
-    # Creating MLflow's tables takes seconds, so most workspaces start from a copy.
-    database = tmp_path_factory.mktemp("mlflow") / "mlflow.db"
-    MlflowClient(f"sqlite:///{database}").search_experiments()
+    # The demo and MLflow's tables take seconds to make, so workspaces start from a copy.
+    original = tmp_path_factory.mktemp("original")
+    create_workspace(original)
+    MlflowClient(f"sqlite:///{original / 'mlflow.db'}").search_experiments()
 
     def make():
         root = tmp_path_factory.mktemp("workspace")
-        create_workspace(root)
-        shutil.copy(database, root)
+        shutil.copytree(original, root, dirs_exist_ok=True)
         return Workspace(root, tiny_encoder)
 
     return make
