@@ -13,13 +13,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import joblib
-import psutil
 import torch
 
 from viraal_pipeline.experiments.cache import TrialCache
 from viraal_pipeline.experiments.jobs import Bench, Job
 from viraal_pipeline.experiments.worker import Failure, work
+from viraal_pipeline.machine import cpu_count, free_memory
 from viraal_pipeline.models.network import choose_device
 
 if sys.platform == "linux":
@@ -37,8 +36,8 @@ class LocalWorkers:
         self._cache = cache
         device = choose_device(bench.device)
         if device.type == "cpu":
-            fit = max(1, psutil.virtual_memory().available // _BYTES_A_WORKER)
-            devices = ["cpu"] * min(joblib.cpu_count(), fit)
+            fit = max(1, free_memory() // _BYTES_A_WORKER)
+            devices = ["cpu"] * min(cpu_count(), fit)
         elif device.index is None:
             devices = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
         else:
