@@ -1,35 +1,37 @@
 import pytest
 
-from tests.support import as_params
 from viraal_pipeline import read_corpus
 from viraal_pipeline.errors import InputError
 
 LONGEST = """
 import torch
+from my_settings import DESCENDING
 
 def pick(chunks, k, rng):
     lengths = torch.cat([chunk.mask.sum(1) for chunk in chunks])
-    return lengths.argsort(descending=True)[:k].tolist()
+    return lengths.argsort(descending=DESCENDING)[:k].tolist()
 """
 GRID = {"losses": "ce", "initial": 20, "rounds": 1, "n_seeds": 1}
 
 
-def test_a_strategy_in_the_workspace_is_used_and_an_edit_is_noticed(workspace, small_corpus):
+def test_a_strategy_in_the_workspace_is_used_and_an_edit_to_its_import_is_noticed(
+    workspace, small_corpus
+):
     groups = {"corpus": small_corpus, "experiment": GRID | {"strategies": "mine:pick"}}
-    module = workspace.root / "mine.py"
+    (workspace.root / "mine.py").write_text(LONGEST)
+    module = workspace.root / "my_settings.py"
     lengths = {row.id: len(row.words) for row in read_corpus(small_corpus["train"])}
 
     def queried_lengths():
         return sorted(workspace.table("07_model_output/queried_ids.csv")["id"].map(lengths))
 
-    module.write_text(LONGEST)
+    module.write_text("DESCENDING = True")
     workspace.run("active_learning", **groups)
     longest = queried_lengths()
-    module.write_text(LONGEST.replace("True", "False"))
-    status, output = workspace.call("kedro", "run", "--params", as_params(**groups))
+    module.write_text("DESCENDING = False")
+    workspace.run("active_learning", **groups)
     shortest = queried_lengths()
 
-    assert status == 0, output
     first = set(workspace.table("05_model_input/initial_sets.csv")["id"])
     others = sorted(length for id_, length in lengths.items() if id_ not in first)
     assert (shortest, longest) == (others[:20], others[-20:])

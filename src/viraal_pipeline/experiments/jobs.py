@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +17,14 @@ from viraal_pipeline.models.network import Network, choose_device
 from viraal_pipeline.models.packing import pack, unpack
 from viraal_pipeline.models.weights import describe, rebuild, weights_of
 from viraal_pipeline.progress import Report
+from viraal_pipeline.querying.own_code import OwnCode, own_code
 from viraal_pipeline.querying.query import query
-from viraal_pipeline.querying.registry import own_code
 from viraal_pipeline.training.loop import Trainer
 from viraal_pipeline.training.schedules import Training
 
 _TRAINING_CODE = ("models/*.py", "training/*.py", "corpus/bio.py", "experiments/jobs.py")
 _QUERYING_CODE = (*_TRAINING_CODE, "querying/*.py")
+_code_as_imported = cache(own_code)  # a worker imports a module once, however long it lives
 
 
 def code_version() -> str:
@@ -89,18 +90,16 @@ class Query(Job):
     strategy: str
     size: int
     seed: tuple[int, ...]
-
-    def __post_init__(self) -> None:
-        self._own_code = own_code(self.strategy)  # the driver's
+    own_code: OwnCode  # as the driver finds it
 
     def identity(self) -> Any:
         rows = self.candidates.tolist(), self.labelled.tolist()
-        code = code_version(), self._own_code
+        code = code_version(), asdict(self.own_code)
         return code, self.model_key, rows, self.strategy, self.size, self.seed
 
     def run(self, bench: Bench, model: bytes, checkpoint: Path, report: Report) -> bytes:
         assert bench.pool is not None
-        if own_code(self.strategy) != self._own_code:
+        if _code_as_imported(self.strategy).sources != self.own_code.sources:
             raise InputError(f"the worker has another version of {self.strategy} than the driver")
         network, rng = unpack_network(model, bench.device), np.random.default_rng(self.seed)
         rows = self.candidates, self.labelled

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from viraal_pipeline.models.inputs import Inputs
 from viraal_pipeline.models.labels import Example, Task
 from viraal_pipeline.models.model import Model
 from viraal_pipeline.models.network import choose_device
+from viraal_pipeline.querying.own_code import own_code
 from viraal_pipeline.training.recipes import FastRecipe, ModelSettings, RecipeName
 from viraal_pipeline.training.schedules import Training
 
@@ -58,6 +60,7 @@ class Lab:
             is_paper,
             workbench.vectors() if is_paper else None,
         )
+        self._own_code = cache(own_code)
         self._data_key = self.inputs.pool_key + self.inputs.key(self._validation)
         self.setup = digest(self.inputs.pool_key, self._recipe.model_dump(exclude={"vectors"}))
         self._labels: dict[str, Utterance] = {}
@@ -86,6 +89,7 @@ class Lab:
                     break
                 trial.batches.append(self._picked(query))
         total = len(cached) + len(missing) + unknown
+        logger.info("Features: %s", self.inputs.source)
         logger.info("The grid holds %d trainings, of which %d are cached", total, len(cached))
 
     def train(self, trials: Sequence[Trial]) -> pd.DataFrame:
@@ -201,7 +205,8 @@ class Lab:
         labelled = np.sort([self._index[id_] for id_ in trial.labelled(round_)])
         unlabelled = np.setdiff1d(candidates[trial.task], labelled)
         seed = (trial.seed, _QUERY_STREAM, round_)
-        return Query(model.key, unlabelled, labelled, trial.strategy, trial.query_size, seed)
+        code = self._own_code(trial.strategy)
+        return Query(model.key, unlabelled, labelled, trial.strategy, trial.query_size, seed, code)
 
     def _picked(self, query: Query) -> list[str]:
         return [self._pool[index].id for index in self._cache.info(query.key)]

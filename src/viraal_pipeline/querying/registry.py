@@ -2,13 +2,10 @@
 
 import inspect
 import pkgutil
-from functools import cache
-from pathlib import Path
 from typing import Annotated, cast
 
 from pydantic import AfterValidator
 
-from viraal_pipeline.hashing import files_digest
 from viraal_pipeline.parameters import did_you_mean
 from viraal_pipeline.querying import QueryStrategy
 
@@ -27,15 +24,6 @@ STRATEGIES = {
 def load_strategy(name: str) -> QueryStrategy:
     found = pkgutil.resolve_name(STRATEGIES.get(name, name))
     return cast(QueryStrategy, found() if inspect.isclass(found) else found)
-
-
-@cache
-def own_code(name: str) -> str:
-    """A hash of the module of a user's strategy, so that an edit never meets stale picks."""
-    if name in STRATEGIES:
-        return ""
-    module = pkgutil.resolve_name(name.partition(":")[0] + ":")
-    return files_digest([Path(inspect.getfile(module))])
 
 
 def _checked(name: str) -> str:
