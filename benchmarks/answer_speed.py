@@ -14,12 +14,13 @@ from benchmarks.joint_distilbert import JointDistilBert
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.labels import Example
+from viraal_pipeline.models.languages import ENGLISH
 from viraal_pipeline.models.model import Model
 from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.recipes import FastRecipe, ModelSettings
+from viraal_pipeline.training.recipes import FastRecipe
 from viraal_pipeline.training.schedules import Training
 
-ENCODERS = (ModelSettings().encoder, "sentence-transformers/all-MiniLM-L6-v2")
+ENCODERS = (ENGLISH, "sentence-transformers/all-MiniLM-L6-v2")
 N_LABELS, N_SINGLE, N_REPEATS = 524, 200, 3
 
 Predict = Callable[[Sequence[str]], list]

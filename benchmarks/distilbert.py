@@ -17,8 +17,9 @@ from viraal_pipeline.evaluation.metrics import score
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.inference import guess
 from viraal_pipeline.models.labels import Example
+from viraal_pipeline.models.languages import ENGLISH
 from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.recipes import FastRecipe, ModelSettings
+from viraal_pipeline.training.recipes import FastRecipe
 from viraal_pipeline.training.schedules import Training
 
 BUDGETS = {"snips": 524, "atis": 448}
@@ -49,7 +50,7 @@ def until_plateau(corpus: Splits, labelled: list[Utterance], learning_rate: floa
 
 def ours(corpus: Splits, labelled: list[Utterance]) -> Iterator[dict]:
     """CE encodes the labelled texts alone, and VAT the whole pool."""
-    encoder = Encoder(ModelSettings().encoder, torch.device("cpu"))
+    encoder = Encoder(ENGLISH, torch.device("cpu"))
     scored = [(rows, encoder.encode(rows)) for rows in (corpus.valid, corpus.test)]
     examples = tuple(Example.of(index, row) for index, row in enumerate(labelled))
     ids = {row.id for row in labelled}

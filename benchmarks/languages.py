@@ -16,11 +16,11 @@ from viraal_pipeline.evaluation.metrics import score
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.inference import guess
 from viraal_pipeline.models.labels import Example
+from viraal_pipeline.models.languages import ENGLISH, MULTILINGUAL
 from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.recipes import FastRecipe, ModelSettings
+from viraal_pipeline.training.recipes import FastRecipe
 from viraal_pipeline.training.schedules import Training
 
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 CPU = torch.device("cpu")
 
 
@@ -47,7 +47,7 @@ def measure(
 
 def main(folder: str) -> None:
     rows = []
-    for name in (ModelSettings().encoder, MULTILINGUAL):
+    for name in (ENGLISH, MULTILINGUAL):
         encoder = Encoder(name, CPU)
         for language in ("de", "ar", "zh"):
             rows += measure(Path(folder), language, encoder, FastRecipe(), n_seeds=3)

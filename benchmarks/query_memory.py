@@ -17,11 +17,12 @@ from benchmarks.common import ROOT, public_corpus, publish
 from viraal_pipeline.models.features import Features, starts_of
 from viraal_pipeline.models.inputs import Inputs
 from viraal_pipeline.models.labels import Example
+from viraal_pipeline.models.languages import ENGLISH
 from viraal_pipeline.models.packing import pack, unpack
 from viraal_pipeline.querying.query import query
 from viraal_pipeline.querying.registry import STRATEGIES
 from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.recipes import FastRecipe, ModelSettings
+from viraal_pipeline.training.recipes import FastRecipe
 from viraal_pipeline.training.schedules import Training
 
 N_TEXTS, N_LABELS, N_PICKS = 50_000, 500, 100
@@ -30,7 +31,7 @@ CPU = torch.device("cpu")
 
 def save_pool(folder: Path) -> tuple[Example, ...]:
     pool = public_corpus("snips").train
-    once = Inputs(pool, ROOT / ".benchmarks/features", CPU, ModelSettings().encoder).pool_features()
+    once = Inputs(pool, ROOT / ".benchmarks/features", CPU, ENGLISH).pool_features()
     indices = np.arange(N_TEXTS + N_LABELS) % len(pool)
     table = once.table[np.concatenate([once.rows_of(index) for index in indices])]
     starts = starts_of(once.lengths[indices])

@@ -19,10 +19,11 @@ from benchmarks.common import ROOT, TABLE_SEED, public_corpus, publish
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.inputs import Inputs
 from viraal_pipeline.models.labels import Example
+from viraal_pipeline.models.languages import ENGLISH
 from viraal_pipeline.querying.query import query
 from viraal_pipeline.querying.registry import DEFAULT
 from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.recipes import FastRecipe, ModelSettings
+from viraal_pipeline.training.recipes import FastRecipe
 from viraal_pipeline.training.schedules import Training
 
 N_LABELS, N_PICKS, N_ENCODED = 500, 100, 1000
@@ -31,7 +32,7 @@ CPU = torch.device("cpu")
 
 def one_round() -> None:
     pool, rng = public_corpus("snips").train, np.random.default_rng(TABLE_SEED)
-    features = Inputs(pool, ROOT / ".benchmarks/features", CPU, ModelSettings().encoder)
+    features = Inputs(pool, ROOT / ".benchmarks/features", CPU, ENGLISH)
     features = features.pool_features()
     labelled, others = np.split(rng.permutation(len(pool)), [N_LABELS])
     examples = tuple(Example.of(index, pool[index]) for index in labelled)
@@ -40,7 +41,7 @@ def one_round() -> None:
     trained = time.monotonic()
     query(network, features, others, labelled, DEFAULT, N_PICKS, rng)
     seconds = {"training": trained - started, "querying": time.monotonic() - trained}
-    encoder = Encoder(ModelSettings().encoder, CPU)
+    encoder = Encoder(ENGLISH, CPU)
     started = time.monotonic()
     encoder.encode([pool[index] for index in others[:N_ENCODED]])
     print(json.dumps({**seconds, "encoding": time.monotonic() - started}))

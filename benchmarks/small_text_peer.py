@@ -20,11 +20,11 @@ from benchmarks.grids import WORKSPACE
 from viraal_pipeline import read_corpus
 from viraal_pipeline.corpus.splits import CorpusSettings, Splits, prepare
 from viraal_pipeline.models.inputs import Inputs
-from viraal_pipeline.training.recipes import ModelSettings
+from viraal_pipeline.models.languages import ENGLISH
 
 CORPUS = "banking77"
 FEATURES = WORKSPACE / CORPUS / "data/04_feature/cache/features"
-ENCODERS = (ModelSettings().encoder, "sentence-transformers/all-MiniLM-L6-v2")
+ENCODERS = (ENGLISH, "sentence-transformers/all-MiniLM-L6-v2")
 INVERSE_PENALTIES = (10, 100, 1000)
 QUERY_SIZE, N_ROUNDS = 250, 3
 

@@ -18,9 +18,10 @@ from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import guess
 from viraal_pipeline.models.inputs import Inputs
 from viraal_pipeline.models.labels import Example
+from viraal_pipeline.models.languages import ENGLISH
 from viraal_pipeline.models.network import Network
 from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.recipes import FastRecipe, Loss, ModelSettings
+from viraal_pipeline.training.recipes import FastRecipe, Loss
 from viraal_pipeline.training.schedules import Training
 
 BUDGETS = {"snips": 524, "atis": 448, "hwu64": 968, "banking77": 1000}
@@ -46,7 +47,7 @@ class Tuning:
         held_out = rows[: len(rows) // 10] + valid
         taken = {same_text(row.text) for row in held_out}
         pool = [row for row in rows if same_text(row.text) not in taken]
-        inputs = Inputs(pool, ROOT / ".benchmarks/features", CPU, ModelSettings().encoder)
+        inputs = Inputs(pool, ROOT / ".benchmarks/features", CPU, ENGLISH)
         return cls(pool, held_out, inputs.pool_features(), inputs.features(held_out))
 
     def train(self, recipe: FastRecipe, loss: Loss, seed: int, labelled: Sequence[int]) -> Network:

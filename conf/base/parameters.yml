@@ -23,9 +23,10 @@ labelling:
   held_out_share: 0.2
 
 model:
-  encoder: intfloat/e5-small-v2 # a name on Hugging Face, or a folder
+  encoder: auto                 # by the pool's language; or a name on Hugging Face, or a folder
 
 compute:
   device: auto                  # cpu, cuda, cuda:1
   workers: null                 # null: one for each core, or for each GPU
+  threads: null                 # null: encode on every core, and train a round on one
   scheduler: null               # a Dask scheduler, such as tcp://127.0.0.1:8786

@@ -1,4 +1,4 @@
-"""Where the work runs. None of it changes a result on the CPU."""
+"""Where the work runs. On the CPU, only `threads` can change a result, and only a round's."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from viraal_pipeline.parameters import Parameters
 class Compute(Parameters):
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
     workers: PositiveInt | None = None
+    threads: PositiveInt | None = None
     scheduler: str | None = None
     checkpoint_seconds: PositiveFloat = 60.0
 

@@ -14,8 +14,11 @@ from viraal_pipeline.corpus.splits import CorpusSettings
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.experiments.design import Experiment
 from viraal_pipeline.labelling.settings import Labelling
+from viraal_pipeline.models.languages import AUTO, ENGLISH
 from viraal_pipeline.parameters import Parameters, did_you_mean
 from viraal_pipeline.training.recipes import ModelSettings
+
+_FIRST_DEFAULT = f"encoder: {ENGLISH} # a name on Hugging Face, or a folder"
 
 
 class ProjectParameters(Parameters):
@@ -67,8 +70,22 @@ class ConfigLoader(OmegaConfigLoader):
             return {"label_studio": {}}
         values = super().__getitem__(key)
         if key == "parameters":
+            is_given = _select(self.runtime_params, "model.encoder")
+            env = self.env or self.default_run_env
+            if not is_given and _has_first_default_encoder(conf, env, values):
+                values["model"]["encoder"] = AUTO
             return {group: {} for group in ProjectParameters.model_fields} | values
         return values
+
+
+def _has_first_default_encoder(conf: Path, env: str, values: Any) -> bool:
+    """The first release wrote its default into each workspace. Left so, it is no choice."""
+    base = conf / "base/parameters.yml"
+    if _select(values, "model.encoder") != ENGLISH or not base.is_file():
+        return False
+    others = [path for path in (conf / env).glob("**/*.y*ml") if path != base]
+    is_chosen = any(ENGLISH.encode() in path.read_bytes() for path in others)
+    return _FIRST_DEFAULT.encode() in base.read_bytes() and not is_chosen
 
 
 def _select(values: Any, path: str) -> Any:

@@ -59,6 +59,7 @@ class Lab:
             settings.encoder,
             is_paper,
             workbench.vectors() if is_paper else None,
+            compute.threads,
         )
         self._own_code = cache(own_code)
         self._data_key = self.inputs.pool_key + self.inputs.key(self._validation)

@@ -11,6 +11,7 @@ from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import chunks
 from viraal_pipeline.models.labels import Example
 from viraal_pipeline.models.network import Network
+from viraal_pipeline.models.threads import torch_threads
 from viraal_pipeline.progress import progress_bar
 from viraal_pipeline.training.loop import Trainer
 from viraal_pipeline.training.schedules import Training
@@ -37,7 +38,7 @@ def find_doubts(learner: Learner) -> list[Doubt]:
     recipe = learner.recipe.model_copy(update={"steps": steps})
     folds = np.random.default_rng(learner.seed).permutation(len(rows)) % _FOLDS
     doubts: list[Doubt] = []
-    with progress_bar("Checking the labels") as report:
+    with torch_threads(learner.threads), progress_bar("Checking the labels") as report:
         for fold in range(_FOLDS):
             others = tuple(examples[i] for i in np.flatnonzero(folds != fold))
             training = Training(recipe, "ce", learner.seed, others)

@@ -11,7 +11,8 @@ from viraal_pipeline.hashing import digest
 from viraal_pipeline.models import provenance
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.features import Features, starts_of
-from viraal_pipeline.models.inputs import feature_code, warn_if_unread
+from viraal_pipeline.models.inputs import feature_code
+from viraal_pipeline.models.languages import check_readable
 from viraal_pipeline.models.packing import pack, read_info, unpack
 from viraal_pipeline.progress import progress_bar
 
@@ -25,8 +26,8 @@ def encode_round(encoder: Encoder, texts: Sequence[Utterance], path: Path) -> Fe
         info, arrays = unpack(path)
         vectors |= _by_name(info["names"], **arrays)
     missing = {name: each for name, each in zip(names, texts, strict=True) if name not in vectors}
-    warn_if_unread(encoder.name, encoder.unread_share(texts))
     if missing:
+        check_readable(encoder, texts)
         with progress_bar(f"Encoding ({len(missing)})") as report:
             new = encoder.encode(list(missing.values()), report)
         vectors |= _by_name(list(missing), new.table, new.starts, new.sentences)

@@ -7,15 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
+from viraal_pipeline.compute import Compute
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.labelling.desk import Desk
 from viraal_pipeline.labelling.feature_cache import encode_round
 from viraal_pipeline.labelling.ledger import Ledger
+from viraal_pipeline.labelling.project_encoder import project_encoder
 from viraal_pipeline.labelling.sample import Sample
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import Guess, guess
 from viraal_pipeline.models.labels import Example
 from viraal_pipeline.models.network import Network, choose_device
+from viraal_pipeline.models.threads import torch_threads
 from viraal_pipeline.progress import progress_bar
 from viraal_pipeline.querying.cover import cover
 from viraal_pipeline.querying.query import query
@@ -33,12 +37,13 @@ class Learner:
         ledger: Ledger,
         sample: Sample,
         settings: ModelSettings,
-        device: str,
+        desk: Desk,
+        compute: Compute,
         seed: int,
         cache: Path,
     ) -> None:
         self.recipe, self.seed, self._cache = settings.fast, seed, cache
-        self.encoder = Encoder(settings.encoder, choose_device(device))
+        self.threads = compute.threads or 1  # the network is too small to gain much from more
         # New texts will be cut by our own splitter, so a file's tokens would teach the wrong words.
         self.training, self.held_out = (
             [replace(row, tokens=None) for row in rows]
@@ -47,6 +52,9 @@ class Learner:
         self._texts = [*self.training, *sample.candidates, *self.held_out]
         self._index = {row.id: index for index, row in enumerate(self._texts)}
         self._candidates = len(self.training) + np.arange(len(sample.candidates))
+        device = choose_device(compute.device)
+        name = project_encoder(settings.encoder, desk, self._texts)
+        self.encoder = Encoder(name, device, compute.threads)
 
     @cached_property
     def features(self) -> Features:
@@ -59,13 +67,16 @@ class Learner:
         labelled = [*self.training, *self.held_out] if with_held_out else self.training
         n_seen = len(self._texts) - (0 if with_held_out else len(self.held_out))
         training = Training(self.recipe, "vat", self.seed, self.examples(labelled))
-        trainer = Trainer(training, self.features.first(n_seen), self.encoder.device)
-        with progress_bar(f"Training on {len(labelled)} labels") as report:
-            return trainer.run(report)
+        features = self.features.first(n_seen)
+        title = f"Training on {len(labelled)} labels"
+        with torch_threads(self.threads), progress_bar(title) as report:
+            return Trainer(training, features, self.encoder.device).run(report)
 
     def guesses(self, network: Network, rows: Sequence[Utterance]) -> list[Guess]:
         indices = np.array([self._index[row.id] for row in rows], np.int64)
-        return guess(network, self.features, indices)
+        features = self.features
+        with torch_threads(self.threads):
+            return guess(network, features, indices)
 
     def guess(self, network: Network, rows: Sequence[Utterance]) -> list[Utterance]:
         guesses = self.guesses(network, rows)
@@ -80,6 +91,7 @@ class Learner:
         if network is None:
             positions = cover(self.features.sentences[self._candidates], k, rng)
             return [self._texts[index] for index in self._candidates[positions]]
-        labelled = np.arange(len(self.training))
-        picked = query(network, self.features, self._candidates, labelled, strategy, k, rng)
+        features, labelled = self.features, np.arange(len(self.training))
+        with torch_threads(self.threads):
+            picked = query(network, features, self._candidates, labelled, strategy, k, rng)
         return self.guess(network, [self._texts[index] for index in picked])

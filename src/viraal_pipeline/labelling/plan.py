@@ -11,6 +11,7 @@ from viraal_pipeline.labelling.folders import LABEL_STUDIO, HandedIn
 from viraal_pipeline.labelling.intake import take_answers
 from viraal_pipeline.labelling.label_studio_api import LabelStudio, Unreachable
 from viraal_pipeline.labelling.ledger import Ledger
+from viraal_pipeline.labelling.project_encoder import is_same_encoder
 from viraal_pipeline.labelling.records import Round
 from viraal_pipeline.labelling.round_models import RoundModel
 from viraal_pipeline.labelling.scheme import Scheme
@@ -73,6 +74,7 @@ def take_in(
         last.state == state
         and desk.has_model
         and RoundModel.is_whole(desk.round_model(last.number))
+        and is_same_encoder(model.encoder, desk, last.number)
     )
     trains = bool(ledger.training) and not is_current
     return Plan(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from numpy.random import Generator
 
+from viraal_pipeline.compute import Compute
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.evaluation.confidence import Calibrated, calibrate, judge
 from viraal_pipeline.labelling.desk import Desk
@@ -46,9 +47,9 @@ class Trained:
         return by_size
 
 
-def train(plan: Plan, sample: Sample, desk: Desk, device: str, cache: Path) -> Trained:
+def train(plan: Plan, sample: Sample, desk: Desk, compute: Compute, cache: Path) -> Trained:
     features = cache / "labelling.safetensors"
-    learner = Learner(plan.ledger, sample, plan.model, device, plan.settings.seed, features)
+    learner = Learner(plan.ledger, sample, plan.model, desk, compute, plan.settings.seed, features)
     path = desk.round_model(plan.round.number)
     if not plan.trains:
         last = RoundModel.load(path, learner.encoder) if learner.training else None

@@ -1,8 +1,10 @@
 """A frozen pretrained encoder, from Hugging Face by name or from a folder."""
 
+import math
 import shutil
-from collections.abc import Sequence
-from functools import cached_property
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,33 +14,37 @@ import torch
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.corpus.words import Bounds
 from viraal_pipeline.errors import InputError
-from viraal_pipeline.hashing import files_digest
-from viraal_pipeline.models.encoder_files import ADVICE, files_of, locate, missing_from
+from viraal_pipeline.models import transformer
+from viraal_pipeline.models.encoder_files import ADVICE, files_of, fingerprint_of, locate
 from viraal_pipeline.models.features import Features, batches_by_length, starts_of
-from viraal_pipeline.models.onednn import use_onednn
+from viraal_pipeline.models.threads import default_threads, side_by_side
+from viraal_pipeline.models.versions import Damaged
 from viraal_pipeline.progress import Report, ignore_progress
 
 _MAX_PIECES = 512
 _TEXTS_AT_ONCE = 4096
-_TEXTS_FOR_READABILITY = 1000
+_SPELT_OUT = 0.7  # pieces a letter
 
 
 class Encoder:
     """Gives each word the mean of two middle layers, and each text the mean of the last."""
 
-    def __init__(self, name: str, device: torch.device) -> None:
-        self.name = name
-        self.device = device
+    def __init__(self, name: str, device: torch.device, threads: int | None = None) -> None:
+        self.name, self.device, self._threads = name, device, threads
         self.folder = locate(name)
+        self._stamps = _stamps(self.folder)
 
     @cached_property
     def fingerprint(self) -> str:
-        return files_digest(files_of(self.folder))
+        fingerprint = fingerprint_of(self.folder)
+        self._check_unchanged()
+        return fingerprint
 
     def save(self, folder: Path) -> None:
         folder.mkdir()
         for path in files_of(self.folder):
             shutil.copyfile(path, folder / path.name)
+        self._check_unchanged()
 
     def encode(self, utterances: Sequence[Utterance], report: Report = ignore_progress) -> Features:
         words = [utterance.words for utterance in utterances]
@@ -46,29 +52,35 @@ class Encoder:
         size = self._model.config.hidden_size
         table = np.zeros((starts[-1], size), np.float16)
         sentences = np.zeros((len(utterances), size), np.float16)
-        n_done = 0
         for first in range(0, len(utterances), _TEXTS_AT_ONCE):
-            windows = self._tokenize(utterances[first : first + _TEXTS_AT_ONCE])
-            owners = np.array(windows["overflow_to_sample_mapping"]) + first
-            opens_text = np.diff(owners, prepend=-1) > 0
+            texts = utterances[first : first + _TEXTS_AT_ONCE]
+            windows = self._tokenize(texts)
+            owners = np.array(windows["overflow_to_sample_mapping"])
             lengths = np.array([len(ids) for ids in windows["input_ids"]])
-            for positions in batches_by_length(lengths):
-                pieces, means = self._run([windows["input_ids"][i] for i in positions])
-                for position, vectors, mean in zip(positions, pieces, means, strict=True):
-                    owner = owners[position]
+            shares = lengths / np.bincount(owners, lengths).clip(1)[owners]  # each of its text
+            means, n_done = np.zeros((len(texts), size)), 0
+            batches = list(batches_by_length(lengths))
+            ids = [[windows["input_ids"][i] for i in positions] for positions in batches]
+            for states, positions in zip(self._states(ids), batches, strict=True):
+                peak = np.max([np.abs(each).max() for each in states])
+                if not math.isfinite(peak):
+                    raise self._refusal("it gives numbers that are not finite")
+                if peak > float(np.finfo(table.dtype).max):
+                    table, sentences = table.astype(np.float32), sentences.astype(np.float32)
+                for position, vectors, mean in zip(positions, *states, strict=True):
+                    owner = first + owners[position]
                     touches = _overlaps(words[owner], windows["offset_mapping"][position])
                     seen = np.flatnonzero(touches.any(1))
                     weights = touches[seen] / touches[seen].sum(1, keepdims=True, dtype=np.float32)
                     table[starts[owner] + seen] = weights @ vectors[: lengths[position]]
-                    if opens_text[position]:
-                        sentences[owner] = mean
-                n_done += int(opens_text[positions].sum())
-                report(n_done / len(utterances))
+                    means[owners[position]] += shares[position] * mean
+                n_done += len(positions)
+                report((first + len(texts) * n_done / len(owners)) / len(utterances))
+            sentences[first : first + len(texts)] = means
         return Features(table, np.arange(starts[-1]), starts, sentences)
 
     def unread_share(self, utterances: Sequence[Utterance]) -> float:
         """The share of words of letters that are unknown to the tokenizer, or nearly spelt out."""
-        utterances = utterances[:: len(utterances) // _TEXTS_FOR_READABILITY + 1]
         windows = self._tokenize(utterances)
         unread = []
         for position, owner in enumerate(windows["overflow_to_sample_mapping"]):
@@ -77,55 +89,53 @@ class Encoder:
             touches = _overlaps(words, windows["offset_mapping"][position])
             for (start, end), pieces in zip(words, touches, strict=True):
                 if pieces.any() and text[start].isalpha():
-                    spelt_out = pieces.sum() >= max(3, 0.4 * (end - start))
+                    # Decomposed, a Korean syllable counts as its two or three letters.
+                    letters = sum(map(str.isalpha, unicodedata.normalize("NFD", text[start:end])))
+                    spelt_out = pieces.sum() >= max(3, _SPELT_OUT * letters)
                     unread.append(spelt_out or unknown[pieces].any())
         return float(np.mean(unread)) if unread else 0.0
 
+    def _states(self, batches: list[list[list[int]]]) -> Iterator[transformer.States]:
+        run = partial(transformer.states, self._model, self._tokenizer)
+        if self.device.type != "cpu":
+            return map(run, batches)
+        return side_by_side(run, batches, self._threads or default_threads())
+
     def _tokenize(self, utterances: Sequence[Utterance]) -> Any:
         # A text longer than the encoder's window is read in several, so no word goes without.
-        positions = getattr(self._model.config, "max_position_embeddings", _MAX_PIECES)
+        positions = getattr(self._model.config, "max_position_embeddings", None) or 0
         return self._tokenizer(
             [utterance.text for utterance in utterances],
-            max_length=min(_MAX_PIECES, positions - 2),  # RoBERTa reserves two positions
+            # RoBERTa reserves two positions, and XLNet, which has no limit, gives -1.
+            max_length=min(_MAX_PIECES, (positions if positions > 0 else _MAX_PIECES) - 2),
             truncation=True,
             return_overflowing_tokens=True,
             return_offsets_mapping=True,
         )
 
-    @torch.inference_mode()
-    def _run(self, piece_ids: list[list[int]]) -> tuple[np.ndarray, np.ndarray]:
-        padded = self._tokenizer.pad({"input_ids": piece_ids}, return_tensors="pt").to(self.device)
-        layers = self._model(**padded, output_hidden_states=True).hidden_states
-        depth = len(layers) - 1
-        pieces = (layers[depth // 3] + layers[2 * depth // 3]) / 2  # (B, P, D)
-        mask = padded["attention_mask"][..., None]
-        return pieces.cpu().numpy(), ((layers[-1] * mask).sum(1) / mask.sum(1)).cpu().numpy()
-
-    @cached_property
+    @property
     def _tokenizer(self) -> Any:
-        return self._load("AutoTokenizer", padding_side="right")
+        return self._loaded[0]
+
+    @property
+    def _model(self) -> Any:
+        return self._loaded[1]
 
     @cached_property
-    def _model(self) -> Any:
-        model = self._load("AutoModel", use_safetensors=True, dtype=torch.float32)
-        if self.device.type == "cpu":
-            use_onednn(model)
-        return model.to(self.device).eval()
-
-    def _load(self, loader: str, **options: Any) -> Any:
-        import transformers  # takes seconds, and cached features never need it
-
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
+    def _loaded(self) -> tuple[Any, Any]:
         try:
-            return getattr(transformers, loader).from_pretrained(
-                self.folder, local_files_only=True, trust_remote_code=False, **options
-            )
-        except Exception as error:
-            raise self._refusal(str(error).partition("\n")[0]) from error
+            loaded = transformer.load(self.folder, self.device)
+        except Exception as error:  # each architecture fails in its own way
+            raise self._refusal(str(error).strip().partition("\n")[0]) from error
+        self._check_unchanged()
+        return loaded
+
+    def _check_unchanged(self) -> None:
+        if _stamps(self.folder) != self._stamps:
+            raise self._refusal("its files changed while it was in use; run again")
 
     def _refusal(self, cause: str) -> InputError:
-        return InputError(f"Cannot load the encoder {self.name}: {cause}\n{ADVICE}")
+        return InputError(f"Cannot use the encoder {self.name}: {cause}\n{ADVICE}")
 
 
 class SavedEncoder(Encoder):
@@ -133,18 +143,21 @@ class SavedEncoder(Encoder):
 
     def __init__(self, folder: Path, device: torch.device) -> None:
         self.name, self.device, self.folder = str(folder), device, folder
-        if missing_from(folder):
-            raise self._refusal("files are missing")
+        self._stamps = _stamps(folder)
+
+    def _states(self, batches: list[list[list[int]]]) -> Iterator[transformer.States]:
+        # It runs in other people's programs, whose threads are theirs to set.
+        return (transformer.states(self._model, self._tokenizer, batch) for batch in batches)
 
     def _refusal(self, cause: str) -> InputError:
-        return damaged_model(self.folder.parent, f"{self.folder.name}: {cause}")
+        return Damaged(self.folder.parent, f"{self.folder.name}: {cause}")
 
 
-def damaged_model(folder: Path, cause: object) -> InputError:
-    return InputError(f"{folder}: the model is damaged ({cause}); copy it again, or train it anew")
+def _stamps(folder: Path) -> list[tuple[str, int, int]]:
+    return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files_of(folder)]
 
 
 def _overlaps(words: Sequence[Bounds], pieces: Sequence[Bounds]) -> np.ndarray:
     """(words, pieces) True where they share a character. Special pieces have none."""
-    word, piece = np.array(words), np.array(pieces)
+    word, piece = np.array(words), np.array(pieces).reshape(-1, 2)
     return np.maximum(word[:, :1], piece[:, 0]) < np.minimum(word[:, 1:], piece[:, 1])

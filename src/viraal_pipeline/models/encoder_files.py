@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from viraal_pipeline.errors import InputError
+from viraal_pipeline.hashing import files_digest
 
 ADVICE = (
     "Copy the encoder's files (config.json, model.safetensors and its tokenizer) into a folder, "
@@ -42,6 +43,10 @@ def files_of(folder: Path) -> list[Path]:
     return sorted({path for pattern in _PATTERNS for path in folder.glob(pattern)})
 
 
+def fingerprint_of(folder: Path) -> str:
+    return files_digest(files_of(folder))
+
+
 def missing_from(folder: Path) -> list[str]:
     missing = [name for name in (_CONFIG, *_weights(folder)) if not (folder / name).is_file()]
     if not any(any(folder.glob(name)) for name in ("tokenizer.json", "vocab.*", "*.model")):
@@ -68,8 +73,9 @@ def on_this_machine(name: str) -> Path | None:
         config = try_to_load_from_cache(name, _CONFIG)
     except ValueError:  # no name that Hugging Face could have
         return None
-    is_whole = isinstance(config, str) and not missing_from(Path(config).parent)
-    return Path(config).parent if is_whole else None
+    if isinstance(config, str) and not missing_from(Path(config).parent):
+        return Path(config).parent
+    return None
 
 
 def _weights(folder: Path) -> list[str]:

@@ -1,10 +1,9 @@
 """From utterances to a recipe's features, through the feature cache."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import torch
 
@@ -14,35 +13,23 @@ from viraal_pipeline.hashing import code_digest, digest, files_digest
 from viraal_pipeline.models import provenance
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.features import Features
+from viraal_pipeline.models.languages import check_readable, encoder_for
 from viraal_pipeline.models.packing import pack, unpack
 from viraal_pipeline.models.vocabulary import Vocabulary
 from viraal_pipeline.progress import Report, progress_bar
 
-logger = logging.getLogger(__name__)
-
 _CODE = (
     "models/encoder.py",
+    "models/transformer.py",
     "models/onednn.py",
     "models/vocabulary.py",
     "models/features.py",
     "corpus/words.py",
 )
-_UNREAD_WARNING = 0.25  # a multilingual encoder spells out a seventh of Arabic words, and copes
 
 
 def feature_code() -> str:
     return code_digest(*_CODE)
-
-
-def warn_if_unread(encoder: str, share: float) -> None:
-    if share > _UNREAD_WARNING:
-        logger.warning(
-            "The encoder (%s) cannot read %.0f%% of the pool's words, so the model will learn "
-            "slowly. For text that is not English, use a multilingual one, such as "
-            "model.encoder=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-            encoder,
-            100 * share,
-        )
 
 
 class Inputs:
@@ -56,15 +43,16 @@ class Inputs:
         encoder: str,
         static: bool = False,
         vectors: Path | None = None,
+        threads: int | None = None,
     ) -> None:
         """`static` gives the paper's word vectors: those in `vectors`, or else derived ones."""
         self._pool, self._cache, self._vectors = pool, cache, vectors
-        self._encoder = None if vectors else Encoder(encoder, device)
+        self._encoder = None if vectors else Encoder(encoder_for(encoder, pool), device, threads)
         self.reader = Vocabulary.of(pool) if static or not self._encoder else self._encoder
         if vectors:
             self.source, content = vectors.name, files_digest([vectors])
         elif self._encoder:
-            self.source = f"derived from {encoder}" if static else encoder
+            self.source = ("derived from " if static else "") + self._encoder.name
             content = self._encoder.fingerprint
         self._reader_key = digest(feature_code(), content, self.reader.fingerprint)
         self.pool_key = self.key(pool)
@@ -72,46 +60,40 @@ class Inputs:
     def key(self, utterances: Sequence[Utterance]) -> str:
         return digest(self._reader_key, [(each.text, each.tokens) for each in utterances])
 
-    def pool_features(self, warn: bool = False) -> Features:
-        unread, features = self._cached(self._pool, self.pool_key, self._encode_pool, "pool-")
-        if warn:
-            warn_if_unread(self.source, unread)
-        return features
+    def pool_features(self) -> Features:
+        return self._cached(self._pool, self.pool_key, self._encode_pool, prefix="pool-")
 
     def features(self, utterances: Sequence[Utterance]) -> Features:
         if isinstance(self.reader, Vocabulary):
             return self.reader.encode(utterances)
-        return self._cached(
-            utterances,
-            self.key(utterances),
-            lambda report: (None, self.reader.encode(utterances, report)),
-        )[1]
+        encode = partial(self.reader.encode, utterances)
+        return self._cached(utterances, self.key(utterances), encode)
 
-    def _encode_pool(self, report: Report) -> tuple[float, Features]:
-        unread = self._encoder.unread_share(self._pool) if self._encoder else 0.0
+    def _encode_pool(self, report: Report) -> Features:
+        if self._encoder:
+            check_readable(self._encoder, self._pool)
         if isinstance(self.reader, Encoder):
-            return unread, self.reader.encode(self._pool, report)
+            return self.reader.encode(self._pool, report)
         if self._encoder:
             vectors = self.reader.derive_vectors(self._encoder, report)
         elif self._vectors:
             vectors = self.reader.read_vectors(self._vectors)
-        return unread, self.reader.encode(self._pool, vectors=vectors)
+        return self.reader.encode(self._pool, vectors=vectors)
 
     def _cached(
         self,
         texts: Sequence[Utterance],
         key: str,
-        compute: Callable[[Report], tuple[Any, Features]],
+        compute: Callable[[Report], Features],
         prefix: str = "",
-    ) -> tuple[Any, Features]:
+    ) -> Features:
         path = self._cache / f"{prefix}{key}.safetensors"
         if path.exists():
-            info, arrays = unpack(path)
-            return info, Features(**arrays)
+            return Features(**unpack(path)[1])
         with progress_bar("Encoding") as report:
-            info, features = compute(report)
+            features = compute(report)
         provenance.record(self._cache, key, texts, [path.stem])
         with atomic_path(path) as draft:
             arrays = {field.name: getattr(features, field.name) for field in fields(features)}
-            draft.write_bytes(pack(info, arrays))
-        return info, features
+            draft.write_bytes(pack(None, arrays))
+        return features

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from viraal_pipeline.models.languages import AUTO
 from viraal_pipeline.parameters import Parameters
 
 Loss = Literal["ce", "vat"]
@@ -44,7 +45,7 @@ Recipe = FastRecipe | PaperRecipe
 
 
 class ModelSettings(Parameters):
-    encoder: str = "intfloat/e5-small-v2"
+    encoder: str = AUTO
     fast: FastRecipe = FastRecipe()
     paper: PaperRecipe = PaperRecipe()
 

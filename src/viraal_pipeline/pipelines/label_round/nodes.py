@@ -59,7 +59,7 @@ def train_round(
         return NOTHING, NOTHING
     from viraal_pipeline.labelling.trained import train
 
-    trained = train(plan, sample, desk, Compute.parse(compute, "compute").device, workbench.cache)
+    trained = train(plan, sample, desk, Compute.parse(compute, "compute"), workbench.cache)
     return trained, trained.model or NOTHING
 
 

@@ -36,6 +36,6 @@ def label_initial_sets(
     from viraal_pipeline.experiments.initial import initial_sets
 
     lab, annotator = open_lab(trials, pool, **lab_inputs), Annotator(gold_labels)
-    sets = initial_sets(trials, pool, lab.inputs.pool_features(warn=True).sentences, annotator)
+    sets = initial_sets(trials, pool, lab.inputs.pool_features().sentences, annotator)
     lab.announce(load_trials(trials, sets), annotator)
     return sets.assign(plan=trials["plan"].iloc[0]), annotator.label(sets["id"])

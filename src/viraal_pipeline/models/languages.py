@@ -1,0 +1,79 @@
+"""Which encoder a pool's language calls for, and whether a given one can read it."""
+
+import logging
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.errors import InputError
+
+if TYPE_CHECKING:
+    from viraal_pipeline.models.encoder import Encoder
+
+logger = logging.getLogger(__name__)
+
+AUTO = "auto"
+ENGLISH = "intfloat/e5-small-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+_SAMPLE, _CHARACTERS = 1000, 300
+_ODDS = 8  # a word or two fit many languages, so English has the benefit of the doubt
+_MOST_FOREIGN = 0.15
+_MOST_UNREAD = 0.25
+_ADVICE = (
+    f"Set model.encoder to one that knows the language, such as {MULTILINGUAL}. "
+    f"With `{AUTO}`, an experiment or a new project chooses by itself."
+)
+
+
+def encoder_for(setting: str, pool: Sequence[Utterance]) -> str:
+    """The name or folder that `model.encoder` stands for."""
+    if setting != AUTO:
+        return setting
+    return MULTILINGUAL if foreign_share(pool) > _MOST_FOREIGN else ENGLISH
+
+
+def check_readable(encoder: "Encoder", pool: Sequence[Utterance]) -> None:
+    """Codes and rare names are spelt out in any language, so an English pool always passes."""
+    unread = encoder.unread_share(_sample(pool))
+    is_suspect = unread > _MOST_UNREAD or encoder.name == ENGLISH
+    if not is_suspect or (foreign := foreign_share(pool)) <= _MOST_FOREIGN:
+        return
+    if unread <= _MOST_UNREAD:
+        fault = f"knows only English, and {foreign:.0%} of the pool's texts are in other languages"
+        logger.warning("The encoder %s %s. %s", encoder.name, fault, _ADVICE)
+    elif encoder.name == MULTILINGUAL:  # there is no better one to advise
+        logger.warning("The encoder %s cannot read %.0f%% of the words", encoder.name, 100 * unread)
+    else:
+        fault = f"cannot read {unread:.0%} of the pool's words"
+        raise InputError(f"The encoder {encoder.name} {fault}. {_ADVICE}")
+
+
+def foreign_share(pool: Sequence[Utterance]) -> float:
+    """Of the distinct texts that have letters, the share that are clearly not English."""
+    return _foreign_share(tuple(each.text[:_CHARACTERS].lower() for each in _sample(pool)))
+
+
+def _sample(pool: Sequence[Utterance]) -> list[Utterance]:
+    """The same in whatever order the pool comes."""
+    distinct = {each.text: each for each in pool if any(map(str.isalpha, each.text))}
+    return [distinct[text] for text in sorted(distinct)[:: len(distinct) // _SAMPLE + 1]]
+
+
+@lru_cache(maxsize=2)  # each stage of a run asks
+def _foreign_share(texts: tuple[str, ...]) -> float:
+    n_foreign = 0
+    for text in texts:
+        probability = dict(_identifier().rank(text))
+        # Terse English passes for Nigerian Pidgin, and zxx is no language: codes and markup.
+        english = max(probability["en"] + probability["pcm"], probability["zxx"])
+        n_foreign += max(probability.values()) > _ODDS * english
+    return n_foreign / max(1, len(texts))
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
