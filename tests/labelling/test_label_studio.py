@@ -12,7 +12,7 @@ import yaml
 
 from tests.support import answers, free_port, labelled, wait_until
 from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling import label_studio
+from viraal_pipeline.labelling import label_studio, label_studio_api
 from viraal_pipeline.labelling.label_studio_api import LabelStudio
 from viraal_pipeline.labelling.label_studio_form import Form
 from viraal_pipeline.labelling.records import Batch, Question, row_id, text_key
@@ -97,21 +97,22 @@ def press_submit(page):
         page.get_by_role("button", name="Submit").first.click()
 
 
-def test_rounds_go_through_the_server_over_several_pages(team, server):
+def test_rounds_go_through_the_server_over_several_pages(team, server, monkeypatch):
+    monkeypatch.setattr(label_studio_api, "_PAGE_SIZE", 20)
     connect(team, server.url + "/")
-    printed = team.round(format="label_studio", query_size=120)
+    printed = team.round(format="label_studio", query_size=25)
     project = project_of(team, server)
     tasks = list(server.tasks(project))
-    assert len({task["id"] for task in tasks}) == 120
-    assert f"120 open rows in {server.url}/projects/{project['id']}/data" in printed
+    assert len({task["id"] for task in tasks}) == 25
+    assert f"25 open rows in {server.url}/projects/{project['id']}/data" in printed
 
-    for task in [*tasks[:15], *tasks[-15:]]:
+    for task in [*tasks[:5], *tasks[-5:]]:
         submit(server, task, team.gold[task["data"]["text"]])
-    submit(server, tasks[20], labelled("skipped"), was_cancelled=True)
+    submit(server, tasks[10], labelled("skipped"), was_cancelled=True)
     team.round(format="label_studio")
 
     labels = team.ledger.labels.values()
-    assert (len(labels), team.ledger.n_skipped) == (30, 1)
+    assert (len(labels), team.ledger.n_skipped) == (10, 1)
     assert all(
         (r.intent, r.slots) == (team.gold[r.text].intent, team.gold[r.text].slots) for r in labels
     )
@@ -122,7 +123,7 @@ def test_rounds_go_through_the_server_over_several_pages(team, server):
     assert set(offered) == {row.intent for row in labels}
 
     assert "Nothing new" in team.round()  # the format is remembered while its rows are open
-    assert len(list(server.tasks(project))) == 150
+    assert len(list(server.tasks(project))) == 55
 
 
 def test_an_export_is_a_label_file_like_any_other(make_team, server):
@@ -372,16 +373,20 @@ def test_a_config_that_is_unclear_is_refused_with_advice_that_works(server):
 
 
 @pytest.mark.parametrize(
-    ("tag", "reason"),
+    ("more", "reason"),
     [
-        ('<Text name="customer" value="$customer"/>', '"customer" key is expected in task data'),
-        ('<Table name="table" value="$text"/>', "expects the following types"),
+        ({}, '"customer" key is expected in task data'),
+        ({"customer": "Okafor"}, "Invalid value for control 'slots'"),
     ],
 )
-def test_the_servers_reason_for_a_refusal_is_given_without_the_texts(server, tag, reason):
-    exchange = Exchange(server, f"<View>{TEXT}{tag}</View>")
+def test_the_servers_reason_for_a_refusal_is_given_without_the_texts(server, more, reason):
+    slots = '<Labels name="slots" toName="text"><Label value="payee"/></Labels>'
+    config = f'<View>{TEXT}<Text name="customer" value="$customer"/>{slots}</View>'
+    row = labelled("Okafor's {PIN} is [4711](not_on_offer)")
+    predictions = [{"result": results_of(row)}] if more else []
+    task = {"data": {"text": row.text, **more}, "predictions": predictions}
 
     with pytest.raises(InputError, match=reason) as refusal:
-        exchange.push(labelled('Okafor\'s "PIN" {is} \\ 4711\nand\u200b secret'))
+        server.add_tasks(Exchange(server, config).project, [task])
 
-    assert not [word for word in ("Okafor", "4711", "secret") if word in refusal.value.message]
+    assert not [word for word in ("Okafor", "PIN", "4711") if word in refusal.value.message]

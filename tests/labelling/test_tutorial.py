@@ -1,7 +1,12 @@
 import os
 import re
+import shlex
 import subprocess
 from pathlib import Path
+
+from click.testing import CliRunner
+from kedro.framework.cli.project import run
+from kedro.framework.startup import bootstrap_project
 
 from tests.labelling.conftest import Team
 from tests.support import BIN, Workspace
@@ -10,19 +15,28 @@ from viraal_pipeline import read_corpus
 PAGE = Path(__file__).parents[2] / "docs/tutorial.md"
 
 
-def test_its_commands_lead_from_a_text_file_to_a_model(tmp_path, tiny_encoder, demo):
+def follow(code):
+    """Kedro's own command line runs in this process, which spares loading the libraries anew."""
+    if not code.startswith("kedro run "):
+        environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+        return subprocess.check_output(["bash", "-euc", code], env=environment, text=True)
+    bootstrap_project(Path.cwd())
+    result = CliRunner().invoke(run, shlex.split(code)[2:], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+def test_its_commands_lead_from_a_text_file_to_a_model(tmp_path, monkeypatch, tiny_encoder, demo):
     """The test stands in for the person at the sheet, and shrinks the encoder."""
     blocks = re.findall(r"```(sh|yaml)\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
-    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     root, team, printed = tmp_path / "helpdesk", None, ""
 
     for language, code in blocks:
         if language == "yaml":
             (root / "conf/base/label_scheme.yml").write_text(code)
             continue
-        command = ["bash", "-euc", code]
-        folder = root if root.exists() else tmp_path
-        printed += subprocess.check_output(command, cwd=folder, env=environment, text=True)
+        monkeypatch.chdir(root if root.exists() else tmp_path)
+        printed += follow(code)
         team = team or Team(Workspace(root, tiny_encoder), demo)
         for sheet in team.to_label.glob("*.xlsx"):
             team.fill(sheet)
@@ -30,3 +44,7 @@ def test_its_commands_lead_from_a_text_file_to_a_model(tmp_path, tiny_encoder, d
     assert "On 40 held-out rows" in printed
     assert '"intent": "transfer_money"' in printed and '"value": "20"' in printed
     assert len(read_corpus(root / "data/labels.csv")) == 200
+    first, second = re.findall(r"Advice: (.*)", printed)
+    assert first.startswith("Go on") and "from 80 to 160 labels" in second
+    report = team.workspace.newest("08_reporting/round_report.html").read_text("utf-8")
+    assert "<h1>Labelling round 2</h1>" in report and second.split(". ")[0] in report

@@ -1,8 +1,7 @@
 """Label Studio's HTTP API: projects and tasks."""
 
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
@@ -49,7 +48,8 @@ class LabelStudio:
         return found[0] if found else None
 
     def projects_described(self, words: str) -> list[dict[str, Any]]:
-        projects = self._pages("/api/projects/", "results", "count")
+        fields = "id,title,description,label_config"  # so that it counts no project's tasks
+        projects = self._pages("/api/projects/", "results", "count", include=fields)
         return [project for project in projects if words in (project["description"] or "")]
 
     def save_project(self, existing: dict[str, Any] | None, **fields: Any) -> dict[str, Any]:
@@ -63,17 +63,15 @@ class LabelStudio:
         return self._pages("/api/tasks/", "tasks", "total", project=project["id"], fields="all")
 
     def add_tasks(self, project: dict[str, Any], tasks: list[dict[str, Any]]) -> None:
-        texts = [task["data"]["text"] for task in tasks]
-        self.call("POST", f"/api/projects/{project['id']}/import", texts, json=tasks)
+        self.call("POST", f"/api/projects/{project['id']}/import", json=tasks)
 
-    def call(self, method: str, path: str, texts: Sequence[str] = (), **options: Any) -> Any:
-        """`texts` are kept out of any message."""
+    def call(self, method: str, path: str, **options: Any) -> Any:
         token = self._credential("token")
         authorization = f"Token {token}"
         if token.count(".") == 2:  # a personal access token, which buys one that lasts minutes
-            bought = self._send("POST", "/api/token/refresh/", (), json={"refresh": token})
+            bought = self._send("POST", "/api/token/refresh/", json={"refresh": token})
             authorization = f"Bearer {bought['access']}"
-        return self._send(method, path, texts, headers={"Authorization": authorization}, **options)
+        return self._send(method, path, headers={"Authorization": authorization}, **options)
 
     def _pages(self, path: str, items: str, total: str, **query: Any) -> Iterator[dict[str, Any]]:
         n_seen = 0
@@ -84,7 +82,7 @@ class LabelStudio:
             if not answer[items] or n_seen >= answer[total]:
                 return
 
-    def _send(self, method: str, path: str, texts: Sequence[str], **options: Any) -> Any:
+    def _send(self, method: str, path: str, **options: Any) -> Any:
         try:
             # A redirect would turn a POST into a GET, or carry the texts to another host.
             response = self._session.request(
@@ -106,7 +104,7 @@ class LabelStudio:
         if status in (401, 403):
             raise Unreachable(f"Label Studio at {self.url} refuses the token of {_WHERE}")
         if status == 400 and answer:
-            raise InputError(f"Label Studio refuses {method} {path}: {_reason(answer, texts)}")
+            raise InputError(f"Label Studio refuses {method} {path}: {_reason(answer)}")
         if status >= 300 or answer is None:
             # The body may quote any task, so it stays out of the message.
             what = "a redirect, which is not followed" if response.is_redirect else "not its answer"
@@ -123,15 +121,12 @@ class LabelStudio:
         return value
 
 
-def _reason(answer: Any, texts: Sequence[str]) -> str:
-    """The first complaint. The server quotes a text as it is, or inside a task's or guess's {}."""
+def _reason(answer: Any) -> str:
+    """The first complaint, up to where it quotes a task or a guess, which it does as a dict."""
     if isinstance(answer, dict):
         answer = answer.get("validation_errors") or answer.get("detail") or answer
-    reason = next(_strings(answer), "it gives no reason")
-    if texts:
-        quoted = "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
-        reason = re.sub(rf"\{{.*|(?<!\w)(?:{quoted})(?!\w)", "…", reason, flags=re.DOTALL)
-    return " ".join(reason.split())[:_MAX_REASON]
+    reason = next(_strings(answer), "it gives no reason").partition("{")[0]
+    return " ".join(reason.split()).rstrip(" :")[:_MAX_REASON]
 
 
 def _strings(value: Any) -> Iterator[str]:
