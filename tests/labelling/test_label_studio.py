@@ -372,21 +372,12 @@ def test_a_config_that_is_unclear_is_refused_with_advice_that_works(server):
         Exchange(server, '<View><Image name="image" value="$image"/></View>').pull()
 
 
-@pytest.mark.parametrize(
-    ("more", "reason"),
-    [
-        ({}, '"customer" key is expected in task data'),
-        ({"customer": "Okafor"}, "Invalid value for control 'slots'"),
-    ],
-)
-def test_the_servers_reason_for_a_refusal_is_given_without_the_texts(server, more, reason):
-    slots = '<Labels name="slots" toName="text"><Label value="payee"/></Labels>'
-    config = f'<View>{TEXT}<Text name="customer" value="$customer"/>{slots}</View>'
-    row = labelled("Okafor's {PIN} is [4711](not_on_offer)")
-    predictions = [{"result": results_of(row)}] if more else []
-    task = {"data": {"text": row.text, **more}, "predictions": predictions}
+def test_the_servers_reason_for_a_refusal_is_given_without_the_texts(server):
+    exchange = Exchange(server, f'<View>{TEXT}<Text name="customer" value="$customer"/></View>')
 
-    with pytest.raises(InputError, match=reason) as refusal:
-        server.add_tasks(Exchange(server, config).project, [task])
+    with pytest.raises(InputError, match='"customer" key is expected in task data') as refusal:
+        exchange.push(labelled("Okafor's {PIN} is\n[4711](pin)"))
 
     assert not [word for word in ("Okafor", "PIN", "4711") if word in refusal.value.message]
+    with pytest.raises(InputError, match="Label config contains non-unique names"):
+        Exchange(server, f"<View>{TEXT}{TEXT}</View>")

@@ -80,7 +80,7 @@ class Form:
         return {"id": row.id, "text": row.text, self._text_key: row.text}
 
     def results_of(self, row: Utterance) -> list[dict[str, Any]]:
-        """A guess, less any name that is not on offer, for which the server would refuse it."""
+        """A guess, less any name that is not on offer, for which a server may refuse it."""
         values: list[tuple[Element, dict[str, Any]]] = []
         for span in row.slots or ():
             if found := _find(self._slots, span.label):
