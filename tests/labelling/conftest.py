@@ -1,9 +1,20 @@
+import csv
+import os
+from datetime import UTC, datetime
+from itertools import count
+from types import SimpleNamespace
+
 import pytest
 from openpyxl import load_workbook
 
-from viraal_pipeline.corpus.formats import markup
+from viraal_pipeline.corpus.formats import ReadOptions, markup
+from viraal_pipeline.labelling.folders import HandedIn, read_labels
+from viraal_pipeline.labelling.intake import take_answers
 from viraal_pipeline.labelling.ledger import Ledger
+from viraal_pipeline.labelling.records import Round
 from viraal_pipeline.labelling.scheme import Scheme
+from viraal_pipeline.labelling.settings import Labelling
+from viraal_pipeline.labelling.sheets import review_sheet
 from viraal_pipeline.labelling.store import LabelStore
 
 
@@ -63,3 +74,59 @@ def store(tmp_path):
     store = LabelStore(tmp_path / "labels.sqlite")
     store.create()
     return store
+
+
+class Office:
+    """The labels folder, the store and the review, with no Kedro and no training."""
+
+    def __init__(self, root):
+        self.labels, self.to_review = root / "labels", root / "to_review"
+        self.labels.mkdir()
+        self.store, self.scheme = LabelStore(root / "labels.sqlite"), Scheme()
+        self.store.create()
+        self._seconds = count(1_800_000_000)
+
+    def now(self):
+        return datetime.fromtimestamp(next(self._seconds), UTC).isoformat()
+
+    def save(self, name, content):
+        """`content` is the file's text, or its rows."""
+        path = self.labels / name
+        if isinstance(content, str):
+            path.write_text(content, encoding="utf-8", newline="")
+        else:
+            with path.open("w", encoding="utf-8", newline="") as file:
+                writer = csv.DictWriter(file, list(content[0]))
+                writer.writeheader()
+                writer.writerows(content)
+        os.utime(path, (next(self._seconds),) * 2)
+
+    def take_in(self):
+        handed_in = read_labels(self.labels, ReadOptions())
+        self.intake = take_answers(self.store, self.scheme, handed_in, HandedIn(self.labels))
+        self.ledger = self.intake.ledger
+        return {row.text: row.intent for row in self.ledger.labels.values()}
+
+    def review(self):
+        """The name and the rows of the sheet that a round would now write."""
+        plan = SimpleNamespace(**vars(self.intake), settings=Labelling(format="csv"))
+        plan.round = Round(1, "")
+        sheet = review_sheet(plan, [], self.to_review)
+        header = ["id", "text", "intent", "annotated", "done", "annotator", "reason", "other_view"]
+        rows = [dict(zip(header, row, strict=True)) for row in sheet.rows] if sheet else []
+        return sheet and sheet.name, rows
+
+
+@pytest.fixture
+def make_office(tmp_path_factory, monkeypatch):
+    def make():
+        office = Office(tmp_path_factory.mktemp("office"))
+        monkeypatch.setattr("viraal_pipeline.labelling.store.now", office.now)
+        return office
+
+    return make
+
+
+@pytest.fixture
+def office(make_office):
+    return make_office()

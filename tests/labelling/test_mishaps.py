@@ -44,17 +44,19 @@ def test_an_edited_text_is_refused_by_row(team, sheet):
         team.round()
 
 
-def test_a_change_that_a_renamed_sheet_cannot_make_is_pointed_out(team, sheet):
-    def hand_in(name, **cells):
-        team.fill(sheet, n_rows=1, save_as=name, **cells)
+def test_a_return_to_an_earlier_label_is_pointed_out_and_wins_in_the_review(team, sheet):
+    def hand_in(intent):
+        team.fill(sheet, n_rows=1, intent=intent)
         return team.round(QUICK, query_size=0)
 
-    hand_in("v1.xlsx", intent="a")
-    assert "still counts" not in hand_in("v2.xlsx", intent="b")
-    assert "v3.xlsx, row 2: the label from v2.xlsx still" in hand_in("v3.xlsx", intent="a")
-    assert "v3.xlsx, row 2: the label from v2.xlsx still" in hand_in("v3.xlsx", done="skip")
+    hand_in("a")
+    assert "came back" not in hand_in("b")
+    assert "batch_001.xlsx, row 2: an earlier answer came back" in hand_in("a")
+    assert [row.intent for row in team.ledger.labels.values()] == ["b"]
 
-    assert "still counts" not in hand_in("v2.xlsx", intent="a")
+    (review,) = team.to_review.iterdir()
+    team.fill(review, intent="a")
+    team.round(QUICK, query_size=0)
     assert [row.intent for row in team.ledger.labels.values()] == ["a"]
 
 
@@ -65,7 +67,7 @@ def test_an_old_draft_does_not_outrank_the_finished_sheet(team, sheet, annotator
         if is_old:
             os.utime(team.labels / name, (1e9, 1e9))
         printed = team.round(QUICK, query_size=0)
-        return [row.intent for row in team.ledger.labels.values()], "row 2: older than" in printed
+        return [row.intent for row in team.ledger.labels.values()], "draft.xlsx, row 2:" in printed
 
     hand_in("final.xlsx", "a", is_old=False)
     assert hand_in("draft.xlsx", "b", is_old=True) == (["a"], True)
@@ -78,7 +80,7 @@ def test_rows_without_an_intent_withdrawals_and_held_out_conflicts_are_named(tea
     assert "row 6; and 5 more: confirmed without an intent" in team.round(QUICK, query_size=0)
 
     team.fill(sheet, done="skip")
-    assert "A skip withdrew the labels of 10 texts" in team.round(QUICK, query_size=0)
+    assert "The labels of 10 texts were withdrawn" in team.round(QUICK, query_size=0)
 
     team.fill(sheet)
     team.fill(sheet, save_as="ben.xlsx", annotator="ben", intent="other")

@@ -51,3 +51,18 @@ def test_a_bad_scheme_is_named(read, content, cause):
 def test_a_name_one_slip_from_a_known_one_is_pointed_out(name, is_pointed_out):
     rows = [labelled("a", intent) for intent in ("pay_bill", "pay_bill", "no", "no", name)]
     assert bool(list(Scheme().likely_typos(rows))) == is_pointed_out
+
+
+@pytest.mark.parametrize(
+    ("name", "is_pointed_out"),
+    [
+        ("intent_3", False),
+        ("intent_19", False),
+        ("intent", False),
+        ("intent9", True),
+        ("intnet_9", True),
+    ],
+)
+def test_names_that_differ_by_a_number_are_no_typos(name, is_pointed_out):
+    rows = [labelled("a", intent) for intent in ("intent_9", "intent_9", name)]
+    assert bool(list(Scheme().likely_typos(rows))) == is_pointed_out

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import labelled, wait_until
+from tests.support import labelled
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.labelling.ledger import Ledger
@@ -46,20 +46,35 @@ def test_it_keeps_what_who_when_and_from_where(store):
     assert stored.received_at.startswith("20")
 
 
-def test_the_same_file_adds_nothing_under_any_name(store):
+def test_the_same_file_adds_nothing(store):
     file = [said("pay"), said("send"), said("pay")]
-    assert store.add_answers(file) == 3
+    assert store.add_answers(file) == 2
     before = store.path.read_bytes()
 
     assert store.add_answers(file) == 0
-    assert store.add_answers([replace(answer, source="copy.xlsx") for answer in file]) == 0
     assert store.path.read_bytes() == before
 
 
-def test_a_corrected_file_adds_its_corrections_and_may_change_its_mind_back(store):
-    for intent in ("pay", "send", "pay"):
-        assert store.add_answers([said(intent)]) == 1
-        assert standing(store) == (intent, [])
+def test_a_file_that_contradicts_itself_is_a_conflict_until_it_stops(store):
+    store.add_answers([said("pay")])
+    store.add_answers([said("pay"), said("send")])
+    assert standing(store) == ("send", ["pay", "send"])
+
+    store.add_answers([said("pay")])
+    assert standing(store) == ("pay", [])
+
+
+def test_an_answer_with_a_time_of_its_own_may_change_back(store):
+    answers = [
+        said(intent, "anna", "Label Studio", at=f"2026-01-0{day}T00:00:00+00:00")
+        for day, intent in enumerate(["pay", "send", "pay"], 1)
+    ]
+    for answer in answers:
+        assert store.add_answers([answer]) == 1
+        assert standing(store) == (answer.utterance.intent, [])
+
+    assert store.add_answers([replace(answers[1], source="old export.json")]) == 0
+    assert standing(store) == ("pay", [])
 
 
 def test_two_people_are_both_kept_and_the_newest_counts(store):
@@ -116,8 +131,8 @@ def test_it_is_append_only(store, statement):
 
 def test_a_later_format_or_another_file_is_refused_untouched(store, tmp_path):
     with closing(sqlite3.connect(store.path)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (1,)
-        db.execute("PRAGMA user_version = 2")
+        assert db.execute("PRAGMA user_version").fetchone() == (2,)
+        db.execute("PRAGMA user_version = 3")
     other = tmp_path / "other.sqlite"
     other.write_text("not a database, " * 50)
 
@@ -151,18 +166,6 @@ def start_writer(store, n_files, n_rows, **options):
 def is_sound(store):
     with closing(sqlite3.connect(store.path)) as db:
         return db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-
-
-def test_a_kill_in_the_middle_of_a_write_loses_nothing(store):
-    store.add_answers([said("pay")])
-    size = store.path.stat().st_size
-    writer = start_writer(store, 1, 100_000)
-    wait_until(lambda: store.path.stat().st_size > size)  # pages are spilling, uncommitted
-    writer.kill()
-    writer.communicate()
-
-    assert len(store.answers()) in (1, 100_001)
-    assert standing(store)[0] == "pay" and is_sound(store)
 
 
 def test_a_full_disk_loses_nothing(store):

@@ -7,48 +7,99 @@ from pathlib import Path
 import click
 
 from viraal_pipeline.commands.read_options import read_options
-from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances, seq_folder, write_corpus
+from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances, write_corpus
 from viraal_pipeline.corpus.formats.pipes import is_pipe
-from viraal_pipeline.corpus.formats.registry import WRITERS
+from viraal_pipeline.corpus.formats.registry import WRITERS, files_of
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.labelling.ledger import Ledger
-from viraal_pipeline.labelling.scheme import Scheme
-from viraal_pipeline.labelling.store import LabelStore
+from viraal_pipeline.labelling.scheme import SCHEME, Scheme, workspace_around
+from viraal_pipeline.labelling.store import LabelStore, is_store
+
+_STORE = Path("data/03_primary/labels.sqlite")  # in a workspace
 
 
 @click.command()
 @click.argument("source", metavar="IN", type=click.Path(exists=True, path_type=Path))
 @click.argument("target", metavar="OUT", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--to", "target_format", metavar="FORMAT", help=f"{', '.join(WRITERS)}.")
+@click.option(
+    "--scheme",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The label scheme whose renamings apply to a label store.",
+)
+@click.option("--no-renamings", is_flag=True, help="Export a label store with no renamings.")
 @read_options
-def convert(source: Path, target: Path, target_format: str | None, options: ReadOptions) -> None:
+def convert(
+    source: Path,
+    target: Path,
+    target_format: str | None,
+    scheme: Path | None,
+    no_renamings: bool,
+    options: ReadOptions,
+) -> None:
     """Convert a corpus, or export the label store.
 
     The names IN and OUT tell the formats, unless --from and --to do.
     """
-    inputs = seq_folder.files_of(source) if seq_folder.recognises(source) else [source]
+    inputs = files_of(source)
     if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
         raise InputError(f"{target}: OUT would overwrite IN; give it another name")
     if is_pipe(target):
         raise InputError(f"{target}: OUT is a pipe or a device; name a file")
+    if _is_taken_for_store(target):
+        raise InputError(f"{target}: OUT is a label store, or is named like one; name another file")
+    if (scheme and no_renamings) or ((scheme or no_renamings) and not _is_taken_for_store(source)):
+        raise InputError("--scheme and --no-renamings are for a label store, and one at a time")
 
     notices: Counter[str] = Counter()
     tally = _Tally()
+    rows: Iterable[Utterance]
+    if _is_taken_for_store(source):
+        given = Scheme.read(scheme) if scheme else Scheme() if no_renamings else None
+        rows = _exported(LabelStore(source), given, notices)
+    else:
+        rows = iter_utterances(source, options, notices)
     try:
-        losses = write_corpus(tally.watch(_read(source, options, notices)), target, target_format)
+        losses = write_corpus(tally.watch(rows), target, target_format)
     except OSError as error:
         raise InputError(f"{target}: cannot be written ({error.strerror})") from None
     _report(f"Read {source}: {tally}", notices)
     _report(f"Wrote {target}", losses)
 
 
-def _read(source: Path, options: ReadOptions, notices: Counter[str]) -> Iterable[Utterance]:
-    if source.suffix != ".sqlite":
-        return iter_utterances(source, options, notices)
-    schemes = (folder / "conf/base/label_scheme.yml" for folder in source.absolute().parents)
-    scheme = next((Scheme.read(path) for path in schemes if path.exists()), Scheme())
-    ledger = Ledger(LabelStore(source), scheme)
+def _is_taken_for_store(path: Path) -> bool:
+    """Also by its name, since a damaged store may yet be saved."""
+    try:
+        return path.suffix.lower() == ".sqlite" or is_store(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror})") from None
+
+
+def _scheme_of(store: LabelStore) -> Scheme:
+    """Its workspace's, which is the newest. A backup may lie in another project's workspace."""
+    workspace = workspace_around(store.path)
+    if workspace and _name_of(LabelStore(workspace / _STORE)) == store.name:
+        return Scheme.read(workspace / SCHEME)
+    if recorded := store.renamings():
+        return recorded
+    raise InputError(
+        f"{store.path}: lies outside its workspace, and has no record of its renamings; name the "
+        f"workspace's {SCHEME} with --scheme, or say --no-renamings if it had none"
+    )
+
+
+def _name_of(store: LabelStore) -> str | None:
+    try:
+        return store.name
+    except InputError:  # a backup is needed most when the store is lost
+        return None
+
+
+def _exported(
+    store: LabelStore, scheme: Scheme | None, notices: Counter[str]
+) -> Iterable[Utterance]:
+    ledger = Ledger(store, scheme or _scheme_of(store))
     notices.update({"held-out rows among them": len(ledger.held_out)})
     notices.update({"skipped texts left out": ledger.n_skipped})
     return ledger.labels.values()

@@ -1,20 +1,30 @@
 """The folders that users fill: unlabelled text, and finished labels. Both are only read."""
 
+import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
+from xml.etree import ElementTree
 
-from viraal_pipeline.corpus.formats import ReadOptions, Row, iter_rows, options_under, seq_folder
+from viraal_pipeline.corpus.formats import (
+    ReadOptions,
+    Row,
+    iter_rows,
+    options_under,
+    platforms,
+    seq_folder,
+)
 from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling.records import Answer, parse_row_id, text_key
+from viraal_pipeline.labelling.records import Answer, can_be_cut, parse_row_id, text_key
 
 LABEL_STUDIO = "Label Studio"  # as a source
 # What editors and file managers leave beside a file.
 _LITTER = (".", "~$", "Thumbs.db", "desktop.ini", "__MACOSX")
+_SAVING_TAKES = timedelta(seconds=2)
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -23,7 +33,7 @@ def files_in(folder: Path) -> list[Path]:
         if path.name.startswith(_LITTER):
             continue
         if path.is_dir():
-            found += files_in(path)
+            found += platforms.example_files(path) or files_in(path)
         elif path.name == "seq.in" or not seq_folder.recognises(path):  # it brings the other two
             found.append(path)
     return found
@@ -73,7 +83,8 @@ class HandedIn:
                 else:
                     n_answers += 1
                     origin = row.annotator, source, row.place, row.labelled_at
-                    self.answers.append(Answer(utterance, *origin))
+                    withdraws = row.status == "withdrawn"
+                    self.answers.append(Answer(utterance, *origin, withdraws=withdraws))
                     if asked_as and row.lacks_done:
                         self.unconfirmed.append(self.answers[-1])
         except InputError as error:
@@ -87,13 +98,17 @@ class HandedIn:
 def read_labels(folder: Path, options: ReadOptions) -> HandedIn:
     """The file saved last comes last, so it counts as the newest. Any bad row refuses them all."""
     handed_in, faults = HandedIn(folder), []
-    for path in sorted(files_in(folder), key=lambda path: path.stat().st_mtime_ns):
-        source = path.relative_to(folder).as_posix()
-        handed_in.saved_at[source] = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    saved_at = {path: _saved_at(path) for path in files_in(folder)}
+    for path in sorted(saved_at, key=saved_at.__getitem__):
+        source, size = path.relative_to(folder).as_posix(), path.stat().st_size
+        handed_in.saved_at[source] = saved_at[path]
         notices: Counter[str] = Counter()
         try:
             with options_under("labelling.labels"):
                 handed_in.add(source, iter_rows(path, _options_for(path, options), notices))
+            last = handed_in.answers[-1] if handed_in.answers else None
+            if last and last.source == source and _may_be_cut(last, path, size):
+                handed_in.answers[-1] = replace(last, may_be_cut=True)
         except InputError as error:
             faults.append(error.message)
         handed_in.warnings += [
@@ -104,6 +119,26 @@ def read_labels(folder: Path, options: ReadOptions) -> HandedIn:
     if faults:
         raise InputError("\n".join([*faults, "Nothing was taken in. Mend these, and run again."]))
     return handed_in
+
+
+def _saved_at(path: Path) -> datetime:
+    """A download gives a file a new time, but a workbook also keeps its own, in whole seconds."""
+    saved_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    with suppress(Exception), zipfile.ZipFile(path) as workbook:  # the reader names any fault
+        with workbook.open("docProps/core.xml") as properties:
+            stamp = ElementTree.fromstring(properties.read(100_000)).findtext("{*}modified", "")
+        saved_at = min(saved_at, datetime.fromisoformat(stamp).astimezone(UTC) + _SAVING_TAKES)
+    return saved_at
+
+
+def _may_be_cut(last: Answer, path: Path, size: int) -> bool:
+    """Whether the file may have been read while it was half copied."""
+    if not can_be_cut(path.name):
+        return False
+    with path.open("rb") as file:
+        file.seek(max(0, size - 2))
+        has_ended = file.read(2).rstrip(b"\0").endswith((b"\n", b"\r")) and not file.read(1)
+    return not has_ended or last.utterance.tokens is not None  # a word a line may end anywhere
 
 
 def _options_for(path: Path, options: ReadOptions) -> ReadOptions:

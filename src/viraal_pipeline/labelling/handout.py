@@ -40,7 +40,10 @@ def compose_batch(
     shuffled = tuple(assigned[i] for i in rng.permutation(len(assigned)))
     ledger = plan.ledger
     number = next_number(desk.to_label, ledger.batches[-1].number + 1 if ledger.batches else 1)
-    return Batch(number, plan.settings.format, ledger.last_answer, shuffled)
+    offers_slots = bool(ledger.offered.slots)
+    return Batch(
+        number, plan.settings.format, ledger.last_answer, shuffled, offers_slots=offers_slots
+    )
 
 
 def hand_out(plan: Plan, batch: Batch | None, desk: Desk, server: LabelStudio) -> Handout:

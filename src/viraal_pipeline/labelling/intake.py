@@ -1,7 +1,6 @@
 """Handed-in rows against what the store knows: what to refuse, and what to point out."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from viraal_pipeline.errors import InputError
@@ -27,14 +26,18 @@ def take_answers(
 ) -> Intake:
     """Store what is new in the labels folder, and in what was pulled from Label Studio."""
     before = Ledger(store, scheme)
-    refuse_unconfirmed(handed_in, before)
-    n_new = store.add_answers([*pulled.answers, *with_drafts_dated(handed_in, before)])
+    _refuse_unconfirmed(handed_in, before)
+    last_number = store.progress()["answers"]
+    arriving = [*pulled.answers, *_without_exports(handed_in, before)]
+    n_new = store.add_answers(arriving, handed_in.saved_at, scheme)
     ledger = Ledger(store, scheme)
-    warnings = [*late_arrivals(before, ledger), *surprises(handed_in, ledger)]
-    return Intake(ledger, n_new, len(before.labels.keys() - ledger.labels.keys()), warnings)
+    fresh = [a for a in ledger.answers() if a.number > last_number and a.effect != "none"]
+    warnings = list(_surprises(fresh, ledger))
+    withdrawn = (before.labels.keys() - ledger.labels.keys()) & ledger.history.keys()
+    return Intake(ledger, n_new, len(withdrawn), warnings)
 
 
-def refuse_unconfirmed(handed_in: HandedIn, ledger: Ledger) -> None:
+def _refuse_unconfirmed(handed_in: HandedIn, ledger: Ledger) -> None:
     """A sheet of ours that lost its `done` column would pass off every guess as a label."""
     awaited = {q.key for batch in ledger.batches for q in batch.questions} - ledger.history.keys()
     sources = {a.source for a in handed_in.unconfirmed if a.key in awaited or a.review}
@@ -44,72 +47,53 @@ def refuse_unconfirmed(handed_in: HandedIn, ledger: Ledger) -> None:
         raise InputError("\n".join([*lines, "Nothing was taken in."]))
 
 
-def with_drafts_dated(handed_in: HandedIn, ledger: Ledger) -> Iterator[Answer]:
-    """A new file that was saved before the one with a text's last answer ranks by its own time.
-
-    File times are too frail to order all answers: a correction under a known name always wins.
-    """
-    known = {answer.source for history in ledger.history.values() for answer in history}
+def _without_exports(handed_in: HandedIn, ledger: Ledger) -> Iterator[Answer]:
+    """A table that was exported from the store is nobody's second opinion."""
+    exported = {
+        (answer.row, answer.opinion)
+        for answer in handed_in.unconfirmed
+        if (label := ledger.labels.get(answer.key))
+        and (label.intent, label.slots) == (answer.utterance.intent, answer.utterance.slots)
+    }
     for answer in handed_in.answers:
-        history, saved_at = ledger.history.get(answer.key), handed_in.saved_at[answer.source]
-        is_draft = (
-            history
-            and answer.source not in known
-            and saved_at < handed_in.saved_at.get(history[-1].source, saved_at)
-        )
-        needs_time = is_draft and not answer.labelled_at
-        yield replace(answer, labelled_at=saved_at.isoformat()) if needs_time else answer
+        yield replace(answer, effect="none") if (answer.row, answer.opinion) in exported else answer
 
 
-def late_arrivals(before: Ledger, ledger: Ledger) -> Iterator[str]:
-    late = [
-        answer
-        for *earlier, last in ledger.history.values()
-        for answer in earlier
-        if last.number <= before.last_answer < answer.number
-    ]
-    if late:
-        yield f"{_where(late)}: older than an answer that was taken in before, which still counts."
-
-
-def surprises(handed_in: HandedIn, ledger: Ledger) -> Iterator[str]:
+def _surprises(fresh: Sequence[Answer], ledger: Ledger) -> Iterator[str]:
     """Where the store now holds something else than the annotator would expect."""
-    for source, answers in _overruled(handed_in, ledger).items():
-        yield (
-            f"{_where(answers)}: the label from {source} still counts. "
-            f"To change it, save your sheet under that name."
-        )
     labels = ledger.labels
+    last_words = [ledger.standing(key)[-1] for key in labels]
     needs_intent = any(row.intent for row in labels.values()) or not any(
         row.slots for row in labels.values()
     )
-    newest = [ledger.history[key][-1] for key, row in labels.items() if row.intent is None]
-    if needs_intent and (asked := [a for a in newest if parse_row_id(a.utterance.id)[0]]):
-        yield f"{_where(asked)}: confirmed without an intent."
-    if disputed := [
-        said[-1] for key in labels if ledger.is_held_out(key) and (said := ledger.conflict(key))
-    ]:
-        yield f"{_where(disputed)}: held out, and labelled otherwise elsewhere. The newest counts."
+    notes = {
+        "an earlier answer came back, perhaps in an old copy, so nothing changed. "
+        "If you mean it, give it in the review sheet.": [
+            a for a in fresh if a.effect == "waits" and a in ledger.waiting(a.key)
+        ],
+        "older than an answer that was taken in before, which still counts.": [
+            a for a in fresh if a.effect == "counts" and _is_outdated(a, ledger)
+        ],
+        "skipped, but another answer still counts. To take it away, write `withdraw`.": [
+            a for a in fresh if a.is_skip and a.effect == "counts" and a.key in labels
+        ],
+        "confirmed without an intent.": [
+            a
+            for a in last_words
+            if needs_intent and labels[a.key].intent is None and parse_row_id(a.utterance.id)[0]
+        ],
+        "held out, and labelled otherwise elsewhere. The newest counts.": [
+            a for a in last_words if ledger.is_held_out(a.key) and ledger.conflict(a.key)
+        ],
+    }
+    for note, answers in notes.items():
+        if answers:
+            yield f"{_where(sorted(answers, key=lambda answer: answer.number))}: {note}"
 
 
-def _overruled(handed_in: HandedIn, ledger: Ledger) -> dict[str, list[Answer]]:
-    """Rows of a renamed sheet that change nothing: a return to an earlier label looks like an old
-    copy, and a skip without a name like another person's."""
-    overruled = defaultdict(list)
-    for answer in handed_in.answers:
-        standing = ledger.standing(answer.key)
-        if not standing or answer.source in {each.source for each in standing}:
-            continue
-        counts, says = standing[-1], ledger.scheme.renamed(answer.utterance)
-        history = ledger.history[answer.key]
-        was_ignored = all(each.source != answer.source for each in history)
-        is_last_skip = not says.is_labelled and history[-1].source == answer.source
-        label = ledger.labels[answer.key]
-        differs = says.intent not in (None, label.intent) or says.slots not in (None, label.slots)
-        is_same_hand = answer.annotator == counts.annotator and not counts.review
-        if is_same_hand and (is_last_skip or (was_ignored and differs)):
-            overruled[counts.source].append(answer)
-    return overruled
+def _is_outdated(answer: Answer, ledger: Ledger) -> bool:
+    last = next(each for each in reversed(ledger.history[answer.key]) if each.effect == "counts")
+    return last.received_at != answer.received_at and last.opinion != answer.opinion
 
 
 def _where(answers: Iterable[Answer]) -> str:

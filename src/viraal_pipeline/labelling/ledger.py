@@ -5,25 +5,34 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.labelling import voices
 from viraal_pipeline.labelling.records import Answer, Batch, Question, row_id
 from viraal_pipeline.labelling.scheme import Scheme
 from viraal_pipeline.labelling.store import LabelStore
+from viraal_pipeline.labelling.unasked_slots import without_unasked_slots
 
 
 class Ledger:
-    """A snapshot, by text key, with the scheme's renamings applied."""
+    """A snapshot, by text key, with the renamings applied and one spelling for each name."""
 
     def __init__(self, store: LabelStore, scheme: Scheme) -> None:
-        self.scheme = scheme
         self.batches, self.rounds = store.batches(), store.rounds()
         self.forgotten = store.forgotten()
-        answers = store.answers()
-        self.last_answer = answers[-1].number if answers else 0
-        self.history: dict[str, list[Answer]] = defaultdict(list)  # oldest first
-        for answer in sorted(answers, key=lambda a: (a.labelled_at or a.received_at, a.number)):
-            renamed = replace(answer, utterance=scheme.renamed(answer.utterance))
-            self.history[answer.key].append(renamed)
-        self._standing = {key: _standing(history) for key, history in self.history.items()}
+        stored = store.answers()
+        answers = [answer for answer in stored if not answer.is_cut]
+        self._n_cut = len(stored) - len(answers)
+        self.scheme = scheme = scheme.merging_spellings(a.utterance for a in answers)
+        # Agreement and copies move no label, so they call for no training and no review.
+        self._news = [answer for answer in answers if answer.effect in ("counts", "waits")]
+        self.last_answer = self._news[-1].number if self._news else 0
+        by_key = defaultdict(list)
+        for answer in without_unasked_slots(answers, self.batches):
+            by_key[answer.key].append(replace(answer, utterance=scheme.renamed(answer.utterance)))
+        self.history = {key: voices.in_order(said) for key, said in by_key.items()}
+        self._standing = {
+            key: [word for word in voices.last_words(history) if word.utterance.is_labelled]
+            for key, history in self.history.items()
+        }
         self.labels = {key: _newest(key, said) for key, said in self._standing.items() if said}
         # A text that was given up and asked again is what its last question made it.
         self._held_out = {q.key: q.held_out for batch in self.batches for q in batch.questions}
@@ -34,7 +43,8 @@ class Ledger:
     def state(self) -> list[object]:
         """Changes whenever a label does."""
         renamings = self.scheme.rename_intents, self.scheme.rename_slots
-        return [self.last_answer, len(self.forgotten), *renamings]
+        state = [self.last_answer, len(self.forgotten), *renamings]
+        return [*state, self._n_cut] if self._n_cut else state
 
     @property
     def training(self) -> list[Utterance]:
@@ -74,41 +84,38 @@ class Ledger:
             for history in self.history.values()
         )
 
-    def is_reviewed(self, key: str) -> bool:
-        return self.history[key][-1].review is not None
+    def answers(self) -> Iterator[Answer]:
+        return (answer for history in self.history.values() for answer in history)
+
+    def last_news(self) -> list[Answer]:
+        """The answers of the last run that brought any."""
+        return [each for each in self._news if each.received_at == self._news[-1].received_at]
+
+    def last_heard(self, key: str) -> Answer:
+        return max(self.history[key], key=lambda a: (a.effect in ("counts", "waits"), a.number))
+
+    def waiting(self, key: str) -> list[Answer]:
+        """The answers on this text that wait for a review, if they would change anything."""
+        label, standing = self.labels.get(key), self.standing(key)
+
+        def would_change(answer: Answer) -> bool:
+            row = answer.utterance
+            if not row.is_labelled:
+                return any(answer.withdraws or each.voice == answer.voice for each in standing)
+            return label is None or _disagree([row, label])
+
+        return list(filter(would_change, voices.waiting(self.history[key])))
 
     def conflict(self, key: str) -> list[Answer]:
         """The answers on this text that still stand, if they disagree."""
         standing = self._standing[key]
-        said = [answer.utterance for answer in standing]
-        intents = {row.intent for row in said if row.intent is not None}
-        slots = {_slot_values(row) for row in said if row.slots is not None}
-        return standing if len(intents) > 1 or len(slots) > 1 else []
+        return standing if _disagree([answer.utterance for answer in standing]) else []
 
 
-def _standing(history: Sequence[Answer]) -> list[Answer]:
-    """A review replaces all earlier answers, and anybody's new answer their own earlier ones.
-
-    A skip withdraws in the same way, but leaves what other people said.
-    """
-    standing: list[Answer] = []
-    for answer in history:
-        standing = [*(_what_remains(each, answer) for each in standing), answer]
-        standing = [each for each in standing if each.utterance.is_labelled]
-    return standing
-
-
-def _what_remains(earlier: Answer, later: Answer) -> Answer:
-    is_same_file = (later.source, later.received_at) == (earlier.source, earlier.received_at)
-    if is_same_file or not (later.review or later.voice == earlier.voice):
-        return earlier
-    old, new = earlier.utterance, later.utterance
-    if not new.is_labelled:
-        return replace(earlier, utterance=old.without_labels())
-    # An answer with only an intent leaves the earlier slots, and the other way round.
-    intent = old.intent if new.intent is None else None
-    slots = old.slots if new.slots is None else None
-    return replace(earlier, utterance=replace(old, intent=intent, slots=slots))
+def _disagree(said: Sequence[Utterance]) -> bool:
+    intents = {row.intent for row in said if row.intent is not None}
+    slots = {_slot_values(row) for row in said if row.slots is not None}
+    return len(intents) > 1 or len(slots) > 1
 
 
 def _newest(key: str, standing: Sequence[Answer]) -> Utterance:

@@ -4,9 +4,16 @@ import hashlib
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
+from typing import Literal
 
-from viraal_pipeline.corpus.utterance import Utterance, same_text
+from viraal_pipeline.corpus.utterance import Span, Utterance, same_text
 
+Opinion = tuple[str | None, tuple[Span, ...] | None, bool]  # intent, slots, and if it withdraws
+RowName = tuple[str, str, str | None, str | None]  # source, key, annotator, review
+
+# Half a copy of such a file cannot be read at all.
+_READ_WHOLE_OR_NOT = (".xlsx", ".xlsm", ".parquet", ".json", ".jsonl")
 _ROW_ID = re.compile(r"(?:t|(?P<review>review\d+)-)(?P<key>[0-9a-f]{16})")
 
 
@@ -26,13 +33,17 @@ def parse_row_id(id_: str) -> tuple[str | None, str | None]:
     return (match["key"], match["review"]) if match else (None, None)
 
 
+def can_be_cut(source: str) -> bool:
+    return not source.lower().endswith(_READ_WHOLE_OR_NOT)
+
+
 def now() -> str:
     return datetime.now(UTC).isoformat()
 
 
 @dataclass(frozen=True)
 class Answer:
-    """One person's word on one text. Without labels, it is a skip."""
+    """One person's word on one text. Without labels, it is a skip or a withdrawal."""
 
     utterance: Utterance
     annotator: str | None
@@ -41,12 +52,17 @@ class Answer:
     labelled_at: str | None = None  # where the source records it
     received_at: str = ""
     number: int = 0  # its place in the store
+    withdraws: bool = False  # everybody's label
+    effect: Literal["counts", "agrees", "waits", "none"] = "counts"  # see voices.py
+    agrees_with: int | None = None  # that answer's number
+    may_be_cut: bool = False  # its file ended in this row, with no line break
+    is_cut: bool = False  # and has completed the row since, so it says nothing
 
-    @property
+    @cached_property
     def key(self) -> str:
         return text_key(self.utterance.text)
 
-    @property
+    @cached_property
     def review(self) -> str | None:
         return parse_row_id(self.utterance.id)[1]
 
@@ -54,6 +70,35 @@ class Answer:
     def voice(self) -> str:
         """Who speaks: the annotator, or else the file."""
         return self.annotator or self.source
+
+    @property
+    def row(self) -> RowName:
+        """What stays when its row is edited, or its sheet sorted."""
+        return self.source, self.key, self.annotator, self.review
+
+    @property
+    def opinion(self) -> Opinion:
+        return self.utterance.intent, self.utterance.slots, self.withdraws
+
+    @property
+    def gist(self) -> tuple[str | None, tuple[Span, ...]]:
+        """The labels, however a reader takes a row with no slot marked."""
+        return self.utterance.intent, self.utterance.slots or ()
+
+    @property
+    def is_skip(self) -> bool:
+        return not (self.utterance.is_labelled or self.withdraws)
+
+    @property
+    def passes(self) -> bool:
+        """A reviewer who cannot judge leaves everything as it is."""
+        return self.is_skip and self.review is not None
+
+    @property
+    def settles(self) -> bool:
+        """It replaces everybody's earlier answers."""
+        is_verdict = self.withdraws or (self.review is not None and self.utterance.is_labelled)
+        return is_verdict and self.effect == "counts"
 
 
 @dataclass(frozen=True)
@@ -74,6 +119,7 @@ class Batch:
     last_answer: int  # the number of the newest answer when it was chosen
     questions: tuple[Question, ...]
     given_up: bool = False
+    offers_slots: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,28 @@ import json
 import sqlite3
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from viraal_pipeline.corpus.utterance import Span, Utterance
 from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling.records import Answer, Batch, Question, Round, now, row_id
+from viraal_pipeline.labelling.news import find_news
+from viraal_pipeline.labelling.records import (
+    Answer,
+    Batch,
+    Question,
+    Round,
+    can_be_cut,
+    now,
+    parse_row_id,
+    row_id,
+)
+from viraal_pipeline.labelling.scheme import Scheme
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = 0x56414C31
 _TABLES = {
     "identity": "name TEXT NOT NULL",
@@ -30,7 +41,19 @@ _TABLES = {
     "rounds": "number INTEGER PRIMARY KEY, state TEXT NOT NULL, created_at TEXT NOT NULL",
     "forgotten": "key TEXT PRIMARY KEY, created_at TEXT NOT NULL",
 }
+# What format 2 adds. In older rows the columns stay NULL.
+_ADDED_COLUMNS = {
+    "answers": ("withdraws INTEGER", "effect TEXT", "agrees_with INTEGER", "may_be_cut INTEGER"),
+    "batches": ("offers_slots INTEGER",),
+}
+_ADDED_TABLES = {
+    "cut": "answer INTEGER PRIMARY KEY, created_at TEXT NOT NULL",
+    "moves": """number INTEGER PRIMARY KEY, old TEXT NOT NULL, new TEXT NOT NULL,
+        last_answer INTEGER NOT NULL""",
+    "renamings": "number INTEGER PRIMARY KEY, scheme TEXT NOT NULL, created_at TEXT NOT NULL",
+}
 _WITH_TEXT = ("answers", "questions")
+_FORGOTTEN = "old.key IN (SELECT key FROM forgotten)"
 
 
 def is_store(path: Path) -> bool:
@@ -58,7 +81,8 @@ class LabelStore:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self._transaction(write=True, may_be_new=True) as db:
             if _is_empty(db):
-                _create_tables(db)
+                _create_format_1(db)
+                _upgrade(db)
 
     @property
     def name(self) -> str:
@@ -66,7 +90,14 @@ class LabelStore:
         return str(self._select("SELECT name FROM identity")[0]["name"])
 
     def answers(self) -> list[Answer]:
-        return [_answer(row) for row in self._select("SELECT * FROM answers ORDER BY number")]
+        """In order of arrival, each under its file's present name."""
+        with self._transaction() as db:
+            return _answers(db)
+
+    def renamings(self) -> Scheme | None:
+        """Those of the last run. Format 1 did not record them."""
+        with self._transaction() as db:
+            return _renamings(db)
 
     def batches(self) -> list[Batch]:
         questions = defaultdict(list)
@@ -75,12 +106,17 @@ class LabelStore:
             guess = Utterance(row_id(row["key"]), row["text"], row["guessed_intent"], slots)
             questions[row["batch"]].append(Question(guess, bool(row["held_out"]), row["annotator"]))
         rows = self._select(
-            "SELECT number, format, last_answer, number IN (SELECT batch FROM given_up) "
+            "SELECT *, number IN (SELECT batch FROM given_up) AS given_up "
             "FROM batches ORDER BY number"
         )
         return [
-            Batch(number, format, last_answer, tuple(questions[number]), bool(given_up))
-            for number, format, last_answer, given_up in rows
+            Batch(
+                *(row["number"], row["format"], row["last_answer"]),
+                tuple(questions[row["number"]]),
+                bool(row["given_up"]),
+                bool(dict(row).get("offers_slots")),
+            )
+            for row in rows
         ]
 
     def rounds(self) -> list[Round]:
@@ -93,29 +129,51 @@ class LabelStore:
     def progress(self) -> dict[str, int]:
         """Counts that only rise, whatever is forgotten. Every write raises one."""
         with self._transaction() as db:
+            tables = _TABLES if _is_format_1(db) else _TABLES | _ADDED_TABLES
             counts = {
                 table: db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
-                for table in _TABLES.keys() - _WITH_TEXT
+                for table in tables.keys() - _WITH_TEXT
             }
-            return counts | {"answers": 0} | dict(db.execute("SELECT * FROM sqlite_sequence"))
+            return counts | {"answers": _last_number(db)}
 
-    def add_answers(self, answers: Iterable[Answer]) -> int:
-        """Add those that say something new, in order, and count them."""
+    def add_answers(
+        self,
+        answers: Iterable[Answer],
+        saved_at: Mapping[str, datetime] | None = None,
+        scheme: Scheme | None = None,
+    ) -> int:
+        """Hear all that the files say now, and count the answers that are new.
+
+        `saved_at` has the time of every file at hand. Format 1 is upgraded here and no sooner,
+        since only the files show which of their rows it passed over.
+        """
         with self._transaction(write=True) as db:
+            is_upgrade = _upgrade(db)
             forgotten = {key for (key,) in db.execute("SELECT key FROM forgotten")}
-            stored = map(_answer, db.execute("SELECT * FROM answers ORDER BY number"))
-            news = [each for each in _news(stored, list(answers)) if each.key not in forgotten]
-            received_at = now()
+            last, time = _last_number(db), now()
+            wanted = (answer for answer in answers if answer.key not in forgotten)
+            arriving = [
+                replace(answer, number=number, received_at=time)
+                for number, answer in enumerate(wanted, last + 1)
+            ]
+            news = find_news(_answers(db), arriving, saved_at or {}, is_upgrade)
+            moves = [(old, new, last) for old, new in news.moves.items()]
+            db.executemany("INSERT INTO moves VALUES (NULL, ?, ?, ?)", moves)
+            db.executemany("INSERT INTO cut VALUES (?, ?)", [(n, time) for n in news.cut])
             db.executemany(
-                "INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [(*_answer_cells(answer), received_at) for answer in news],
+                f"INSERT INTO answers VALUES ({', '.join('?' * 16)})",
+                map(_answer_cells, news.answers),
             )
-        return len(news)
+            if scheme and (renamings := scheme.without_descriptions()) != _renamings(db):
+                cells = renamings.model_dump_json(exclude_defaults=True), time
+                db.execute("INSERT INTO renamings VALUES (NULL, ?, ?)", cells)
+        return news.n_new
 
     def add_batch(self, batch: Batch) -> None:
         with self._transaction(write=True) as db:
-            cells = (batch.number, batch.format, batch.last_answer, now())
-            db.execute("INSERT INTO batches VALUES (?, ?, ?, ?)", cells)
+            _upgrade(db)
+            cells = (batch.number, batch.format, batch.last_answer, now(), batch.offers_slots)
+            db.execute("INSERT INTO batches VALUES (?, ?, ?, ?, ?)", cells)
             db.executemany(
                 "INSERT INTO questions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
                 [
@@ -142,6 +200,8 @@ class LabelStore:
                 db.execute(f"DELETE FROM {table} WHERE key IN (SELECT key FROM forgotten)").rowcount
                 for table in _WITH_TEXT
             ]
+            if not _is_format_1(db):  # a cut row may hold the start of one of them
+                db.execute("DELETE FROM answers WHERE number IN (SELECT answer FROM cut)")
             db.execute("COMMIT")
             db.execute("VACUUM")  # a page that was split earlier may still hold a copy
         return erased[0]
@@ -179,50 +239,61 @@ class LabelStore:
             raise InputError(f"{self.path}: saved by a later release of VirAAL; upgrade to open it")
 
 
-def _news(stored: Iterable[Answer], arriving: list[Answer]) -> Iterator[Answer]:
-    """What was never said, or what a file says again after having said otherwise.
-
-    So an old copy of a sheet, under any name, cannot undo a later correction.
-    """
-
-    def topic(answer: Answer) -> tuple[Any, ...]:
-        return answer.key, answer.annotator, answer.review
-
-    def opinion(answer: Answer) -> tuple[Any, ...]:
-        return answer.utterance.intent, answer.utterance.slots
-
-    said = set()
-    last_said = {}
-
-    def note(answer: Answer) -> None:
-        said.add((topic(answer), opinion(answer)))
-        last_said[answer.source, topic(answer)] = opinion(answer)
-
-    for answer in stored:
-        note(answer)
-    final = {(answer.source, topic(answer)): answer for answer in arriving}
-    for answer in arriving:
-        where, says = (answer.source, topic(answer)), opinion(answer)
-        is_reversal = final[where] is answer and last_said.get(where, says) != says
-        if is_reversal or (topic(answer), says) not in said:
-            note(answer)
-            yield answer
-
-
 def _is_empty(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
 
 
-def _create_tables(db: sqlite3.Connection) -> None:
-    refuse = "BEGIN SELECT RAISE(ABORT, 'the label store is append-only'); END"
+def _is_format_1(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("PRAGMA user_version").fetchone()[0] == 1)
+
+
+def _create_format_1(db: sqlite3.Connection) -> None:
     for table, columns in _TABLES.items():
-        unless = "WHEN old.key NOT IN (SELECT key FROM forgotten)" if table in _WITH_TEXT else ""
-        db.execute(f"CREATE TABLE {table} ({columns})")
-        db.execute(f"CREATE TRIGGER no_update_{table} BEFORE UPDATE ON {table} {refuse}")
-        db.execute(f"CREATE TRIGGER no_delete_{table} BEFORE DELETE ON {table} {unless} {refuse}")
+        _create_table(db, table, columns)
     db.execute("INSERT INTO identity VALUES (?)", [uuid.uuid4().hex[:8]])
     db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+    db.execute("PRAGMA user_version = 1")
+
+
+def _upgrade(db: sqlite3.Connection) -> bool:
+    """Whether there was anything to do. It only adds: no row changes."""
+    if not _is_format_1(db):
+        return False
+    for table, columns in _ADDED_TABLES.items():
+        _create_table(db, table, columns)
+    for table, added in _ADDED_COLUMNS.items():
+        for column in added:
+            db.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
+    db.execute("DROP TRIGGER no_delete_answers")
+    _refuse(db, "delete", "answers", f"{_FORGOTTEN} OR old.number IN (SELECT answer FROM cut)")
     db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    return True
+
+
+def _create_table(db: sqlite3.Connection, table: str, columns: str) -> None:
+    db.execute(f"CREATE TABLE {table} ({columns})")
+    _refuse(db, "update", table)
+    _refuse(db, "delete", table, _FORGOTTEN if table in _WITH_TEXT else "0")
+
+
+def _refuse(db: sqlite3.Connection, action: str, table: str, unless: str = "0") -> None:
+    db.execute(
+        f"CREATE TRIGGER no_{action}_{table} BEFORE {action} ON {table} WHEN NOT ({unless}) "
+        "BEGIN SELECT RAISE(ABORT, 'the label store is append-only'); END"
+    )
+
+
+def _last_number(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT total(seq) FROM sqlite_sequence").fetchone()[0])
+
+
+def _added_rows(db: sqlite3.Connection, table: str) -> list[sqlite3.Row]:
+    return [] if _is_format_1(db) else db.execute(f"SELECT * FROM {table} ORDER BY 1").fetchall()
+
+
+def _renamings(db: sqlite3.Connection) -> Scheme | None:
+    rows = _added_rows(db, "renamings")
+    return Scheme.model_validate_json(rows[-1]["scheme"]) if rows else None
 
 
 def _label_cells(utterance: Utterance) -> tuple[str | None, ...]:
@@ -230,18 +301,46 @@ def _label_cells(utterance: Utterance) -> tuple[str | None, ...]:
     return utterance.text, utterance.intent, slots
 
 
-def _answer_cells(answer: Answer) -> tuple[str | None, ...]:
+def _answer_cells(answer: Answer) -> tuple[str | int | None, ...]:
     utterance = answer.utterance
     words = None if utterance.tokens is None else json.dumps(utterance.tokens)
-    origin = answer.annotator, answer.source, answer.place, answer.labelled_at
-    return answer.key, utterance.id, *_label_cells(utterance), words, *origin
+    return (
+        *(answer.number, answer.key, utterance.id, *_label_cells(utterance), words),
+        *(answer.annotator, answer.source, answer.place, answer.labelled_at, answer.received_at),
+        *(answer.withdraws, answer.effect, answer.agrees_with, answer.may_be_cut),
+    )
 
 
-def _answer(row: sqlite3.Row) -> Answer:
-    words = row["words"] and tuple((start, end) for start, end in json.loads(row["words"]))
-    utterance = Utterance(row["id"], row["text"], row["intent"], _load_slots(row["slots"]), words)
-    origin = ("annotator", "source", "place", "labelled_at", "received_at", "number")
-    return Answer(utterance, **{column: row[column] for column in origin})
+def _answers(db: sqlite3.Connection) -> list[Answer]:
+    rows = [dict(row) for row in db.execute("SELECT * FROM answers ORDER BY number")]
+    moves, cut = _added_rows(db, "moves"), {row["answer"] for row in _added_rows(db, "cut")}
+    last_to_arrive = {(row["source"], row["received_at"]): row["number"] for row in rows}
+    answers = []
+    for row in rows:
+        words = row["words"] and tuple((start, end) for start, end in json.loads(row["words"]))
+        said = Utterance(row["id"], row["text"], row["intent"], _load_slots(row["slots"]), words)
+        if row.get("effect") is None:  # format 1, where a skip in a review withdrew the label
+            is_last = last_to_arrive[row["source"], row["received_at"]] == row["number"]
+            row |= {
+                "withdraws": not said.is_labelled and parse_row_id(said.id)[1],
+                "effect": "counts",
+                "agrees_with": None,
+                "may_be_cut": is_last and can_be_cut(row["source"]) and not row["labelled_at"],
+            }
+        for _, old, new, last_answer in moves:
+            if row["source"] == old and row["number"] <= last_answer:
+                row["source"] = new
+        origin = ("annotator", "source", "place", "labelled_at", "received_at", "number")
+        answers.append(
+            Answer(
+                said,
+                **{column: row[column] for column in (*origin, "effect", "agrees_with")},
+                withdraws=bool(row["withdraws"]),
+                may_be_cut=bool(row["may_be_cut"]),
+                is_cut=row["number"] in cut,
+            )
+        )
+    return answers
 
 
 def _load_slots(cell: str | None) -> tuple[Span, ...] | None:

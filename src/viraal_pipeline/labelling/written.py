@@ -34,7 +34,9 @@ def pending_reviews(folder: Path, ledger: Ledger) -> dict[str, Path]:
     return {
         key: path
         for key, (path, review) in newest.items()
-        if key in ledger.labels and all(each.review != review for each in ledger.history[key])
+        if key in ledger.history
+        and (key in ledger.labels or ledger.waiting(key))
+        and all(each.review != review for each in ledger.history[key])
     }
 
 
