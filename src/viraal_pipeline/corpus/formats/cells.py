@@ -23,6 +23,10 @@ _FRAGILE = regex.compile(
 _CODE_POINT = re.compile(r"⟨U\+([0-9A-F]{4})⟩")
 
 
+class Unreadable(str):
+    """Stands for a cell that has no text, and says why. It is a fault only if the cell is used."""
+
+
 def protect(text: str, *, typed: bool) -> str:
     """`typed`: the file itself says that the cell is text, as xlsx does and CSV cannot."""
     text = _FRAGILE.sub(lambda match: f"⟨U+{ord(match[0]):04X}⟩", text)
@@ -38,6 +42,8 @@ def restore(cell: str) -> str:
 
 def as_text(value: Any) -> str:
     """A cell of a typed file as a person reads it."""
+    if isinstance(value, Unreadable):
+        raise ValueError(value)
     if isinstance(value, str):
         return value
     if value is None or value != value:  # pandas writes NaN for an empty cell

@@ -1,7 +1,5 @@
 """Excel workbooks."""
 
-import re
-import warnings
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,13 +7,13 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from openpyxl import Workbook, load_workbook
+from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Font, NamedStyle, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from viraal_pipeline.corpus.formats import cells, columns
+from viraal_pipeline.corpus.formats import cells, columns, workbooks
 from viraal_pipeline.corpus.formats.records import Record, Table, under_header
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import MAX_UNPACKED_XLSX_SIZE, Source
@@ -24,7 +22,6 @@ from viraal_pipeline.errors import InputError
 _MAX_ROWS, _MAX_CELL_LENGTH = 1_048_576, 32_767  # Excel's own
 _WIDTHS = {"id": 12, "text": 60, "annotated": 70, "done": 9, "annotator": 16, "other_view": 70}
 _CHOICES_SHEET, _GUIDE_SHEET = "choices", "labelling guide"
-_EXCEL_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # openpyxl leaves these encoded
 # openpyxl has no error of its own for a bad file: these come from the zip and the XML inside it.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -47,16 +44,12 @@ def _records(source: Source) -> Iterator[Record]:
         with source.open() as file:
             unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
             source.limit_size(MAX_UNPACKED_XLSX_SIZE, unpacked, "unpacked, the workbook")
-            with warnings.catch_warnings(action="ignore"):  # about styles, which we do not read
-                workbook = load_workbook(file, read_only=True, data_only=True)
-            sheets = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
-            # A name in our guide, such as the intent `question`, may look like a heading.
-            others = [s for s in sheets if s.title != _GUIDE_SHEET]
-            tables = [sheet for sheet in others if _has_header(sheet, source)]
-            if len(tables) > 1:
-                source.notices["further sheets not read"] += len(tables) - 1
-            for sheet in (tables or sheets)[:1]:
-                yield from under_header(source, _grid(sheet), ragged=True)
+            with workbooks.opened(file) as tabs:
+                tables = _tables(source, tabs)
+                for tab in tables:
+                    prefix = f"tab {tab.title!r}, " if len(tables) > 1 else ""
+                    for place, *record in under_header(source, workbooks.grid(tab), ragged=True):
+                        yield prefix + place, *record
     except InputError:
         raise
     except _DAMAGE:
@@ -65,16 +58,35 @@ def _records(source: Source) -> Iterator[Record]:
         ) from None
 
 
-def _has_header(sheet: Any, source: Source) -> bool:
-    top = islice(_grid(sheet), columns.HEADER_SEARCH_ROWS)
-    return columns.find_header(top, source.options) is not None
+def _tables(source: Source, tabs: list[Any]) -> list[Any]:
+    """The visible tabs that have the header, or else the first, to be refused."""
+    # A name in our guide, such as the intent `question`, may look like a heading.
+    tabs = [tab for tab in tabs if tab.title != _GUIDE_SHEET]
+    tops = {tab: list(islice(workbooks.grid(tab), columns.HEADER_SEARCH_ROWS)) for tab in tabs}
+    headers = {tab: header for tab in tabs if (header := _header(source, tops[tab]))}
+    visible = [tab for tab in tabs if tab.sheet_state == "visible"]
+    shown = [tab for tab in visible if tab in headers]
+    if not shown:
+        return visible[:1]
+    # One known name may be a word in a legend, unless the best header has it too.
+    best = max((headers[tab] for tab in shown), key=lambda header: header[0])[1]
+    tables = [t for t in shown if headers[t][0] > 1 or headers[t][1] & best or not best]
+    for tab in tabs:
+        if tab not in visible and tab in headers and tab.title != _CHOICES_SHEET:
+            source.notices["hidden tabs not read"] += 1
+        elif tab in visible and tab not in tables and any(map(any, tops[tab])):
+            source.notices["tabs without the header not read"] += 1
+    return tables
 
 
-def _grid(sheet: Any) -> Iterator[list[str]]:
-    sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
-    for row in sheet.iter_rows(values_only=True):
-        texts = (_EXCEL_CONTROL.sub(lambda m: chr(int(m[1], 16)), cells.as_text(c)) for c in row)
-        yield [cells.restore(text) for text in texts]
+def _header(source: Source, top: list[list[str]]) -> tuple[int, set[str]] | None:
+    """How many of its names we know, and all of them."""
+    if (found := columns.find_header(top, source.options)) is None:
+        return None
+    n_known, position = found
+    return n_known, {
+        columns.plain_name(name) for name in top[position] if name
+    } if position >= 0 else set()
 
 
 def write(
