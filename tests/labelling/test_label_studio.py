@@ -11,8 +11,11 @@ import requests
 import yaml
 
 from tests.support import answers, free_port, labelled, wait_until
+from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.labelling import label_studio, label_studio_api
+from viraal_pipeline.labelling.folders import read_labels
+from viraal_pipeline.labelling.intake import take_answers
 from viraal_pipeline.labelling.label_studio_api import LabelStudio
 from viraal_pipeline.labelling.label_studio_form import Form
 from viraal_pipeline.labelling.records import Batch, Question, row_id, text_key
@@ -277,6 +280,24 @@ def test_a_correction_is_taken_in_with_no_task_open_and_no_format_named(team, se
     server.save_project(project, description="")  # now nothing shows that it is ours
     with pytest.raises(InputError, match=r"has no project.*labelling\.project.*left_label_studio"):
         team.round(query_size=0)
+
+
+def test_old_work_pulled_again_undoes_nothing_but_a_return_to_it_counts(server, store, tmp_path):
+    exchange, folder = Exchange(server), tmp_path / "labels"
+    annotation = submit(server, exchange.push(GUESS)[0], GUESS)
+
+    def intent_after(correction=None):
+        if correction:
+            result = results_of(replace(GUESS, intent=correction))
+            server.call("PATCH", f"/api/annotations/{annotation['id']}/", json={"result": result})
+        files = read_labels(folder, ReadOptions())
+        return take_answers(store, Scheme(), files, exchange.pull()[1]).ledger.training[0].intent
+
+    intents = [GUESS.intent, "other", GUESS.intent]
+    assert [intent_after(), *map(intent_after, intents[1:])] == intents
+    folder.mkdir()
+    (folder / "later.csv").write_text(f"text,intent\n{GUESS.text},later", encoding="utf-8")
+    assert [intent_after(), intent_after()] == ["later", "later"]
 
 
 def test_a_team_that_has_left_says_so_once_and_needs_no_server(team):

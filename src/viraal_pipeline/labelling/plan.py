@@ -103,7 +103,7 @@ def _pull(
         raise InputError(
             "labelling.format is label_studio, but labelling.left_label_studio is true"
         )
-    has_answers = any(a.source == LABEL_STUDIO for said in ledger.history.values() for a in said)
+    has_answers = any(answer.source == LABEL_STUDIO for answer in ledger.answers())
     was_used = has_answers or any(batch.format == "label_studio" for batch in ledger.batches)
     if settings.left_label_studio or not (is_chosen or was_used):
         return None, nothing
