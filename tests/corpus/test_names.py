@@ -1,4 +1,7 @@
+from dataclasses import replace
+
 from viraal_pipeline.corpus.names import Spellings, same_name
+from viraal_pipeline.corpus.splits import CorpusSettings, Splits, prepare
 from viraal_pipeline.corpus.utterance import Span, Utterance
 
 
@@ -24,3 +27,12 @@ def test_a_given_spelling_wins_for_its_own_kind_and_inside_a_joined_intent():
         ("Pay", "pay"),
         ("go#Pay", "GO#pay"),
     ]
+
+
+def test_a_test_set_takes_the_spellings_of_its_training_set():
+    train = [replace(row, text="ho") for row in labelled("pay_bill")]
+
+    splits, summary = prepare(Splits(train, [], labelled("Pay_bill")), CorpusSettings())
+
+    assert splits.test == labelled("pay_bill")
+    assert summary["labels"]["test"] == summary["labels"]["pool"]

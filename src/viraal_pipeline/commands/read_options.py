@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.corpus.formats.registry import READERS
+from viraal_pipeline.corpus.formats.rows import Offsets
 
 
 def read_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -18,9 +19,21 @@ def read_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--intent-column", metavar="NAME", help="The column that holds the intents.")
     @click.option("--encoding", default="utf-8-sig", metavar="NAME", help="If not UTF-8.")
     @click.option("--keep", metavar="COLUMN=VALUE", help="Only these rows, as in role=customer.")
+    @click.option("--records", metavar="PATH", help="Where the messages are in nested JSON: a.b.")
+    @click.option("--columns", metavar="NAMES", help="For a table with no header: text,intent.")
+    @click.option("--slots-column", metavar="NAME", help="The column of spans, tags or markup.")
+    @click.option("--span-keys", metavar="START,END,LABEL", help="A slot's keys, if unusual.")
+    @click.option("--offsets", type=click.Choice(get_args(Offsets)), help="What offsets count.")
+    @click.option(
+        "--brackets", type=click.Choice(["slots", "text"]), help="What [a](b) in a text is."
+    )
+    @click.option("--one-hot", type=bool, metavar="yes|no", help="Columns of 0 and 1 are intents.")
+    @click.option(
+        "--ignore-column", "ignore_columns", metavar="NAME", multiple=True, help="Leave it out."
+    )
     @wraps(command)
     def with_options(keep: str | None, **arguments: Any) -> None:
-        names = ("format", "text_column", "intent_column", "encoding")
+        names = [name for name in ReadOptions.model_fields if name in arguments]
         reading = {name: arguments.pop(name) for name in names}
         if keep is not None:
             column, equals, value = keep.partition("=")

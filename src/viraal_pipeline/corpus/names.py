@@ -7,6 +7,7 @@ from dataclasses import replace
 from viraal_pipeline.corpus.utterance import Utterance, clean_name
 
 JOIN = "#"  # between the intents of a text that has several, as in ATIS
+RESPELT = "rows with a name in another case, given its usual spelling"
 
 
 def same_name(name: str) -> str:
@@ -21,6 +22,7 @@ class Spellings:
     """
 
     def __init__(self, intents: Iterable[str] = (), slots: Iterable[str] = ()) -> None:
+        self.n_respelt = 0
         self._intents: dict[str, str] = {}
         self._slots: dict[str, str] = {}
         _choose(self._intents, (name for joined in intents for name in joined.split(JOIN)))
@@ -41,7 +43,9 @@ class Spellings:
         _choose(self._slots, (name for name, _ in slots.most_common()))
         new_intents = {old: new for old in set(intents) if (new := self.intent(old)) != old}
         new_slots = {old: new for old in slots if (new := self.slot(old)) != old}
-        return [_respelt(row, new_intents, new_slots) for row in rows]
+        unified = [_respelt(row, new_intents, new_slots) for row in rows]
+        self.n_respelt += sum(new is not old for new, old in zip(unified, rows, strict=True))
+        return unified
 
 
 def _choose(chosen: dict[str, str], names: Iterable[str]) -> None:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from viraal_pipeline.corpus.formats import ReadOptions
+from viraal_pipeline.corpus.names import RESPELT, Spellings
 from viraal_pipeline.corpus.utterance import Utterance, same_text
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.hashing import digest
@@ -41,8 +42,10 @@ class Splits:
 
 def prepare(raw: Splits, settings: CorpusSettings) -> tuple[Splits, dict[str, Any]]:
     """The splits to run on, and their summary."""
-    train, notices = raw.train, Counter(raw.notices)
-    valid, test = ([row for row in rows if row.is_labelled] for rows in (raw.valid, raw.test))
+    notices, spellings = Counter(raw.notices), Spellings()
+    train, valid, test = map(spellings.unify, (raw.train, raw.valid, raw.test))
+    notices[RESPELT] += spellings.n_respelt
+    valid, test = ([row for row in rows if row.is_labelled] for rows in (valid, test))
     notices["validation and test rows without labels, dropped"] += (
         len(raw.valid) + len(raw.test) - len(valid) - len(test)
     )

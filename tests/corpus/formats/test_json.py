@@ -68,7 +68,7 @@ def test_half_an_emoji_is_replaced_in_place(read):
         ({"slots": [CITY | {"end": 9}]}, "outside the 7 characters"),
         ({"slots": [CITY | {"start": 2.5}]}, "whole numbers"),
         ({"slots": "city"}, "must be a list"),
-        ({"intent": {"a": 1}}, "where a text belongs"),
+        ({"intent": {"a": "b"}}, "holds neither names"),
     ],
 )
 def test_a_bad_label_is_a_fault_except_in_a_pool(refusal, read, record, cause):
@@ -91,3 +91,51 @@ def test_a_bad_label_is_a_fault_except_in_a_pool(refusal, read, record, cause):
 )
 def test_a_bad_file_is_refused(refusal, name, content, cause):
     assert cause in refusal(name, content)
+
+
+@pytest.mark.parametrize(
+    ("name", "template"), [("a.jsonl", "{}"), ("a.json", "[{}]"), ("a.txt", "{}")]
+)
+def test_a_number_of_5000_digits_is_read_or_is_a_bad_row(read, refusal, name, template):
+    digits = "7" * 5000
+    record = f'{{"text": "hi", "order": {digits}, "intent": {digits}, "slots": [[0, END, "x"]]}}'
+
+    assert read(name, template.format(record.replace("END", "2"))) == [
+        ("hi", digits, [("hi", "x")])
+    ]
+    message = refusal(name, template.format(record.replace("END", digits)))
+    assert "whole numbers" in message
+    assert len(message) < 400
+
+
+def test_only_what_prodigy_accepted_is_a_label(rows):
+    tasks = [
+        {"label": "fly", "answer": "accept", "_annotator_id": "ada"},
+        {"label": "fly", "answer": "reject"},
+        {"label": "fly", "answer": "ignore"},
+        {"label": "fly", "_input_hash": 1},
+        {"label": "Which?", "options": [{"id": "a"}], "accept": ["b", "a"], "answer": "accept"},
+        {"spans": [CITY], "_view_id": "ner_manual", "answer": "accept"},
+        {"_view_id": "ner_manual", "answer": "accept", "tokens": [{"text": "to", "start": 0}]},
+        {"spans": [CITY | {"answer": "reject"}], "answer": "accept"},
+        {"spans": [CITY], "_view_id": "ner", "answer": "accept"},
+        {"spans": [CITY], "label": "fly", "_view_id": "classification", "answer": "accept"},
+    ]
+
+    found = rows("a.jsonl", [{"text": "to Oslo", **task} for task in tasks])
+
+    assert found[0].annotator == "ada"
+    assert [
+        (r.status, r.utterance.intent, r.utterance.slots and len(r.utterance.slots)) for r in found
+    ] == [
+        ("done", "fly", None),
+        ("open", None, None),
+        ("skipped", None, None),
+        ("open", None, None),
+        ("done", "a#b", None),
+        ("done", None, 1),
+        ("done", None, ()),
+        ("done", None, ()),
+        ("open", None, None),
+        ("done", "fly", None),
+    ]

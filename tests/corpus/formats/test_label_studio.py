@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 
 import pytest
@@ -99,3 +101,41 @@ def test_a_bad_task_is_named(notices, refusal, bad, cause):
 
     assert "task 40: " in message
     assert "Zoë" not in message
+
+
+def test_trees_of_choices_and_of_slots(notices):
+    path = {"from_name": "intent", "value": {"choices": [["pay", "bill"]]}}
+    span = {"from_name": "what", "value": {"start": 3, "end": 6, "taxonomy": [["who", "name"]]}}
+
+    [row] = task_rows(task("to Zoë", path, span), notices)
+
+    assert row.utterance == Utterance("40", "to Zoë", "pay/bill", (Span(3, 6, "who/name"),))
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.csv"])
+def test_the_flat_exports_keep_spans_beside_an_intent(read, name):
+    spans = [{"start": 6, "end": 9, "text": "Zoë", "labels": ["name"]}]
+    records = [
+        {
+            "text": "😀 to Zoë",
+            "annotation_id": 1,
+            "label": spans,
+            "intent": {"choices": ["b", "a"]},
+        },
+        {"text": "hi", "annotation_id": 2, "intent": "greet"},
+        {"text": "bye", "annotation_id": 3, "intent": "greet", "new_intent": "leave"},
+        {"text": "later"},
+    ]
+    table = io.StringIO()
+    writer = csv.DictWriter(table, ["text", "annotation_id", "label", "intent", "new_intent"])
+    writer.writeheader()
+    writer.writerows(
+        {k: v if isinstance(v, str) else json.dumps(v) for k, v in r.items()} for r in records
+    )
+
+    assert read(name, json.dumps(records) if name == "a.json" else table.getvalue()) == [
+        ("😀 to Zoë", "a#b", [("Zoë", "name")]),
+        ("hi", "greet", ()),
+        ("bye", "leave", ()),
+        ("later", None, None),
+    ]

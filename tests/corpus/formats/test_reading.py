@@ -90,11 +90,12 @@ def test_a_missing_file_is_refused(tmp_path):
         read_corpus(tmp_path / "a.csv")
 
 
-def test_names_that_look_the_same_are_one_and_those_that_differ_by_case_are_counted(save, caplog):
-    path = save("a.csv", "text,intent\na,café bar\nb, cafe\u0301\xa0bar\nc,Café Bar\n")
+def test_names_that_differ_only_in_case_or_encoding_are_one(save, caplog):
+    rows = "[a](X),Café Bar\n[b](x), cafe\u0301\xa0bar\n[c](x),café bar\n"
+    corpus = read_corpus(save("a.csv", "text,intent\n" + rows))
 
-    assert [u.intent for u in read_corpus(path)] == ["café bar", "café bar", "Café Bar"]
-    assert "only by case, kept apart: 1" in caplog.text
+    assert {(u.intent, u.slots[0].label) for u in corpus} == {("café bar", "x")}
+    assert "given its usual spelling: 1" in caplog.text
 
 
 def test_keep_says_when_it_does_not_apply(rows, notices):

@@ -72,13 +72,12 @@ def test_brackets_in_raw_chat_are_text(read, name, header):
     assert read(name, f"{header}see [x](y)\n") == [("see [x](y)", None, None)]
 
 
-def test_rare_brackets_and_links_do_not_make_a_table_one_with_slots(read, notices):
-    content = "text,intent\nsee [x](y),a\n" + "[help](https://example.org),b\n" * 99
+def test_links_do_not_make_a_table_one_with_slots(read):
+    texts = ["[help](https://example.org)", "[us](mailto:a@b.de)", "[a](faq.html)", "[10:30] hi"]
 
-    table = read("a.csv", content)
-
-    assert table[0] == ("see [x](y)", "a", None)
-    assert notices == {"texts with brackets, too few to be taken for slots": 1}
+    assert read("a.csv", "text,intent\n" + ",a\n".join([*texts, ""])) == [
+        (text, "a", None) for text in texts
+    ]
 
 
 def test_a_row_without_any_label_stays_open_in_a_table_with_slots(rows):

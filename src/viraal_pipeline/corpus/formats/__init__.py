@@ -1,26 +1,38 @@
 """Read and write corpus files. `docs/formats.md` describes each format."""
 
 import logging
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from io import BufferedIOBase
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 
+from viraal_pipeline.corpus.formats.advice import options_under
 from viraal_pipeline.corpus.formats.pipes import rereadable
 from viraal_pipeline.corpus.formats.registry import reader_for, writer_for
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
 from viraal_pipeline.corpus.formats.source import MAX_STREAMED_SIZE, Source
+from viraal_pipeline.corpus.names import RESPELT, Spellings
 from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance, without_halves
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.files import atomic_path
 
-__all__ = ["ReadOptions", "Row", "iter_rows", "iter_utterances", "read_corpus", "write_corpus"]
+__all__ = [
+    "ReadOptions",
+    "Row",
+    "iter_rows",
+    "iter_utterances",
+    "options_under",
+    "read_corpus",
+    "write_corpus",
+]
 
 logger = logging.getLogger(__name__)
+
+# Spellings are counted over this many rows at a time, so that a file of any size is streamed.
+_ROWS_AT_ONCE = 20_000
 
 
 def iter_rows(
@@ -63,15 +75,6 @@ def iter_rows(
         raise InputError("\n".join(source.faults))
 
 
-@contextmanager
-def options_under(group: str) -> Iterator[None]:
-    """Name a reading option by its parameter, where there is no command line to take a flag."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(re.sub(r"--[\w-]+ \((\w+)\)", rf"{group}.\1", error.message)) from None
-
-
 def iter_utterances(
     path: Path,
     options: ReadOptions,
@@ -79,22 +82,24 @@ def iter_utterances(
     keep_unusable: bool = False,
     stream: BufferedIOBase | None = None,
 ) -> Iterator[Utterance]:
-    """As `iter_rows`, but a task that was annotated several times gives its newest labels."""
-    rows = iter_rows(path, options, notices, keep_unusable, stream)
-    intents: set[str] = set()
-    slots: set[str] = set()
+    """As `iter_rows`, but with each task's newest labels, and one spelling for each name."""
+    utterances = _newest(iter_rows(path, options, notices, keep_unusable, stream), notices)
+    if not options.labels:
+        yield from utterances
+    spellings = Spellings()
+    while batch := list(islice(utterances, _ROWS_AT_ONCE)):
+        yield from spellings.unify(batch)
+    if spellings.n_respelt:
+        notices[RESPELT] += spellings.n_respelt
+
+
+def _newest(rows: Iterable[Row], notices: Counter[str]) -> Iterator[Utterance]:
     for _, group in groupby(rows, key=lambda row: (row.place, row.utterance.id)):
         versions = list(group)
         done = [row for row in versions if row.status == "done"]
         if len(done) > 1:
             notices["older annotations not used"] += len(done) - 1
-        utterance = (done or versions)[-1].utterance
-        intents.add(utterance.intent or "")
-        slots.update(span.label for span in utterance.slots or ())
-        yield utterance
-    for names in (intents, slots):
-        if twins := len(names) - len({name.casefold() for name in names}):
-            notices["names that differ from another only by case, kept apart"] += twins
+        yield (done or versions)[-1].utterance
 
 
 def read_corpus(
@@ -106,21 +111,21 @@ def read_corpus(
     encoding: str = "utf-8-sig",
     keep_column: str | None = None,
     keep_value: str | None = None,
+    records: str | None = None,
+    columns: str | Sequence[str] = (),
+    slots_column: str | None = None,
+    span_keys: str | Sequence[str] = (),
+    offsets: str | None = None,
+    brackets: str | None = None,
+    one_hot: bool | None = None,
+    ignore_columns: str | Sequence[str] = (),
 ) -> list[Utterance]:
     """The utterances of a file in any supported format. What is left out is logged.
 
     Raise InputError, a ValueError, with the file, place and cause of every bad row.
     """
-    options = ReadOptions.parse(
-        {
-            "format": format,
-            "text_column": text_column,
-            "intent_column": intent_column,
-            "encoding": encoding,
-            "keep_column": keep_column,
-            "keep_value": keep_value,
-        }
-    )
+    arguments = locals()
+    options = ReadOptions.parse({name: arguments[name] for name in ReadOptions.model_fields})
     notices: Counter[str] = Counter()
     utterances = list(iter_utterances(Path(path), options, notices))
     for notice, count in notices.items():

@@ -1,36 +1,53 @@
-"""Which column of a table, or key of a JSON object, holds what."""
+"""Which column of a table, or key of a JSON object, holds what, and which row is the header."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
+from viraal_pipeline.corpus.formats.advice import flag
 from viraal_pipeline.corpus.formats.rows import ReadOptions
 
 HEADER_SEARCH_ROWS = 30
+GIVEN = -1  # the position of a header that the options give
 TEXT_NAMES = (
     *("text", "utterance", "utt", "sentence", "message", "message_text", "msg"),
     *("query", "question", "content", "body"),
 )
+INTENT_NAMES = (
+    *("intent", "intents", "intent_name", "label_text", "label", "labels", "category", "cats"),
+)
+# Their cells tell whether these hold slots.
+EITHER_NAMES = ("label", "labels", "tags", "annotations")
 # The first name that a table has wins.
 _NAMES = {
     "text": TEXT_NAMES,
-    "intent": ("intent", "intent_name", "label_text", "label", "labels", "category", "cats"),
+    "intent": INTENT_NAMES,
     "annotated": ("annotated", "annot_utt", "answer_annotation"),
-    "slots": ("slots", "entities"),
-    **{name: (name,) for name in ("id", "words", "done", "annotator", "format_version")},
+    "slots": ("slots", "entities", "spans", "ner_tags", "slot_tags", "slot_labels", "bio_tags"),
+    "tokens": ("tokens", "words"),
+    "annotator": ("annotator", "_annotator_id"),
+    **{name: (name,) for name in ("id", "words", "done", "format_version")},
 }
+_SHEET = ("id", "text", "intent", "annotated", "done", "annotator")
+_DOCCANO = {"id", "data", "label"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Columns:
     """The position of each column that we use."""
 
+    header: tuple[str, ...]  # as the file spells it
+    named: dict[str, int]  # by plain name, without those that the options leave out
+    labels: tuple[tuple[str, int], ...]  # those that hold an intent or slots, the likeliest first
+    others: tuple[int, ...]  # with no role
     id: int | None = None
     text: int | None = None
     intent: int | None = None
     annotated: int | None = None
     slots: int | None = None
+    tokens: int | None = None
     words: int | None = None
     done: int | None = None
     annotator: int | None = None
@@ -39,7 +56,13 @@ class Columns:
 
     @property
     def has_text(self) -> bool:
-        return self.text is not None or self.annotated is not None
+        return self.text is not None or self.annotated is not None or self.tokens is not None
+
+    def cell(self, cells: Sequence[Any], name: str) -> Any:
+        return cells[self.named[name]] if name in self.named else None
+
+
+Record = tuple[str, Columns, Sequence[Any]]  # a place, and cells with their meaning
 
 
 def plain_name(name: Any) -> str:
@@ -49,46 +72,126 @@ def plain_name(name: Any) -> str:
 def find_columns(header: Sequence[Any], options: ReadOptions) -> Columns:
     """Raise ValueError if a column that we use appears twice."""
     names = [plain_name(name) for name in header]
-    positions = _positions(names, options)
+    named = _named(names, options)
+    positions = _positions(named, options)
     for position in positions.values():
         if names.count(names[position]) > 1:
             raise ValueError(f"two columns are named {names[position]!r}; rename one")
-    return Columns(**positions)
+    intents = (plain_name(options.intent_column),) if options.intent_column else INTENT_NAMES
+    taken = {position for role, position in positions.items() if role not in ("intent", "keep")}
+    labels = {
+        n: named[n] for n in (*intents, *EITHER_NAMES) if n in named and named[n] not in taken
+    }
+    used = {*positions.values(), *labels.values()}
+    others = tuple(position for position in named.values() if position not in used)
+    return Columns(tuple(map(str, header)), named, tuple(labels.items()), others, **positions)
 
 
 def find_header(rows: Iterable[Sequence[Any]], options: ReadOptions) -> tuple[int, int] | None:
     """(how many columns we know, position) of the likeliest header, below any title."""
-    candidates = []
+    rows, candidates = list(rows), []
     for position, row in enumerate(rows):
-        known = _positions([plain_name(cell) for cell in row], options)
-        if Columns(**known).has_text:
-            candidates.append((len(known), position))
-    return max(candidates, key=lambda candidate: candidate[0], default=None)
+        known = _positions(_named([plain_name(cell) for cell in row], options), options)
+        count = len(set(known.values()))
+        if known.keys() & {"text", "annotated"} or ("tokens" in known and count > 1):
+            is_named = options.text_column and not options.columns
+            if count > 1 or is_named or not _may_be_a_message(rows, position, options):
+                candidates.append((count, position))
+    given = (1, GIVEN) if options.columns else None
+    return max(candidates, key=lambda candidate: candidate[0], default=given)
 
 
-def no_text_column(options: ReadOptions) -> str:
-    # The first row is not quoted: without a header it would be somebody's message.
-    if options.text_column:
-        return f"no column is named {options.text_column!r}"
-    return (
-        f"no column is named {', '.join(TEXT_NAMES[:5])} or the like; "
-        "add a header, or name the column with --text-column (text_column)"
+def no_text_column(options: ReadOptions, likely: str = "NAME") -> str:
+    names = repr(options.text_column) if options.text_column else "text, message or the like"
+    return f"no column is named {names}; name the one that holds the messages with " + flag(
+        "text_column", likely
     )
 
 
-def _positions(names: list[str], options: ReadOptions) -> dict[str, int]:
+def no_header(rows: Sequence[Sequence[Any]], options: ReadOptions) -> str:
+    # No cell is quoted: without a header it would be somebody's message.
+    rows = [row for row in rows if _filled(row)]
+    if options.text_column:
+        return f"no column is named {options.text_column!r}"
+    headless = flag("columns", likely_header(rows))
+    if _recurs(rows, 0):
+        return f"has no header; name its columns with {headless}"
+    return f"{no_text_column(options)}, or, if the table has no header, name all with {headless}"
+
+
+def likely_header(rows: Sequence[Sequence[Any]]) -> str:
+    """The wordiest column as the text, and the other of two as the intent."""
+    columns = [[str(cell).strip() for cell in cells] for cells in zip_longest(*rows, fillvalue="")]
+    while len(columns) > 1 and not any(columns[-1]):
+        columns.pop()
+    names = ["_"] * len(columns)
+    wordiness = [sum(len(re.findall(r"[^\W\d]+", cell)) for cell in cells) for cells in columns]
+    text = wordiness.index(max(wordiness))
+    names[text] = "text"
+    if len(columns) == 2 and not any(re.search(r"\d{3}", cell) for cell in columns[1 - text]):
+        is_numbering = all(map(str.isdigit, columns[1 - text])) and len(
+            {*columns[1 - text]}
+        ) == len(rows)
+        names[1 - text] = "id" if is_numbering else "intent"
+    return ",".join(names)
+
+
+def _may_be_a_message(rows: Sequence[Sequence[Any]], position: int, options: ReadOptions) -> bool:
+    """`question` is a heading, and also something that a customer writes."""
+    names = [plain_name(cell) for cell in rows[position] if str(cell).strip()]
+    if options.columns:
+        return names != [plain_name(name) for name in options.columns]
+    width = _filled(rows[position])
+    above = [_filled(row) >= width for row in rows[:position]]
+    is_below_title = sum(above) < 3 and not {"text", "utterance"}.isdisjoint(names)
+    return _recurs(rows, position) or (above[-1:] == [True] and not is_below_title)
+
+
+def _recurs(rows: Sequence[Sequence[Any]], position: int) -> bool:
+    """A heading does not come again as a value in its column. An intent does."""
+    header = rows[position]
+    return any(
+        cell == heading and str(cell).strip() and plain_name(cell) not in TEXT_NAMES
+        for row in rows[position + 1 :]
+        if row != header
+        for cell, heading in zip(row, header, strict=False)
+    )
+
+
+def _filled(row: Sequence[Any]) -> int:
+    return sum(bool(str(cell).strip()) for cell in row)
+
+
+def _named(names: list[str], options: ReadOptions) -> dict[str, int]:
+    ignored = {plain_name(name) for name in options.ignore_columns}
+    if "done" in names and "annotated" in names:
+        ignored -= {*_SHEET}  # what is said of other files in a folder must not empty our sheets
+    return {name: names.index(name) for name in names if name not in ignored}
+
+
+def _positions(named: dict[str, int], options: ReadOptions) -> dict[str, int]:
     chosen = {
         "text": options.text_column,
         "intent": options.intent_column,
+        "slots": options.slots_column,
         "keep": options.keep_column,
     }
     given = {role: (plain_name(name),) for role, name in chosen.items() if name}
     positions = {}
     for role, candidates in (_NAMES | given).items():
-        if found := next((name for name in candidates if name in names), None):
-            positions[role] = names.index(found)
+        if found := next((name for name in candidates if name in named), None):
+            positions[role] = named[found]
+    if options.text_column and "text" not in positions:
+        return {r: p for r, p in positions.items() if r not in ("annotated", "tokens")}
+    if "text" not in positions and named.keys() - {"comments", "entities"} == _DOCCANO:
+        positions["text"] = named["data"]  # elsewhere, `data` is as often a date
+    text = positions.get("text", positions.get("tokens", positions.get("slots")))
+    if options.slots_column and "slots" in positions and text == positions["slots"]:
+        positions["annotated"] = positions.pop("slots")
     if positions.get("annotated") == positions.get("text"):
         positions.pop("text", None)
-    elif options.text_column and "text" not in positions:
-        positions.pop("annotated")
+    elif options.slots_column and "slots" in positions:
+        positions.pop("annotated", None)
+    if positions.get("tokens") == positions.get("text"):
+        positions.pop("text", None)
     return positions

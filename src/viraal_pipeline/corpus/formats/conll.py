@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
+from statistics import multimode
 
 from viraal_pipeline.corpus.formats import tagged
 from viraal_pipeline.corpus.formats.rows import Row
@@ -23,7 +24,7 @@ def recognises(lines: list[str]) -> bool:
 
 
 def read(source: Source) -> Iterator[Row]:
-    count = 0
+    count, width = 0, _usual_width(source)
     for _, block in groupby(enumerate(source.lines(), 1), key=lambda pair: pair[1].isspace()):
         comments, rows, place = {}, [], ""
         for number, line in block:
@@ -36,9 +37,18 @@ def read(source: Source) -> Iterator[Row]:
         if rows:
             count += 1
             try:
-                yield _row(source, place, comments.get("id") or str(count), comments, rows)
+                yield _row(source, place, comments.get("id") or str(count), comments, rows, width)
             except ValueError as error:
                 source.fault(place, error)
+
+
+def _usual_width(source: Source) -> int | None:
+    """How many columns the file has, if only spaces part them."""
+    top = (line for _, _, line in islice(source.filled_lines(), 1000))
+    lines = [line for line in top if not (_is_comment(line) or line.startswith("-DOCSTART-"))]
+    if not lines or any("\t" in line.strip() for line in lines):
+        return None
+    return min(multimode(len(line.split()) for line in lines))
 
 
 def _cells(line: str) -> list[str]:
@@ -55,18 +65,28 @@ def _is_comment(line: str) -> bool:
 
 
 def _row(
-    source: Source, place: str, id: str, comments: dict[str, str], rows: list[list[str]]
+    source: Source,
+    place: str,
+    id: str,
+    comments: dict[str, str],
+    rows: list[list[str]],
+    width: int | None,
 ) -> Row:
-    intent = comments.get("intent")
+    intent = comments.get("intent", comments.get("label"))
+    if width and len(rows) > 1:
+        width = max(width, min(map(len, rows)))
+    extras = [max(0, len(row) - width) if width and width > 1 else 0 for row in rows]
     numbers = [row[0] for row in rows if len(row) > 2]
     if len(numbers) == len(rows) and numbers[0] in ("0", "1") and all(map(str.isdigit, numbers)):
         rows = [row[1:] for row in rows]
         if intent is None and len(rows[0]) == 3 and len({row[1] for row in rows}) == 1:
             intent = rows[0][1]
+    # A row with more cells than the others has a space in its word.
+    rows = [[" ".join(r[: n + 1]), *r[n + 1 :]] for r, n in zip(rows, extras, strict=True)]
     rows = [row for row in rows if row[0]]  # some corpora have a row for a space
     words = [row[0] for row in rows]
     text = comments.get("text")
-    bounds = None if text is None else _locate(words, text)
+    bounds = None if text is None else tagged.locate(words, text)
     if text is None or bounds is None:
         if text is not None:
             source.notices["texts rebuilt from their words, which `# text` does not match"] += 1
@@ -77,17 +97,6 @@ def _row(
 def _labels(intent: str | None, words: tuple[Bounds, ...], rows: list[list[str]]) -> Labels:
     intent = None if intent == tagged.NOT_LABELLED else intent
     return intent, tagged.read_tags(words, [row[-1] for row in rows if len(row) > 1])
-
-
-def _locate(words: list[str], text: str) -> tuple[Bounds, ...] | None:
-    bounds, position = [], 0
-    for word in words:
-        start = text.find(word, position)
-        if start < 0 or text[position:start].strip():
-            return None
-        position = start + len(word)
-        bounds.append((start, position))
-    return None if text[position:].strip() else tuple(bounds)
 
 
 def write(utterances: Iterable[Utterance], path: Path, notices: Counter[str]) -> None:

@@ -1,7 +1,9 @@
 """CSV and TSV. The separator is the one that gives a header we know."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,7 +23,10 @@ def read(source: Source) -> Iterator[Row]:
 
 def recognises(source: Source) -> bool:
     """One known name could be a message; two make a header."""
-    return _best_dialect(source)[0] > 1
+    unnamed = replace(source, options=source.options.model_copy(update={"columns": ()}))
+    if _best_dialect(unnamed)[0] > 1:
+        return True
+    return len(source.options.columns) == _evenest(source, _top(source))[0] > 1
 
 
 def _records(source: Source) -> Iterator[Record]:
@@ -36,17 +41,36 @@ def _records(source: Source) -> Iterator[Record]:
 
 def _best_dialect(source: Source) -> tuple[int, bool, dict[str, Any]]:
     """How many of the header's names we know, whether it has no others, and how to split."""
-    top = [line[: 10**5] for line in islice(source.lines(), columns.HEADER_SEARCH_ROWS)]
-    delimiters = "\t,;|" if source.path.suffix.lower() == ".tsv" else ",;\t|"
-    best: tuple[int, bool, dict[str, Any]] = (0, False, {"delimiter": delimiters[0]})
-    for delimiter in delimiters:
+    top = _top(source)
+    best: tuple[int, bool, dict[str, Any]] | None = None
+    for delimiter in _delimiters(source):
         rows = list(csv.reader(top, delimiter=delimiter, skipinitialspace=True))
         found = columns.find_header(rows, source.options)
-        if found and found[0] > best[0]:
+        if found and found[1] != columns.GIVEN and (best is None or found[0] > best[0]):
             is_padded = any(f"{delimiter} " in line for line in top[found[1] :][:1])
             dialect = {"delimiter": delimiter, "skipinitialspace": is_padded}
             best = (found[0], len(rows[found[1]]) == 1, dialect)
-    return best
+    return best or (0, len(source.options.columns) == 1, {"delimiter": _evenest(source, top)[1]})
+
+
+def _evenest(source: Source, top: list[str]) -> tuple[int, str]:
+    """With no header to go by: the separator that parts most rows alike, and into how many."""
+    best = (0, 1, _delimiters(source)[0])
+    # Commas come last, as messages hold more of them than of the others.
+    for delimiter in sorted(_delimiters(source), key=",".__eq__):
+        widths = Counter(len(row) for row in csv.reader(top, delimiter=delimiter) if row)
+        for width, count in widths.most_common(1):
+            if width > 1 and count > best[0]:
+                best = (count, width, delimiter)
+    return best[1:]
+
+
+def _top(source: Source) -> list[str]:
+    return [line[: 10**5] for line in islice(source.lines(), columns.HEADER_SEARCH_ROWS)]
+
+
+def _delimiters(source: Source) -> str:
+    return "\t,;|" if source.path.suffix.lower() == ".tsv" else ",;\t|"
 
 
 def _is_quoted(source: Source, dialect: dict[str, Any]) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from viraal_pipeline.corpus.formats import columns, doccano, native
+from viraal_pipeline.corpus.formats import columns, intents, native, offsets, unread
+from viraal_pipeline.corpus.formats.advice import flag
 from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
 from viraal_pipeline.corpus.formats.source import Source, is_usable
@@ -20,6 +21,19 @@ def task_rows(task: dict[str, Any], notices: Counter[str]) -> list[Row]:
 def is_task(item: Any) -> bool:
     has_data = isinstance(item, dict) and isinstance(item.get("data"), dict)
     return has_data and item.keys().isdisjoint(columns.TEXT_NAMES)
+
+
+def is_export(first: Any) -> bool:
+    """Other JSON has a `data` too, and its labels are not under `annotations`."""
+    if not is_task(first):
+        return False
+    if (
+        isinstance(first.get("annotations", first.get("completions")), list)
+        or "predictions" in first
+    ):
+        return all(isinstance(a, dict) and "result" in a for a in first.get("annotations") or ())
+    is_flat = not any(isinstance(value, list | dict) for value in first["data"].values())
+    return is_flat and not any(map(unread.is_label_name, [*first, *first["data"]]))
 
 
 def read(source: Source, tasks: Iterable[tuple[str, Any]]) -> Iterator[Row]:
@@ -64,7 +78,8 @@ def _text(data: dict[str, Any], options: ReadOptions) -> str:
         return as_text(values[position])
     if len(values) == 1 and not options.text_column:
         return as_text(values[0])
-    raise ValueError(f"in `data`, {columns.no_text_column(options)}")
+    longest = max(data, key=lambda key: len(str(data[key]).split()), default="NAME")
+    raise ValueError(f"in `data`, {columns.no_text_column(options, longest)}")
 
 
 def _time(annotation: dict[str, Any]) -> str | None:
@@ -93,45 +108,31 @@ def _labels(
     spans, chosen, typed = [], {}, []
     for result in results:
         value, field = result.get("value") or {}, columns.plain_name(result.get("from_name"))
-        if "labels" in value:
+        if "labels" in value or ("start" in value and "taxonomy" in value):
             spans.append(_span(text, value))
-        elif "start" not in value and "choices" in value:
-            chosen[field] = value["choices"]
-        elif "start" not in value and "taxonomy" in value:
-            chosen[field] = ["/".join(path) for path in value["taxonomy"]]
+        elif "start" not in value and value.keys() & {"choices", "taxonomy"}:
+            chosen[field] = intents.names_in(value.get("choices", value.get("taxonomy")))
         elif result.get("type") == "textarea" and "intent" in field:
             typed = [name for name in value["text"] if name.strip()]  # one that the list lacks
         else:
             notices["results that are neither an intent nor a slot"] += 1
     field = columns.plain_name(options.intent_column or "intent")
     if field not in chosen and len(chosen) > 1:
-        raise ValueError(
-            f"which of {', '.join(chosen)} is the intent? Use --intent-column (intent_column)"
-        )
+        choices = " or ".join(flag("intent_column", name) for name in chosen)
+        raise ValueError(f"which field is the intent? Say so with {choices}")
     if field not in chosen and not options.intent_column:
         field = next(iter(chosen), field)
     if others := len(chosen.keys() - {field}):
         notices["results that are neither an intent nor a slot"] += others
-    intent = doccano.one_intent(typed or chosen.get(field, []), notices)
+    intent = intents.joined(typed or chosen.get(field, []), notices)
     return clean_name(intent) or None, clean_spans(text, spans)
 
 
 def _span(text: str, value: dict[str, Any]) -> Span:
     """The editor counts code points. Older releases count UTF-16 units, or CRLF as one."""
+    if "taxonomy" in value:
+        value = value | {"labels": intents.names_in(value["taxonomy"])}
     span = native.read_span(value)
-    if not isinstance(value.get("text"), str):
-        return span
-    in_utf16 = [i for i, char in enumerate(text) for _ in range(1 + (char > "\uffff"))]
-    without_cr = [i for i in range(len(text)) if not text.startswith("\r\n", i)]
-    for positions in (range(len(text)), in_utf16, without_cr):
-        if span.start < span.end <= len(positions):
-            start, end = positions[span.start], positions[span.end - 1] + 1
-            if _visible(text[start:end]) == _visible(value["text"]):
-                return Span(start, end, span.label)
-    raise ValueError(
-        f"slot {span.label} ({span.start}-{span.end}) does not cover the text it quotes"
+    return (
+        offsets.covering(text, span, value["text"]) if isinstance(value.get("text"), str) else span
     )
-
-
-def _visible(text: str) -> str:
-    return "".join(text.replace("\\n", "").split())  # the editor quotes a line break as \n

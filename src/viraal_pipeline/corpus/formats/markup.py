@@ -14,8 +14,12 @@ _PIECE = re.compile(
     r"|(?P<stray>[\[\]])",
     re.DOTALL,
 )
-# Stricter than `_PIECE`, so that a web link or `[10:30]` is no sign of markup.
-_SLOT_SIGN = re.compile(r"\[[^\[\]]+\]\((?!www\.)[\w@][\w.#/-]*\)|\[[^\W\d][\w./-]* : ")
+# A link's address, which is never a slot's name.
+_ADDRESS = re.compile(
+    r"\w+://|mailto:|tel:|www\.|[/#.]|\S*[?=%&]|[\w.-]+\.[a-z]{2}/|\w[\w.-]*@"
+    r"|[\w./-]+\.(?:com|org|net|edu|gov|html?|php|aspx?|pdf|png|jpe?g|gif|md|docx?)(?:[/#]|$)",
+    re.IGNORECASE,
+)
 # What a spreadsheet's autocorrect does to a cell that is being edited.
 _AUTOCORRECTED = str.maketrans("‘’‚“”„«»–—", '\'\'\'"""""--')
 
@@ -32,14 +36,14 @@ def render(utterance: Utterance) -> str:
 
 def parse(annotated: str) -> tuple[str, tuple[Span, ...]]:
     """The text without its markup, and the slots. Raise ValueError on bad markup."""
-    text, spans, stray = _scan(annotated)
+    text, spans, stray = _scan(annotated, keep_links=True)
     if stray is not None:
         raise ValueError(_stray_bracket(stray))
     return text, clean_spans(text, spans)
 
 
-def holds_slots(text: str) -> bool:
-    return "[" in text and _SLOT_SIGN.search(text) is not None
+def is_address(name: str) -> bool:
+    return _ADDRESS.match(name) is not None
 
 
 def slots_in(text: str, annotated: str) -> tuple[Span, ...]:
@@ -69,7 +73,7 @@ def slots_in(text: str, annotated: str) -> tuple[Span, ...]:
     )
 
 
-def _scan(annotated: str) -> tuple[str, list[Span], int | None]:
+def _scan(annotated: str, keep_links: bool = False) -> tuple[str, list[Span], int | None]:
     """The text, its slots, and where the first bracket is that belongs to no slot."""
     text, spans, position, stray = "", [], 0, None
     for piece in _PIECE.finditer(annotated):
@@ -77,7 +81,8 @@ def _scan(annotated: str) -> tuple[str, list[Span], int | None]:
         position = piece.end()
         if piece["stray"] and stray is None:
             stray = piece.start()
-        if literal := piece["escaped"] or piece["stray"]:
+        is_link = keep_links and (is_address(piece["name"] or "") or _is_bare_link(piece))
+        if literal := piece[0] if is_link else piece["escaped"] or piece["stray"]:
             text += literal
             continue
         value = re.sub(r"\\([\\\[\]])", r"\1", piece["value"] or piece["last_value"] or "")
@@ -87,6 +92,10 @@ def _scan(annotated: str) -> tuple[str, list[Span], int | None]:
         spans.append(Span(len(text), len(text) + len(value), name))
         text += value
     return text + annotated[position:], spans, stray
+
+
+def _is_bare_link(piece: re.Match[str]) -> bool:
+    return (piece["last_value"] or "").startswith("//")
 
 
 def _stray_bracket(position: int) -> str:

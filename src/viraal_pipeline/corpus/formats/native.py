@@ -1,6 +1,8 @@
 """The native JSON Lines: the cells that only it has, and its writer."""
 
+import ast
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -14,6 +16,7 @@ from viraal_pipeline.corpus.utterance import Span, Utterance
 from viraal_pipeline.corpus.words import Bounds
 
 FORMAT_VERSION = 1
+_DECODER = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) < 100 else digits)
 
 
 def check_version(source: Source, version: Any) -> None:
@@ -24,21 +27,21 @@ def check_version(source: Source, version: Any) -> None:
         )
 
 
+def loads(text: str) -> Any:
+    """As `json.loads`, but a number with more digits than Python converts stays a text."""
+    return _DECODER.decode(text)
+
+
 def decoded(cell: Any) -> Any:
-    """CSV and xlsx hold a list as JSON in a cell."""
-    if isinstance(cell, str) and cell.startswith("["):
-        with suppress(ValueError):
-            return json.loads(cell)
+    """CSV and xlsx hold a list or an object as JSON in a cell, or as pandas prints it."""
+    if isinstance(cell, str) and cell.startswith(("[", "{")) and cell.rstrip().endswith(("]", "}")):
+        with suppress(ValueError, RecursionError):
+            return loads(cell)
+        printed = cell if "', " in cell else re.sub(r"'\s+'", "', '", cell)  # NumPy has no commas
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            if isinstance(value := ast.literal_eval(printed), list | dict):
+                return value
     return cell
-
-
-def read_slots(cell: Any) -> list[Span] | None:
-    slots = decoded(cell)
-    if isinstance(slots, list):
-        return [read_span(slot) for slot in slots]
-    if isinstance(slots, dict) or as_text(slots).strip():
-        raise ValueError("the slots must be a list, each with a start, an end and a label")
-    return None
 
 
 def read_span(slot: Any) -> Span:
@@ -50,9 +53,14 @@ def read_span(slot: Any) -> Span:
             | {"start": start, "end": end, "labels": [label]}
             | {"start_offset": start, "end_offset": end, "label": label}
             | [start, end, label]
-        ) if as_text(start).isdecimal() and as_text(end).isdecimal():
+        ) if is_offset(start) and is_offset(end):
             return Span(int(start), int(end), as_text(label))
     raise ValueError("a slot needs a start and an end, as whole numbers from 0, and one label")
+
+
+def is_offset(value: Any) -> bool:
+    digits = "" if isinstance(value, list | dict) else as_text(value)
+    return digits.isdecimal() and len(digits) < 20
 
 
 def read_words(text: str, cell: Any) -> tuple[Bounds, ...] | None:

@@ -1,32 +1,41 @@
 """Parquet tables."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import astuple
+from typing import Any
 
-from viraal_pipeline.corpus.formats.columns import no_text_column
-from viraal_pipeline.corpus.formats.records import Record, Table, columns_of
+from viraal_pipeline.corpus.formats import discovery
+from viraal_pipeline.corpus.formats.records import columns_of
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import Source
 
+_NO_LABEL = re.compile(r"binary|timestamp|list<\w+: (?:float|double)")  # and slow to unpack
+
 
 def read(source: Source) -> Iterator[Row]:
-    return Table(source, _records).rows()
+    return discovery.read(source, _items)
 
 
-def _records(source: Source) -> Iterator[Record]:
+def _items(source: Source) -> Iterator[tuple[str, Any]]:
     import pyarrow.parquet  # slow to import, and seldom needed
 
     try:
         with source.open() as raw, pyarrow.parquet.ParquetFile(raw, pre_buffer=False) as file:
-            names = file.schema_arrow.names
-            used = set(astuple(columns_of(source, names)))
-            names = [name for position, name in enumerate(names) if position in used]
-            columns, number = columns_of(source, names), 0
-            if not columns.has_text:
-                raise source.refusal(no_text_column(source.options))
-            for batch in file.iter_batches(batch_size=8192, columns=names, use_threads=False):
-                for cells in zip(*(batch[name].to_pylist() for name in names), strict=True):
-                    number += 1
-                    yield f"row {number}", columns, cells
+            names = _needed(source, file.schema_arrow)
+            batches = file.iter_batches(batch_size=8192, columns=names, use_threads=False)
+            records = (record for batch in batches for record in batch.to_pylist())
+            yield from ((f"row {number}", record) for number, record in enumerate(records, 1))
     except pyarrow.ArrowException:
         raise source.refusal("is damaged, or is no Parquet file") from None
+
+
+def _needed(source: Source, schema: Any) -> list[str]:
+    options, columns = source.options, columns_of(source, schema.names)
+    if options.records or not columns.has_text or "." in (options.keep_column or ""):
+        return list(schema.names)
+    return [
+        field.name
+        for position, field in enumerate(schema)
+        if position not in columns.others
+        or (options.labels and not _NO_LABEL.search(str(field.type)))
+    ]

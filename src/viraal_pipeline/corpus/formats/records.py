@@ -1,32 +1,31 @@
 """From the records of any table or JSON file to rows: what the cells mean."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain, islice
-from typing import Any, Literal
+from typing import Any
 
+from viraal_pipeline.corpus.formats import brackets, markup, native, prodigy, texts
 from viraal_pipeline.corpus.formats import columns as column_names
-from viraal_pipeline.corpus.formats import doccano, markup, native
+from viraal_pipeline.corpus.formats.advice import flag
 from viraal_pipeline.corpus.formats.cells import as_text
-from viraal_pipeline.corpus.formats.columns import Columns
-from viraal_pipeline.corpus.formats.rows import Row
-from viraal_pipeline.corpus.formats.source import Labels, Source, is_usable
+from viraal_pipeline.corpus.formats.columns import Columns, Record
+from viraal_pipeline.corpus.formats.labels import LabelReader
+from viraal_pipeline.corpus.formats.rows import Row, Status
+from viraal_pipeline.corpus.formats.source import Source, is_usable
 from viraal_pipeline.corpus.utterance import Span, clean_name
 from viraal_pipeline.errors import InputError
 
-Record = tuple[str, Columns, Sequence[Any]]  # a place, and cells with their meaning
-
-_STATUSES: dict[str, Literal["done", "open", "skipped", "withdrawn"]] = {
+_STATUSES: dict[str, Status] = {
     **dict.fromkeys(("x", "yes", "true", "1", "1.0"), "done"),
     **dict.fromkeys(("", "no", "false", "0", "0.0"), "open"),
     "skip": "skipped",
     "withdraw": "withdrawn",
 }
+_NAMED_ROLES = ("text", "annotated", "tokens", "intent", "slots", "done", "keep")
 _MISREAD_BYTE_ORDER_MARK = "ï»¿"
-# With fewer, brackets in the text column are what customers typed, not slots.
-_MIN_SHARE_WITH_MARKUP = 0.02
-_USUAL_SHARE_WITH_MARKUP = 0.2
 
 
 def under_header(
@@ -41,15 +40,17 @@ def under_header(
     found = column_names.find_header(top, source.options)
     if found is None:
         if any(cell.strip() for row in top for cell in row):
-            raise source.refusal(column_names.no_text_column(source.options))
+            raise source.refusal(column_names.no_header(top, source.options))
         return
     position = found[1]
-    if titles := sum(any(row) for row in top[:position]):
+    if titles := sum(any(row) for row in top[: max(position, 0)]):
         source.notices["rows above the header skipped"] += titles
-    header = top[position]
+    header = list(source.options.columns) if position == column_names.GIVEN else top[position]
     if header[0].startswith(_MISREAD_BYTE_ORDER_MARK):
         raise source.refusal("was opened as Western text, which garbles it; open it as UTF-8")
     columns = columns_of(source, header)
+    if not columns.has_text:
+        raise source.refusal("one of the columns that are given must be named text")
     for number, cells in enumerate(chain(top[position + 1 :], rows), position + 2):
         if cells == header or not "".join(cells).strip():
             continue
@@ -75,66 +76,88 @@ class Table:
     # Called again when a cell's meaning depends on the rest of the file.
     records: Callable[[Source], Iterator[Record]]
 
+    def __post_init__(self) -> None:
+        self._labels = LabelReader(self.source, self._again)
+
     def rows(self) -> Iterator[Row]:
         source, options = self.source, self.source.options
-        keep = (options.keep_value or "").strip().casefold()
-        layouts: dict[int, Columns] = {}
+        first: Columns | None = None
+        roles: set[str] = set()
+        previous, n_unlabelled, has_labels = None, 0, False
         source.has_columns = True
-        for number, (place, columns, cells) in enumerate(self.records(source), 1):
-            layouts[id(columns)] = columns
+        for number, record in enumerate(self.records(source), 1):
+            place, columns, cells = record
+            if columns is not previous:
+                first, previous = first or columns, columns
+                roles.update(r for r in _NAMED_ROLES if getattr(columns, r) is not None)
             try:
-                if options.keep_column and _cell(cells, columns.keep).casefold() != keep:
-                    source.notices[f"rows with another {options.keep_column} left out"] += 1
+                if self._is_kept(columns, cells):
+                    row = self._row(record, _cell(cells, columns.id) or str(number))
+                    has_labels = has_labels or row.status != "open"
+                    n_unlabelled += 1
+                    yield row
                 else:
-                    yield self._row(place, _cell(cells, columns.id) or str(number), columns, cells)
+                    source.notices[f"rows with another {options.keep_column} left out"] += 1
             except InputError:
                 raise
             except ValueError as error:
                 source.fault(place, error)
-        if layouts:
-            self._require_columns(list(layouts.values()))
+        if first:
+            self._require_columns(roles)
+            self._labels.unread.refuse()
+            if options.labels and not has_labels and first.others and roles <= {"text", "keep"}:
+                names = ", ".join(filter(None, (first.header[p] for p in first.others[:10])))
+                source.notices[f"rows with no label; not read are {names}"] += n_unlabelled
 
-    def _require_columns(self, layouts: list[Columns]) -> None:
+    def _is_kept(self, columns: Columns, cells: Sequence[Any]) -> bool:
+        if (value := self.source.options.keep_value) is None:
+            return True
+        # A typed file's 2.0 is `2` to a person who sees the sheet, and `2.0` in the JSON.
+        spellings = (
+            _cell(cells, columns.keep),
+            str("" if columns.keep is None else cells[columns.keep]),
+        )
+        return value.strip().casefold() in (spelling.casefold() for spelling in spellings)
+
+    def _require_columns(self, roles: set[str]) -> None:
         options = self.source.options
-        if not any(columns.has_text for columns in layouts):
-            is_named_plain = self.source.path.suffix.lower() in ("", ".txt", ".log")
-            hint = "; for a message a line, set --from (format) to lines" if is_named_plain else ""
-            raise self.source.refusal(column_names.no_text_column(options) + hint)
-        required = {"keep": options.keep_column, "intent": options.labels and options.intent_column}
+        if roles.isdisjoint(("text", "annotated", "tokens")):
+            raise self.source.refusal(column_names.no_text_column(options))
+        required = {
+            "keep": options.keep_column,
+            "intent": options.labels and options.intent_column,
+            "slots": options.labels and "annotated" not in roles and options.slots_column,
+        }
         for role, name in required.items():
-            if name and all(getattr(columns, role) is None for columns in layouts):
+            if name and role not in roles:
                 raise self.source.refusal(f"no column is named {name!r}")
 
-    def _row(self, place: str, id: str, columns: Columns, cells: Sequence[Any]) -> Row:
-        source = self.source
+    def _row(self, record: Record, id: str) -> Row:
+        source, (place, columns, cells) = self.source, record
         if columns.format_version is not None:
             native.check_version(source, cells[columns.format_version])
-        is_sheet = columns.done is not None and source.options.labels
-        status = _STATUSES.get(_cell(cells, columns.done).casefold()) if is_sheet else "done"
-        if status is None:
-            raise ValueError("`done` must be x (or yes, true, 1), skip, withdraw, or empty")
-        wants_labels = source.options.labels and status == "done"
+        status = _status(columns, cells) if source.options.labels else None
+        wants_labels = source.options.labels and status in (None, "done")
 
-        position = columns.annotated if columns.text is None else columns.text
-        text = "" if position is None else as_text(cells[position])
+        text, tokens = texts.read(columns, cells)
         slots: Iterable[Span] | None = None
-        if columns.text is None or (_may_hide_slots(columns) and self._texts_hold_slots):
+        is_markup = columns.text is None and columns.annotated is not None
+        if is_markup or self._may_mark_slots(record, text):
             slots = ()
             try:
-                if is_usable(text) and (columns.text is None or markup.holds_slots(text)):
-                    text, slots = markup.parse(text)
+                if is_usable(text) and (is_markup or self._marks_slots(text)):
+                    (text, slots), tokens = markup.parse(text), None
             except ValueError:
                 if wants_labels:
                     raise
-        tokens = None if columns.words is None else native.read_words(text, cells[columns.words])
         if not source.options.labels:
             return source.row(place, id, text, tokens=tokens)
 
         if wants_labels and not text.strip() and _cell(cells, columns.annotated):
             raise ValueError("`text` is empty but `annotated` is not")
-        labels = partial(self._labels, text, slots, columns, cells) if wants_labels else None
+        labels = partial(self._labels.read, record, text, tokens, slots) if wants_labels else None
         row = source.row(place, id, text, labels, tokens)
-        if is_sheet:
+        if status and (status != "done" or columns.done is not None):
             row = replace(row, status=status)
             if status != "done":
                 source.notices[f"{status} rows, which carry no labels"] += 1
@@ -144,53 +167,75 @@ class Table:
             row = replace(row, annotator=clean_name(annotator))
         return row
 
-    def _labels(
-        self, text: str, slots: Iterable[Span] | None, columns: Columns, cells: Sequence[Any]
-    ) -> Labels:
-        intent = None if columns.intent is None else native.decoded(cells[columns.intent])
-        if columns.slots is not None:
-            slots = native.read_slots(cells[columns.slots])
-        if slots is None and (annotated := _cell(cells, columns.annotated)):
-            slots = markup.slots_in(text, annotated)
-        if not isinstance(intent, list):
-            name = as_text(intent).strip()
-            # Where slots are marked in the text itself, a bare text with no intent is unlabelled.
-            return name, None if not (name or slots) and _may_hide_slots(columns) else slots
-        if doccano.is_slots(intent) or (not intent and slots is None and self._labels_are_slots):
-            return None, native.read_slots(intent)
-        # doccano exports a text that nobody has opened with two empty lists.
-        return doccano.one_intent(intent, self.source.notices), slots if intent or slots else None
-
-    @cached_property
-    def _texts_hold_slots(self) -> bool:
-        marked = total = 0
-        for _, columns, cells in self._second_pass():
-            if columns.slots is not None or columns.annotated is not None:
-                return False
-            text = None if columns.text is None else cells[columns.text]
-            total += 1
-            marked += isinstance(text, str) and markup.holds_slots(text)
-        if marked >= total * _MIN_SHARE_WITH_MARKUP:
-            if marked < total * _USUAL_SHARE_WITH_MARKUP:
-                self.source.notices["texts whose brackets were taken for slots"] += marked
-            return True
-        if marked:
-            self.source.notices["texts with brackets, too few to be taken for slots"] += marked
-        return False
-
-    @cached_property
-    def _labels_are_slots(self) -> bool:
-        return any(
-            columns.intent is not None and doccano.is_slots(native.decoded(cells[columns.intent]))
-            for _, columns, cells in self._second_pass()
+    def _may_mark_slots(self, record: Record, text: str) -> bool:
+        """Whether this is a table whose slots are marked in its texts."""
+        _, columns, _ = record
+        options = self.source.options
+        if columns.slots is not None or columns.annotated is not None or columns.text is None:
+            return False
+        if options.brackets:
+            return options.brackets == "slots"
+        if columns.intent is None and not (options.labels and any(brackets.signs(text))):
+            return False
+        verdict = self._brackets
+        # Raw chat has no label column, so there even clear markup is only pointed out.
+        is_doubtful = (
+            not verdict.is_clear
+            if columns.intent is not None
+            else verdict.names and verdict.n_marked > 1
         )
+        if is_doubtful and options.labels:
+            raise self.source.refusal(
+                f"brackets in {verdict.n_marked} of its texts, first in {verdict.first_place}, may "
+                f"mark slots; say so with {flag('brackets', 'slots')} or {flag('brackets', 'text')}"
+            )
+        if columns.intent is None:
+            self.source.notices["texts whose brackets were kept as text"] += 1
+        return columns.intent is not None and bool(verdict.names)
 
-    def _second_pass(self) -> Iterator[Record]:
-        return self.records(replace(self.source, notices=self.source.notices.copy(), faults=[]))
+    def _marks_slots(self, text: str) -> bool:
+        is_told = self.source.options.brackets
+        return any(is_told or sign.name in self._brackets.names for sign in brackets.signs(text))
+
+    @cached_property
+    def _brackets(self) -> brackets.Verdict:
+        has_slots_column = False
+
+        def placed_texts() -> Iterator[tuple[str, str]]:
+            nonlocal has_slots_column
+            for place, columns, cells in self._again():
+                if has_slots_column := columns.slots is not None or columns.annotated is not None:
+                    return
+                if (
+                    columns.text is not None
+                    and isinstance(text := cells[columns.text], str)
+                    and is_usable(text)
+                ):
+                    yield place, text
+
+        verdict = brackets.judge(placed_texts())
+        if has_slots_column or (verdict.n_marked and self._labels.slot_columns):
+            return brackets.Verdict(frozenset())
+        return verdict
+
+    def _again(self) -> Iterator[Record]:
+        """The rows that are kept, since what the others hold says nothing about them."""
+        quiet = replace(self.source, notices=self.source.notices.copy(), faults=[])
+        for place, columns, cells in self.records(quiet):
+            with suppress(ValueError):
+                if self._is_kept(columns, cells):
+                    yield place, columns, cells
 
 
-def _may_hide_slots(columns: Columns) -> bool:
-    return columns.intent is not None and columns.slots is None and columns.annotated is None
+def _status(columns: Columns, cells: Sequence[Any]) -> Status | None:
+    """What the row's own tool says of it, if anything."""
+    if columns.done is not None:
+        if (status := _STATUSES.get(_cell(cells, columns.done).casefold())) is None:
+            raise ValueError("`done` must be x (or yes, true, 1), skip, withdraw, or empty")
+        return status
+    if str(columns.cell(cells, "was_cancelled")).casefold() in ("true", "1"):
+        return "skipped"
+    return prodigy.status(columns, cells)
 
 
 def _cell(cells: Sequence[Any], position: int | None) -> str:

@@ -1,12 +1,18 @@
 """What every reader is given, and what it gives back."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.parameters import Parameters
+
+Status = Literal["done", "open", "skipped", "withdrawn"]
+Offsets = Literal["code_points", "utf16", "inclusive", "words", "words_inclusive"]
+# These are compared with a file's own words, so `no` and `010` must stay as they were typed.
+AS_TYPED = ("text_column", "intent_column", "slots_column", "keep_column", "keep_value", "records")
 
 
 class ReadOptions(Parameters):
@@ -18,6 +24,14 @@ class ReadOptions(Parameters):
     encoding: str = "utf-8-sig"
     keep_column: str | None = None  # keep only the rows whose `keep_column` is `keep_value`
     keep_value: str | None = None
+    records: str | None = None  # the path to the messages inside each JSON value
+    columns: tuple[str, ...] = ()  # the header of a table that has none
+    slots_column: str | None = None
+    span_keys: tuple[str, ...] = ()  # of a slot's start, end and name
+    offsets: Offsets | None = None
+    brackets: Literal["slots", "text"] | None = None
+    one_hot: bool | None = None
+    ignore_columns: tuple[str, ...] = ()
     labels: ClassVar[bool] = True
 
     def without_labels(self) -> "ReadOptions":
@@ -33,10 +47,21 @@ class ReadOptions(Parameters):
             raise ValueError(f"unknown encoding {name!r}; try utf-8, cp1252 or utf-16") from None
         return name
 
-    @field_validator("keep_value", mode="before")
+    @field_validator(*AS_TYPED, mode="before")
     @classmethod
     def _as_text(cls, value: Any) -> Any:
-        return str(value) if isinstance(value, int | float) else value  # YAML types 1 and true
+        return str(value) if isinstance(value, int | float) else value
+
+    @field_validator("columns", "span_keys", "ignore_columns", mode="before")
+    @classmethod
+    def _as_names(cls, value: Any, field: ValidationInfo) -> Any:
+        """`--params` takes neither a list nor a comma, so a colon also parts names in order."""
+        if isinstance(value, str) and field.field_name != "ignore_columns":
+            value = re.split("[,:]", value)
+        names = value if isinstance(value, list | tuple) else [] if value is None else [value]
+        if field.field_name == "span_keys" and len(names) not in (0, 3):
+            raise ValueError("name the keys of the start, the end and the label, as in from,to,tag")
+        return [str(name).strip() for name in names]
 
     @model_validator(mode="after")
     def _keep_is_a_pair(self) -> Self:
@@ -55,7 +80,7 @@ class Row:
 
     utterance: Utterance
     place: str  # where a person finds it: "row 12", "line 3", "task 40"
-    status: Literal["done", "open", "skipped", "withdrawn"]
+    status: Status
     annotator: str | None = None
     labelled_at: str | None = None  # ISO 8601, where the format records it
     lacks_done: bool = False  # its table has a sheet's `annotated`, but not its `done`

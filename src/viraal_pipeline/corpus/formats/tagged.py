@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 from viraal_pipeline.corpus.bio import OUTSIDE, spans_to_tags, tags_to_spans
 from viraal_pipeline.corpus.utterance import Span, Utterance
@@ -21,8 +22,26 @@ def join_words(words: Sequence[str]) -> tuple[str, tuple[Bounds, ...]]:
     return " ".join(words), tuple(bounds)
 
 
+def locate(words: Sequence[str], text: str) -> tuple[Bounds, ...] | None:
+    bounds, position = [], 0
+    for word in words:
+        start = text.find(word, position)
+        if start < 0 or text[position:start].strip():
+            return None
+        position = start + len(word)
+        bounds.append((start, position))
+    return None if text[position:].strip() else tuple(bounds)
+
+
 def is_tag(tag: str) -> bool:
     return tag in ("O", "o") or (len(tag) > 2 and tag[0].upper() in _PREFIXES and tag[1] == "-")
+
+
+def are_tags(items: Sequence[Any]) -> bool:
+    """Beyond doubt: one alone, or `e-mail` beside `e-transfer`, could be intents."""
+    if len(items) < 2 or not all(isinstance(item, str) for item in items):
+        return False
+    return "O" in items or (all(map(is_tag, items)) and any(tag[0] == "B" for tag in items))
 
 
 def read_tags(words: Sequence[Bounds], tags: Sequence[str]) -> tuple[Span, ...] | None:

@@ -1,0 +1,74 @@
+"""A cell of intents, in any shape; and tables with a column of 0 and 1 for each intent."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from viraal_pipeline.corpus.formats.cells import as_text
+from viraal_pipeline.corpus.formats.columns import Record, plain_name
+from viraal_pipeline.corpus.names import JOIN, same_name
+
+_BITS = {"0": 0, "0.0": 0, "false": 0, "": 0, "1": 1, "1.0": 1, "true": 1}
+_WRAPPERS = ("name", "intent", "label", "choices", "taxonomy")
+
+
+def names_in(cell: Any) -> list[str]:
+    """Raise ValueError on what is not a name, a list of names, or a truth value for each name."""
+    if isinstance(cell, list):
+        # A list in a list is a path in one of Label Studio's trees of choices.
+        parts = (["/".join(names_in(x))] if isinstance(x, list) else names_in(x) for x in cell)
+        return [name for names in parts for name in names]
+    if not isinstance(cell, dict):
+        return [as_text(cell)]
+    if all(bit(value) is not None for value in cell.values()):
+        return [name for name, value in cell.items() if bit(value)]
+    for key in _WRAPPERS:
+        if key in cell:
+            return names_in(cell[key])
+    raise ValueError("holds neither names nor 0 or 1 for each name")
+
+
+def joined(names: Iterable[str], notices: Counter[str]) -> str:
+    """Several intents become one, as ATIS spells it."""
+    distinct = {same_name(name): name.strip() for name in names if name.strip()}
+    if len(distinct) > 1:
+        notices["rows with several intents, joined by #"] += 1
+    return JOIN.join(distinct[key] for key in sorted(distinct))
+
+
+def bit(cell: Any) -> int | None:
+    return (
+        None
+        if isinstance(cell, list | dict)
+        else _BITS.get(str("" if cell is None else cell).strip().lower())
+    )
+
+
+def is_numbers(cell: Any) -> bool:
+    return (
+        isinstance(cell, list) and len(cell) > 1 and all(isinstance(x, int | float) for x in cell)
+    )
+
+
+def one_hot_columns(records: Iterable[Record]) -> tuple[set[str], bool]:
+    """The columns that hold only 0 and 1, and whether they look like intents rather than flags."""
+    names: set[str] = set()
+    others: set[str] = set()
+    rows: Counter[frozenset[str]] = Counter()
+    for _, columns, cells in records:
+        bits = {columns.header[position]: bit(cells[position]) for position in columns.others}
+        others.update(name for name, value in bits.items() if value is None)
+        names.update(
+            name
+            for name, value in zip(bits, columns.others, strict=True)
+            if cells[value] not in ("", None)
+        )
+        rows[frozenset(name for name, value in bits.items() if value)] += 1
+    names = {name for name in names - others if not plain_name(name).startswith(("is_", "has_"))}
+    counts: Counter[int] = Counter()
+    for row, count in rows.items():
+        counts[len(row & names)] += count
+    n_set = len(names.intersection(name for row in rows for name in row))
+    return names, n_set > 1 and counts[0] <= 0.1 * counts.total() and counts[
+        1
+    ] >= counts.total() / 2

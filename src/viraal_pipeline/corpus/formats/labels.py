@@ -1,0 +1,187 @@
+"""The labels of a record: which cells hold them, by their shape and by the rest of the file."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from viraal_pipeline.corpus.formats import intents, markup, native, prodigy, texts
+from viraal_pipeline.corpus.formats.advice import flag, read_or_ignore
+from viraal_pipeline.corpus.formats.cells import as_text
+from viraal_pipeline.corpus.formats.columns import EITHER_NAMES, INTENT_NAMES, Columns, Record
+from viraal_pipeline.corpus.formats.slots import SlotReader, Tokens, are_slots
+from viraal_pipeline.corpus.formats.source import Labels, Source, is_usable
+from viraal_pipeline.corpus.formats.tagged import is_tag
+from viraal_pipeline.corpus.formats.unread import Unread
+from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans
+
+
+@dataclass
+class LabelReader:
+    source: Source
+    again: Callable[[], Iterator[Record]]  # another pass over the file
+
+    def __post_init__(self) -> None:
+        self._slots = SlotReader(self.source, self._slot_cells)
+        self.unread = Unread(self.source, self._slots.try_reading)
+
+    def read(
+        self, record: Record, text: str, tokens: Tokens, marked: Iterable[Span] | None
+    ) -> Labels:
+        """`marked`: the slots that were in the text itself."""
+        place, columns, cells = record
+        intent_at, slots_at = self._positions(columns, cells)
+        used = {intent_at, slots_at, columns.keep}
+        is_prodigys = prodigy.status(columns, cells) is not None
+        is_label_studios = columns.cell(cells, "annotation_id") not in (None, "")
+        if is_prodigys and "accept" in columns.named:
+            intent_at = columns.named["accept"]  # the chosen options; a `label` is then a heading
+        elif is_label_studios and columns.cell(cells, "new_intent"):
+            intent_at = columns.named["new_intent"]  # typed, since the list lacked it
+        used.add(intent_at)
+
+        cell = None if intent_at is None else native.decoded(cells[intent_at])
+        intent = intents.joined(self._names(record, intent_at, cell), self.source.notices)
+        slots = marked
+        if slots_at is not None and is_prodigys and prodigy.only_highlights(columns, cells):
+            if cells[slots_at]:
+                self.source.notices["texts whose spans nobody marked in full, not used"] += 1
+        elif slots_at is not None:
+            slots = self._slots.read(columns.header[slots_at], text, tokens, cells[slots_at])
+        if slots is None and columns.annotated is not None:
+            slots = self._annotated(text, columns, cells)
+        if slots is None:
+            # These tools write nothing for a text in which a person found no slot.
+            if (
+                (is_prodigys and prodigy.marks_every_slot(columns, cells))
+                or (is_label_studios and self.slot_columns)
+                or (intent and slots_at is None and "intents" in columns.named and self._is_keyed)
+            ):
+                slots = ()
+        elif not (intent or slots or is_prodigys) and (
+            cell == [] or (marked is not None and columns.text is not None)
+        ):
+            slots = None  # nobody has opened it: doccano exports empty lists, a table a bare text
+
+        others = [p for p in (*columns.others, *(p for _, p in columns.labels)) if p not in used]
+        if others:
+            slots = None if slots is None else clean_spans(text, slots)
+            row = Utterance("", text, intent or None, slots, tokens)
+            self.unread.look(place, row, ((columns.header[p], cells[p]) for p in others))
+        return intent, slots
+
+    def _positions(self, columns: Columns, cells: Sequence[Any]) -> tuple[int | None, int | None]:
+        """Of the intent and the slots."""
+        intent_at, slots_at, is_chosen = None, columns.slots, self.source.options.intent_column
+        for name, position in columns.labels:
+            if name in EITHER_NAMES and self._holds_slots(name, cells[position]):
+                slots_at = position if slots_at is None else slots_at
+            elif intent_at is None and (
+                position == columns.intent or (name in INTENT_NAMES and not is_chosen)
+            ):
+                intent_at = position
+        return intent_at, slots_at
+
+    def _holds_slots(self, name: str, cell: Any) -> bool:
+        if are_slots(cell, self.source.options.span_keys):
+            return True
+        value = native.decoded(cell)
+        parts = value.split() if isinstance(value, str) else [] if value is None else value
+        may_be = isinstance(parts, list) and all(isinstance(x, str) and is_tag(x) for x in parts)
+        return may_be and name in self.slot_columns
+
+    def _names(self, record: Record, position: int | None, cell: Any) -> list[str]:
+        _, columns, cells = record
+        one_hot = self.source.options.one_hot
+        if position is None:
+            bits = (intents.bit(cells[p]) for p in columns.others)
+            if one_hot is False or not (one_hot or 1 in bits):
+                return []
+            if not one_hot and self._one_hot[1]:
+                raise self.source.refusal(
+                    f"its columns of 0 and 1, such as `{min(self._one_hot[0])}`, look like "
+                    f"intents; say so with {flag('one_hot', 'yes')} or {flag('one_hot', 'no')}"
+                )
+            return [name for name, bit in self._bits(record).items() if bit and one_hot]
+        column = columns.header[position]
+        if intents.is_numbers(cell):
+            if one_hot is not False and self._has_vectors:
+                bits_by_name = self._bits(record)
+                if list(bits_by_name.values()) == cell:
+                    return [name for name, bit in bits_by_name.items() if bit]
+                if one_hot:
+                    return [str(number) for number, bit in enumerate(cell) if bit]
+                raise self.source.refusal(
+                    f"`{column}` holds 0 or 1 for each intent, and no names; "
+                    + read_or_ignore(column, flag("one_hot", "yes"))
+                    + ". The first names the intents 0, 1, 2 and so on"
+                )
+            if len({*cell}) < len(cell):
+                cause = "holds numbers for tags or scores, and no names"
+                raise self.source.refusal(f"`{column}` {cause}; {read_or_ignore(column)}")
+        try:
+            return intents.names_in(cell)
+        except ValueError as error:
+            if not isinstance(cell, list | dict):
+                raise
+            raise ValueError(f"`{column}` {error}; {read_or_ignore(column)}") from None
+
+    def _annotated(
+        self, text: str, columns: Columns, cells: Sequence[Any]
+    ) -> Iterable[Span] | None:
+        assert columns.annotated is not None
+        if not (annotated := as_text(cells[columns.annotated]).strip()):
+            return None
+        try:
+            return markup.slots_in(text, annotated)
+        except ValueError as error:
+            if (name := columns.header[columns.annotated]).casefold() == "annotated":
+                raise
+            raise ValueError(
+                f"{error}; to go by it alone, add {flag('text_column', name)}"
+            ) from None
+
+    def _bits(self, record: Record) -> dict[str, int | None]:
+        _, columns, cells = record
+        named = ((columns.header[position], cells[position]) for position in columns.others)
+        return {name: intents.bit(cell) for name, cell in named if name in self._one_hot[0]}
+
+    @cached_property
+    def slot_columns(self) -> set[str]:
+        """The columns that hold slots in some row, and so mean "no slot" where they are empty."""
+        keys = self.source.options.span_keys
+        return {
+            name
+            for _, columns, cells in self.again()
+            for name, position in (*columns.labels, ("slots", columns.slots))
+            if position is not None and are_slots(cells[position], keys)
+        }
+
+    @cached_property
+    def _is_keyed(self) -> bool:
+        """As in NLU++. In our own lists, slots that are left out are not labelled."""
+        return any(
+            c.slots is not None and isinstance(cells[c.slots], dict) for _, c, cells in self.again()
+        )
+
+    @cached_property
+    def _has_vectors(self) -> bool:
+        """Rather than lists of the intents' numbers."""
+        lists = (
+            native.decoded(cells[c.intent]) for _, c, cells in self.again() if c.intent is not None
+        )
+        shapes = {(len(x), all(v in (0, 1) for v in x)) for x in lists if isinstance(x, list) and x}
+        return len(shapes) == 1 and shapes.pop()[1]
+
+    @cached_property
+    def _one_hot(self) -> tuple[set[str], bool]:
+        return intents.one_hot_columns(self.again())
+
+    def _slot_cells(self) -> Iterator[tuple[str, Tokens, Any]]:
+        for _, columns, cells in self.again():
+            if (position := self._positions(columns, cells)[1]) is not None:
+                with suppress(ValueError):
+                    text, tokens = texts.read(columns, cells)
+                    if is_usable(text):
+                        yield text, tokens, native.decoded(cells[position])

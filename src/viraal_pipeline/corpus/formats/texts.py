@@ -1,0 +1,58 @@
+"""The text of a record, which may come as tokens or in styled parts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from viraal_pipeline.corpus.formats import native, tagged
+from viraal_pipeline.corpus.formats.cells import as_text
+from viraal_pipeline.corpus.formats.columns import Columns
+from viraal_pipeline.corpus.words import Bounds
+
+
+def read(columns: Columns, cells: Sequence[Any]) -> tuple[str, tuple[Bounds, ...] | None]:
+    """The text, and its own tokens if the record has any."""
+    position = columns.annotated if columns.text is None else columns.text
+    if position is None:
+        return _from_tokens(columns, cells)
+    cell = cells[position]
+    if isinstance(cell, str) and columns.slots is not None and _are_tagged_tokens(columns, cells):
+        cell = native.decoded(cell)
+    if isinstance(cell, list) and is_text(cell):
+        if _are_words(cell):
+            return tagged.join_words(cell)
+        return "".join(x if isinstance(x, str) else as_text(x.get("text")) for x in cell), None
+    text = as_text(cell)
+    if columns.words is not None and (words := native.read_words(text, cells[columns.words])):
+        return text, words
+    if columns.tokens is not None and _are_words(tokens := native.decoded(cells[columns.tokens])):
+        return text, tagged.locate(tokens, text)
+    return text, None
+
+
+def is_text(cell: Any) -> bool:
+    """Telegram and the chat APIs write a message with styles or pictures as a list of parts."""
+    if isinstance(cell, list):
+        return all(isinstance(x, str) or (isinstance(x, dict) and "type" in x) for x in cell)
+    return not isinstance(cell, dict)
+
+
+def _from_tokens(columns: Columns, cells: Sequence[Any]) -> tuple[str, tuple[Bounds, ...] | None]:
+    cell = None if columns.tokens is None else native.decoded(cells[columns.tokens])
+    words = cell if isinstance(cell, list) else as_text(cell).split()
+    return tagged.join_words([as_text(word) for word in words]) if words else ("", None)
+
+
+def _are_words(cell: Any) -> bool:
+    return (
+        isinstance(cell, list)
+        and bool(cell)
+        and all(isinstance(x, str) and x.strip() for x in cell)
+    )
+
+
+def _are_tagged_tokens(columns: Columns, cells: Sequence[Any]) -> bool:
+    """A message may itself be `["a"]`, so a table's list counts only beside as many tags."""
+    if columns.text is None or columns.slots is None or not cells[columns.text].startswith("["):
+        return False
+    words, tags = (native.decoded(cells[position]) for position in (columns.text, columns.slots))
+    return _are_words(words) and _are_words(tags) and len(words) == len(tags)

@@ -1,0 +1,147 @@
+"""Fields that look like labels and are not read. A file that has any is refused."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, Literal
+
+from viraal_pipeline.corpus.formats import brackets, intents, markup, native, slots
+from viraal_pipeline.corpus.formats.advice import flag, read_or_ignore
+from viraal_pipeline.corpus.formats.columns import plain_name
+from viraal_pipeline.corpus.formats.source import Source
+from viraal_pipeline.corpus.names import same_name
+from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans, same_text
+from viraal_pipeline.errors import InputError
+
+OUTER = "outer"  # the key under which a nested record has the fields around it
+Kind = Literal["intent", "topic", "slots", "about"]
+# Whole names that are the label where a row has no other, and metadata beside an intent.
+_TOPIC = re.compile(
+    r"(?:class|categor(?:y|ie)|cat|tag|topic|target|gold|truth|ground_truth|classification|choice"
+    r"|accept|y|list_name)e?s?(?:_name)?|(?:intent|label|class)_id[sx]?"
+)
+_SLOTS = re.compile(
+    r"(?:.*_)?(?:slots|entities|ents|spans|annotations|ner|iob|bio_tags)|(?:slot|entity|annotation)(?:_(?:value|name|type|tag|label)s?)?"
+)
+_INTENT = re.compile(r"(?:.*_)?(?:intent|label)s?(?:_.*|\d+)?")
+# Guesses, what is said about a label, other layers of tags, and the review sheet's own column.
+_ABOUT = re.compile(
+    r"(?:.*_)?(?:pred|predict\w*|suggest\w*|guess\w*|rank\w*|scores?|confidences?|prob\w*|count|ids?"
+    r"|at|by|date|time|version|source|method|status|notes?|comments?|description|url|is|has|n|num"
+    r"|pos|upos|xpos|chunk|shipping|button)(?:_.*)?|text_entities|caption_entities|other_view"
+)
+_MAX_DEPTH = 4
+
+
+@lru_cache(maxsize=4096)
+def _kind(name: str) -> Kind | None:
+    name = plain_name(re.sub(r"(?<=[a-z])(?=[A-Z])|\.", "_", name))
+    kinds: tuple[tuple[Kind, re.Pattern[str]], ...]
+    kinds = (("topic", _TOPIC), ("about", _ABOUT), ("slots", _SLOTS), ("intent", _INTENT))
+    return next((kind for kind, pattern in kinds if pattern.fullmatch(name)), None)
+
+
+def is_label_name(name: str) -> bool:
+    return _kind(name) not in (None, "about")
+
+
+@dataclass
+class Unread:
+    source: Source
+    read_slots: Callable[[str, slots.Tokens, Any], Iterable[Span] | None]
+    _found: dict[str, str] = field(default_factory=dict)  # by field, its line of the refusal
+    _beside_intent: set[str] = field(default_factory=set)
+
+    def look(self, place: str, row: Utterance, fields: Iterable[tuple[str, Any]]) -> None:
+        """`row` has what was read, and `fields` the rest."""
+        for name, kind, cell in self._filled(fields, ""):
+            if name in self._found and kind != "topic":
+                continue
+            if kind == "slots":
+                self._slots(place, row, name, cell)
+            elif kind == "topic" and row.intent:
+                self._beside_intent.add(name)
+            elif not self.source.options.intent_column and name not in self._found:
+                self._intent(place, row, name, native.decoded(cell))
+
+    def refuse(self) -> None:
+        lines = [line for name, line in self._found.items() if name not in self._beside_intent]
+        if lines:
+            raise InputError("\n".join(lines))
+
+    def _filled(
+        self, fields: Iterable[tuple[str, Any]], prefix: str
+    ) -> Iterator[tuple[str, Kind, Any]]:
+        for key, cell in fields:
+            if cell is None or cell != cell or cell in ("", "[]", "{}", [], {}):
+                continue
+            name, kind = prefix + key, _kind(key)
+            if kind == "about" or (prefix and self._is_ignored(name)):
+                continue
+            if slots.are_slots(cell, beyond_doubt=True) or (
+                isinstance(cell, str) and "[" in cell and not kind
+            ):
+                yield name, "slots", cell
+            elif kind and (kind != "topic" or prefix.rpartition(".")[0] in ("", OUTER)):
+                if not isinstance(cell, str) or cell.strip():
+                    yield name, kind, cell
+            elif isinstance(cell, dict) and name.count(".") < _MAX_DEPTH:
+                yield from self._filled(((str(k), v) for k, v in cell.items()), f"{name}.")
+
+    def _is_ignored(self, name: str) -> bool:
+        return plain_name(name) in map(plain_name, self.source.options.ignore_columns)
+
+    def _intent(self, place: str, row: Utterance, name: str, cell: Any) -> None:
+        try:
+            intent = intents.joined(intents.names_in(cell), Counter())
+        except ValueError:
+            self._note(place, name, "an intent")
+            return
+        is_code = row.intent and (
+            re.fullmatch(r"[\d#.-]+", intent) or intents.bit(intent) is not None
+        )
+        if (
+            intent
+            and not is_code
+            and {*same_name(intent).split("#")} - {*same_name(row.intent or "").split("#")}
+        ):
+            self._note(place, name, "an intent", flag("intent_column", name))
+
+    def _slots(self, place: str, row: Utterance, name: str, cell: Any) -> None:
+        is_text = isinstance(native.decoded(cell), str) and not slots.are_slots(cell)
+        is_named = is_label_name(name.rpartition(".")[2])
+        if self.source.options.slots_column or isinstance(cell, int | float):
+            return
+        if not (
+            is_named
+            or slots.are_slots(cell, beyond_doubt=True)
+            or (is_text and _marks(cell, row.text))
+        ):
+            return
+        reading = flag("slots_column", name)
+        try:
+            found = clean_spans(row.text, self.read_slots(row.text, row.tokens, cell) or ())
+        except slots.Unreadable as error:
+            if not row.slots:  # else it is likely to repeat them, as their values
+                self._note(place, name, "slots", *((reading, *error.flags) if error.flags else ()))
+        except InputError:
+            self._note(place, name, "slots", reading)
+        except ValueError:
+            self._note(place, name, "slots")
+        else:
+            if not {*found} <= {*(row.slots or ())}:
+                self._note(place, name, "slots", reading)
+
+    def _note(self, place: str, name: str, what: str, *flags: str) -> None:
+        cause = f"`{name}` looks like {what}, and is not read; {read_or_ignore(name, *flags)}"
+        self._found.setdefault(name, f"{self.source.path}, {place}: {cause}")
+
+
+def _marks(cell: str, text: str) -> bool:
+    """Whether the cell is the row's own text with markup, and not, say, the bot's reply."""
+    try:
+        return any(brackets.signs(cell)) and same_text(markup.parse(cell)[0]) == same_text(text)
+    except ValueError:
+        return False
