@@ -15,7 +15,7 @@ MAX_LINE_LENGTH = 10_000_000  # characters
 # A strict decoder fails a whole block, good lines and all. This one marks the bad byte's place
 # with half a character, which no valid text decodes to.
 _BAD = "\udcff"
-codecs.register_error("viraal_mark", lambda error: (_BAD, error.end))  # type: ignore[attr-defined]
+codecs.register_error("viraal_mark", lambda error: (_BAD, error.end))
 
 
 def lines(stream: BinaryIO, encoding: str, name: Path) -> Iterator[str]:

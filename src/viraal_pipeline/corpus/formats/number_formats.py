@@ -97,10 +97,10 @@ def _number(number: float, tokens: list[Token]) -> str:
         prec=value.adjusted() % step + 1 + max(0, n_decimals), rounding=ROUND_HALF_UP
     ).plus(value)
     power = value.adjusted() // step * step if value else 0
-    letter, plus = tokens[len(whole)][1]
-    sign = "-" if power < 0 else plus.strip("-")
+    mark = tokens[len(whole)][1]  # E+ or E-
+    sign = "-" if power < 0 else mark[1].strip("-")
     return (
-        _fixed(value.scaleb(-power), whole) + letter + sign + _fixed(Decimal(abs(power)), rest[0])
+        _fixed(value.scaleb(-power), whole) + mark[0] + sign + _fixed(Decimal(abs(power)), rest[0])
     )
 
 

@@ -48,8 +48,8 @@ def _records(source: Source) -> Iterator[Record]:
                 tables = _tables(source, tabs)
                 for tab in tables:
                     prefix = f"tab {tab.title!r}, " if len(tables) > 1 else ""
-                    for place, *record in under_header(source, workbooks.grid(tab), ragged=True):
-                        yield prefix + place, *record
+                    records = under_header(source, workbooks.grid(tab), ragged=True)
+                    yield from ((prefix + place, names, row) for place, names, row in records)
     except InputError:
         raise
     except _DAMAGE:

@@ -31,7 +31,8 @@ class Bundle:
         return path in self._names
 
     def part(self, source: Source, path: Path) -> Source:
-        return source.part(path, self._archive and BytesIO(self._archive.read(self._names[path])))
+        copy = BytesIO(self._archive.read(self._names[path])) if self._archive else None
+        return source.part(path, copy)
 
 
 @contextmanager
