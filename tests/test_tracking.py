@@ -1,14 +1,23 @@
+import nturl2path
+import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from pathlib import PureWindowsPath
 
 import pandas as pd
 import pytest
 from mlflow import MlflowClient
 
+from viraal_pipeline.corpus.formats import write_corpus
+from viraal_pipeline.errors import InputError
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.hashing import digest
+from viraal_pipeline.relocation import artifacts_uri
 from viraal_pipeline.tracking import Tracker
+from viraal_pipeline.tracking_store import TrackingStore
 from viraal_pipeline.training.recipes import ModelSettings
 
 ON_ANOTHER_HOST = """
@@ -46,7 +55,7 @@ def children(workspace):
     return sorted(
         (names[run.data.tags["mlflow.parentRunId"]], run.data.params["last.round"])
         for run in workspace.runs()
-        if run.info.run_name == "trial"
+        if "mlflow.parentRunId" in run.data.tags
     )
 
 
@@ -87,4 +96,99 @@ def test_a_run_under_another_hostname_is_closed_once_it_is_dead_and_not_before(w
         other.kill()
 
     assert status_after_another_run() == "KILLED"
+    assert not list(workspace.root.glob("mlflow.db.*.lock"))
+
+
+def log_comparison(project):
+    tracker = Tracker(project, "demo")
+    tracker.start("run", {})
+    tracker.log_comparison("scores")
+    tracker.end("FINISHED")
+    return tracker
+
+
+def execute(workspace, script):
+    with closing(sqlite3.connect(workspace.root / "mlflow.db")) as db:
+        db.executescript(script)
+
+
+def test_a_new_database_is_made_whole_or_not_at_all_under_any_path(tmp_path, monkeypatch):
+    def full_disk(*arguments):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    project = tmp_path / "b%20c q?x a[1] #2 it's"
+    project.mkdir()
+    monkeypatch.chdir(project)
+    with monkeypatch.context() as patch:
+        patch.setattr("alembic.op.add_column", full_disk)  # part of the way through its tables
+        with pytest.raises(InputError, match=r"mlflow\.db: database or disk is full$"):
+            Tracker(project, "demo")
+    assert not (project / "mlflow.db").exists()
+
+    log_comparison(project)
+
+    assert list(tmp_path.iterdir()) == [project]
+    assert (project / "mlflow.db").is_file()
+    assert [path.read_text() for path in project.glob("mlruns/*/*/*.txt")] == ["scores"]
+
+
+def test_mlflow_takes_a_network_share(workspace):
+    share = PureWindowsPath(r"\\server\team\b%20c")
+    assert nturl2path.url2pathname(artifacts_uri(share)) == str(share / "mlruns")
+
+    # POSIX reads //tmp/x as /tmp/x, so a folder here can stand for a share.
+    location = artifacts_uri(PureWindowsPath(f"/{workspace.root}"))
+    client = workspace.mlflow
+    run = client.create_run(client.create_experiment("shared", location)).info.run_id
+    client.log_text(run, "scores", "a.txt")
+
+    assert (workspace.root / "mlruns" / run / "artifacts/a.txt").read_text() == "scores"
+
+
+def test_an_experiment_of_the_users_naming_follows_a_move(workspace, tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "/Teams/it's ours")
+    log_comparison(workspace.root)
+    moved = shutil.copytree(workspace.root, tmp_path / "moved")
+
+    log_comparison(moved)
+
+    client = TrackingStore(moved).connect()
+    assert {each.name for each in client.search_experiments()} == {"Default", "/Teams/it's ours"}
+    assert len(list(moved.glob("mlruns/*/*/*.txt"))) == 2
+
+
+def test_a_servers_link_holds_no_password(tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "https://anna:secret@127.0.0.1:8443/mlflow/")
+
+    assert TrackingStore(tmp_path).server == "https://127.0.0.1:8443/mlflow"
+
+
+@pytest.mark.parametrize(
+    ("writes", "statuses"),
+    [
+        (["INSERT ON runs"], []),
+        (["INSERT ON metrics"], ["FAILED"]),
+        (["INSERT ON logged_models", "UPDATE ON runs"], ["KILLED"]),
+    ],
+)
+def test_a_failed_write_costs_a_round_one_line_and_leaves_no_run_running(
+    workspace, demo, capsys, caplog, writes, statuses
+):
+    write_corpus(demo[:20], workspace.root / "data/01_raw/labels/first.jsonl")
+    settings = {"query_size": 0, "review_size": 0}
+    for n, write in enumerate(writes):  # an OperationalError, as from a full disk or a lock
+        execute(workspace, f"CREATE TRIGGER t{n} BEFORE {write} BEGIN DELETE FROM gone; END")
+
+    printed = workspace.run("label_round", labelling=settings)
+
+    assert "Model:" in printed
+    assert [line for line in capsys.readouterr().err.splitlines() if "MLflow" in line] == [
+        f"The round is saved, but MLflow cannot use {workspace.root / 'mlflow.db'}: "
+        "no such table: main.gone"
+    ]
+    assert not [record for record in caplog.records if record.exc_info]
+
+    execute(workspace, "DROP TRIGGER t0; DROP TRIGGER IF EXISTS t1")
+    assert "Model:" not in workspace.run("label_round", labelling=settings)  # nothing to redo
+    assert [run.info.status for run in workspace.runs()] == statuses
     assert not list(workspace.root.glob("mlflow.db.*.lock"))

@@ -1,4 +1,4 @@
-"""What a run prints when it ends."""
+"""A run's results as compact tables, for the console and the viewers."""
 
 import math
 import os
@@ -10,36 +10,59 @@ import pandas as pd
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.evaluation.summary import over_seeds
 
+_ARM = ["task", "loss", "strategy", "initial"]
 _STRICTEST_LAST = ["slot_token_f1", "intent_accuracy", "slot_f1", "frame_accuracy"]
 
 
-def print_summary(summary: pd.DataFrame) -> None:
-    table = summary[["task", "loss", "strategy", "initial", "n_labelled"]].copy()
+def score_table(summary: pd.DataFrame) -> pd.DataFrame:
+    """A row for each point of the summary, with its arm beside its scores."""
+    table = summary[[*_ARM, "n_labelled"]].copy()
     for metric in METRICS:
         if summary[f"{metric}_mean"].notna().any():
             pairs = zip(summary[f"{metric}_mean"], summary[f"{metric}_std"], strict=True)
             table[metric] = [mean_and_spread(mean, spread) for mean, spread in pairs]
     if summary["n_seeds"].nunique() > 1:
         table["n_seeds"] = summary["n_seeds"]
-    click.echo(
-        f"\nTest scores on {summary['corpus'].iloc[0]}, in points ({over_seeds(summary)}):\n"
-    )
-    click.echo(table.to_string(index=False) + "\n")
+    return table
 
 
-def print_savings(savings: pd.DataFrame) -> None:
+def savings_table(savings: pd.DataFrame) -> pd.DataFrame:
     """For the strictest score of each task. The file has all."""
     rank = savings["metric"].map(_STRICTEST_LAST.index)
     shown = savings[rank == rank.groupby(savings["task"]).transform("max")]
-    if shown.empty:
-        return
     table = shown[["task", "loss", "strategy", "unit"]].copy()
     table.insert(3, "score", [f"{row.metric} {100 * row.target:.1f}" for row in shown.itertuples()])
     for title, column in (("needs", "needed"), ("random", "random_needed")):
         table[title] = ["-" if pd.isna(count) else f"{count:.0f}" for count in shown[column]]
     table["saving"] = [_saving(row) for row in shown.itertuples()]
-    click.echo("Labels needed to reach a score, against random picks (95% interval):\n")
-    click.echo(table.assign(verdict=shown["verdict"]).to_string(index=False) + "\n")
+    return table.assign(verdict=shown["verdict"])
+
+
+def compact(table: pd.DataFrame) -> pd.DataFrame:
+    """Any saved table, for a small pane: the first rows show every arm at its end."""
+    if "verdict" in table:
+        table = savings_table(table)
+    elif "slot_f1_mean" in table:
+        table = score_table(table.sort_values("round", ascending=False, kind="stable"))
+    elif set(METRICS) <= set(table):
+        table = table.sort_values(["round", "seed"], ascending=[False, True], kind="stable")
+        points = {m: [mean_and_spread(score, math.nan) for score in table[m]] for m in METRICS}
+        table = table[[*_ARM, "seed", "n_labelled"]].assign(**points)
+    else:
+        return table
+    settled = [name for name in ("task", "initial") if name in table and table[name].nunique() < 2]
+    return table.drop(columns=settled)
+
+
+def comparison(summary: pd.DataFrame | None, savings: pd.DataFrame | None) -> str:
+    parts = []
+    if summary is not None:
+        title = f"Test scores on {summary['corpus'].iloc[0]}, in points ({over_seeds(summary)}):"
+        parts += [title, score_table(summary).to_string(index=False)]
+    if savings is not None and not savings.empty:
+        title = "Labels needed to reach a score, against random picks (95% interval):"
+        parts += [title, savings_table(savings).to_string(index=False)]
+    return "\n\n".join(parts)
 
 
 def print_paths(paths: dict[str, Any]) -> None:

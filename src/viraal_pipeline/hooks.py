@@ -4,13 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from kedro.framework.hooks import hook_impl
-from kedro.io import DatasetError
+from kedro.io import DatasetError, MemoryDataset
 from kedro.io.core import VersionNotFoundError
 from kedro.pipeline import Pipeline
 
 from viraal_pipeline.config import ProjectParameters
 from viraal_pipeline.errors import InputError
-from viraal_pipeline.relocation import follow_move
 from viraal_pipeline.runs import ExperimentRun, LabellingRun
 
 
@@ -25,9 +24,9 @@ class RunHooks:
             raise InputError(
                 "Leave out --runner: trials already run side by side, on compute.workers"
             )
+        _refuse_unsaved_inputs(pipeline, catalog)
         parameters = ProjectParameters.parse(catalog["parameters"].load())
         project = Path(run_params["project_path"])
-        follow_move(project)
         if "label_store" in pipeline.inputs():
             self._run = LabellingRun(project, parameters, catalog)
         else:
@@ -61,3 +60,12 @@ class RunHooks:
         else:
             return
         raise InputError("\n".join(filter(None, [known_failures, message]))) from None
+
+
+def _refuse_unsaved_inputs(pipeline: Pipeline, catalog: Any) -> None:
+    for name in sorted(pipeline.inputs()):
+        if not name.startswith("params:") and isinstance(catalog.get(name), MemoryDataset):
+            raise InputError(
+                f"This run would start after the node that makes {name}, which is never saved: "
+                "run the whole pipeline, which repeats no finished work"
+            )

@@ -1,5 +1,7 @@
 """How each kind of run starts and ends: what it logs to MLflow, and what it prints."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +9,8 @@ import click
 import pandas as pd
 
 from viraal_pipeline.config import ProjectParameters
-from viraal_pipeline.console import print_paths, print_savings, print_summary
+from viraal_pipeline.console import comparison, print_paths
+from viraal_pipeline.tracking_store import TrackingError, TrackingStore
 
 if TYPE_CHECKING:
     from viraal_pipeline.tracking import Tracker
@@ -50,35 +53,46 @@ class ExperimentRun:
             self._about_model = data.about
 
     def finish(self) -> None:
-        outputs, tracker, status = self._outputs, self._tracker, "FAILED"
+        outputs, tracker = self._outputs, self._tracker
+        tables = comparison(outputs.get("summary"), outputs.get("label_savings"))
         try:
-            if "summary" in outputs:
-                print_summary(outputs["summary"])
-            if "label_savings" in outputs:
-                print_savings(outputs["label_savings"])
+            if tables:
+                click.echo(f"\n{tables}\n")
             print_paths(_saved_paths(self._catalog, _ARTIFACTS | {"experiment_model": "Model"}))
-            if "corpus_summary" in outputs:
-                tracker.log_corpus(outputs["corpus_summary"])
             if "results" in outputs:
-                # A trial that stopped early is logged by the run that finishes it.
                 outputs["models"] = self._catalog.load("models")  # perhaps an earlier run's
-                failed = [row["trial"] for row in self._failed_models()]
-                whole = outputs["results"][~outputs["results"]["trial"].isin(failed)]
-                tracker.log_trials(whole, outputs["loss_curves"], self._parameters.model)
-            tracker.log_files(_saved_paths(self._catalog, _ARTIFACTS).values())
-            if self._model_holds_users_words():
-                click.echo("MLflow:  has no copy of this model, which holds your pool's words")
-            else:
-                _log_model(tracker, self._catalog, "experiment_model")
-            if failures := self._failures():
-                raise click.ClickException(failures)
-            status = "FINISHED"
+            with _recording(tracker.store, "The results are saved"):
+                self._track(tables)
         finally:
-            tracker.end(status)
+            tracker.abandon()
+        if failures := self._failures():
+            raise click.ClickException(failures)
 
     def abandon(self) -> str:
-        self._tracker.end("FAILED")
+        self._tracker.abandon()
         return self._failures()
+
+    def _track(self, tables: str) -> None:
+        outputs, tracker = self._outputs, self._tracker
+        if "corpus_summary" in outputs:
+            tracker.log_corpus(outputs["corpus_summary"])
+        if "results" in outputs:
+            # A trial that stopped early is logged by the run that finishes it.
+            failed = [row["trial"] for row in self._failed_models()]
+            whole = outputs["results"][~outputs["results"]["trial"].isin(failed)]
+            tracker.log_trials(whole, outputs["loss_curves"], self._parameters.model)
+        tracker.log_files(_saved_paths(self._catalog, _ARTIFACTS).values())
+        if "summary" in outputs:
+            tracker.log_means(outputs["summary"])
+            tracker.log_comparison(tables)
+        folder = _saved_path(self._catalog, "experiment_model")
+        if self._model_holds_users_words():
+            click.echo("MLflow:  has no copy of this model, which holds your pool's words")
+            folder = None
+        _end_with_model(tracker, folder, "FAILED" if self._failures() else "FINISHED")
+        if "summary" in outputs:
+            first = "" if tracker.store.server else "  (start `viraal mlflow` first)"
+            click.echo(f"Compare: {tracker.comparison_link}{first}")
 
     def _model_holds_users_words(self) -> bool:
         about, corpus = self._about_model, self._parameters.corpus
@@ -128,7 +142,12 @@ class LabellingRun:
                 )
                 if outcome.plan.trains:
                     self._catalog["label_store"].open().store.add_round(outcome.plan.round)
-                    self._track()
+                store = TrackingStore(self._project)
+                with _recording(store, "The round is saved"):
+                    if outcome.plan.trains:
+                        self._track()
+                    else:
+                        store.tidy()
         finally:
             self.abandon()
 
@@ -156,23 +175,40 @@ class LabellingRun:
         ]
         tracker = Tracker(self._project, "labelling")
         tracker.start(f"round {outcome.plan.round.number}", parameters)
-        tracker.log_points(points)
-        _log_model(tracker, self._catalog, "model")
-        tracker.end("FINISHED")
-
-
-def _log_model(tracker: "Tracker", catalog: Any, name: str) -> None:
-    from mlflow.exceptions import MlflowException
-
-    for folder in _saved_paths(catalog, {name: "Model"}).values():
         try:
-            click.echo(f"MLflow:  {tracker.log_model(folder)}")
-        except (MlflowException, OSError) as error:  # the run is no worse: its model is saved
-            click.echo(f"MLflow did not take the model: {error}", err=True)
+            tracker.log_points(points)
+            _end_with_model(tracker, _saved_path(self._catalog, "model"), "FINISHED")
+        finally:
+            tracker.abandon()
+
+
+@contextmanager
+def _recording(store: TrackingStore, saved: str) -> Iterator[None]:
+    """MLflow holds only a copy, so its failure does not fail the run."""
+    try:
+        with store.briefly():
+            yield
+    except TrackingError as error:
+        click.echo(f"{saved}, but {error.message}", err=True)
+
+
+def _end_with_model(tracker: "Tracker", folder: Path | None, status: str) -> None:
+    refusal = None
+    try:
+        if folder:
+            with tracker.store.briefly():
+                click.echo(f"MLflow:  {tracker.log_model(folder)}")
+    except TrackingError as error:  # the run is no worse: its model is saved
+        refusal = error.reason
+    tracker.end(status)  # if the whole store fails, that is the one thing to say
+    if refusal:
+        click.echo(f"MLflow did not take the model: {refusal}", err=True)
+
+
+def _saved_path(catalog: Any, name: str) -> Path | None:
+    return getattr(catalog.get(name), "saved_path", None)
 
 
 def _saved_paths(catalog: Any, titles: dict[str, str]) -> dict[str, Path]:
-    paths = {
-        title: getattr(catalog.get(name), "saved_path", None) for name, title in titles.items()
-    }
+    paths = {title: _saved_path(catalog, name) for name, title in titles.items()}
     return {title: path for title, path in paths.items() if path}

@@ -1,36 +1,45 @@
 """MLflow: a parent run for each `kedro run`, and a child run for each trial."""
 
 import atexit
-import logging
 import os
+import re
 import signal
-import socket
 import sys
+import textwrap
 import threading
 import time
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import psutil
-from filelock import BaseFileLock, FileLock, Timeout
-from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run
-from mlflow.exceptions import MlflowException
+from mlflow.entities import Metric, Param
 
-from viraal_pipeline.errors import InputError
 from viraal_pipeline.evaluation.metrics import METRICS
+from viraal_pipeline.evaluation.summary import NO_STRATEGY
 from viraal_pipeline.hashing import digest
+from viraal_pipeline.relocation import OUR_EXPERIMENT, artifacts_uri
 from viraal_pipeline.serving import log_model
+from viraal_pipeline.tracking_store import (
+    TRIAL,
+    UI_PORT,
+    TrackingError,
+    TrackingStore,
+    close_killed,
+    search_runs,
+)
 from viraal_pipeline.training.recipes import ModelSettings
 
 _PARENT = "mlflow.parentRunId"
-_PROCESS = "viraal.process"
-_LOCK = "viraal.lock"
-_TRIAL = "viraal.trial"
+_DESCRIPTION = "mlflow.note.content"
+_LONGEST_TAG = 5000  # what every MLflow server takes
+_COMPARISON = "comparison.txt"
 _ROUNDS = "viraal.rounds"
+_NEW_EXPERIMENT = {
+    "mlflow.experimentKind": "custom_model_development",
+    _DESCRIPTION: 'Choose "Model training" at the top left, then "Runs".',
+}
 _ARM = [
     "corpus",
     "corpus_hash",
@@ -48,48 +57,83 @@ class Tracker:
     """Logs from the driver only."""
 
     def __init__(self, project: Path, subject: str) -> None:
-        logging.getLogger("mlflow").setLevel(logging.WARNING)
-        uri = os.environ.get("MLFLOW_TRACKING_URI")
-        artifacts = None if uri else (project / "mlruns").as_uri()
-        name = f"viraal-{subject}"
-        self._project, self._has_own_database = project, not uri
-        # Two runs that both create the database, or the experiment, would race.
-        with FileLock(project / "mlflow.db.lock"):
-            try:
-                self._client = MlflowClient(uri or f"sqlite:///{project / 'mlflow.db'}")
-                experiment = self._client.get_experiment_by_name(name)
-            except MlflowException as error:
-                where = "MLFLOW_TRACKING_URI" if uri else project / "mlflow.db"
-                raise InputError(f"MLflow cannot use {where}: {error.message}") from None
-            if experiment is None:
-                kind = {"mlflow.experimentKind": "custom_model_development"}  # opens on the runs
-                self._experiment = self._client.create_experiment(name, artifacts, kind)
-            else:
-                self._experiment = experiment.experiment_id
-                if experiment.lifecycle_stage == "deleted":
-                    self._client.restore_experiment(self._experiment)
+        self.store = store = TrackingStore(project)
+        name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or f"viraal-{subject}"
+        with store.briefly():
+            self._client = client = store.connect()
+            with store.alone():
+                experiment = client.get_experiment_by_name(name)
+                if experiment is None:
+                    artifacts = None if store.elsewhere else artifacts_uri(project)
+                    self._experiment = client.create_experiment(name, artifacts, _NEW_EXPERIMENT)
+                else:
+                    self._experiment = experiment.experiment_id
+                    if experiment.lifecycle_stage == "deleted":
+                        client.restore_experiment(self._experiment)
+                if experiment is None or OUR_EXPERIMENT not in experiment.tags:
+                    client.set_experiment_tag(self._experiment, OUR_EXPERIMENT, "true")
 
     def start(self, name: str, parameters: Mapping[str, Any]) -> None:
-        self._close_killed_runs()
-        self._owner = {_PROCESS: _process_name(os.getpid()), _LOCK: uuid.uuid4().hex}
-        self._lock = self._lock_named(self._owner[_LOCK])
-        if self._has_own_database:
-            self._lock.acquire()
-        self._parent = self._client.create_run(
-            self._experiment, tags=self._owner, run_name=name
-        ).info.run_id
-        atexit.register(self.end, "KILLED")  # Kedro calls no hook on Ctrl-C or sys.exit()
+        with self.store.briefly():
+            self.store.close_killed_runs(self._client)
+            self._owner, self._lock = self.store.claim()
+            run = self._client.create_run(self._experiment, tags=self._owner, run_name=name)
+        self._parent, self._is_open = run.info.run_id, True
+        atexit.register(self.abandon, "KILLED")  # Kedro calls no hook on Ctrl-C or sys.exit()
         _swap_sigterm(signal.SIG_DFL, _exit_cleanly)
-        self._client.log_batch(self._parent, params=list(_params(parameters)))
+        try:
+            with self.store.briefly():
+                self._client.log_batch(self._parent, params=list(_params(parameters)))
+        except TrackingError:
+            self.abandon()
+            raise
 
     def end(self, status: str) -> None:
-        atexit.unregister(self.end)
+        """If the store refuses, the freed lock tells a later command to end this run."""
+        atexit.unregister(self.abandon)
+        self._is_open = False
         cut_short = f"attributes.status = 'RUNNING' AND tags.`{_PARENT}` = '{self._parent}'"
-        for child in self._runs([self._experiment], cut_short):
-            self._close_killed(child)
-        self._client.set_terminated(self._parent, status)
-        _discard(self._lock)
-        _swap_sigterm(_exit_cleanly, signal.SIG_DFL)
+        try:
+            with self.store.briefly():
+                for child in search_runs(self._client, [self._experiment], cut_short):
+                    close_killed(self._client, child)
+                self._client.set_terminated(self._parent, status)
+        finally:
+            self._lock.release()
+            _swap_sigterm(_exit_cleanly, signal.SIG_DFL)
+        Path(self._lock.lock_file).unlink(missing_ok=True)
+
+    def abandon(self, status: str = "FAILED") -> None:
+        """Ends the run if it is open, without hiding the error that stopped it."""
+        if self._is_open:
+            with suppress(TrackingError):
+                self.end(status)
+
+    @property
+    def comparison_link(self) -> str:
+        """On the tracking server, or in `viraal mlflow`."""
+        home = self.store.server or f"http://127.0.0.1:{UI_PORT}"
+        return f"{home}/{self._comparison_route()}"
+
+    def log_comparison(self, tables: str) -> None:
+        """As a file, and in the run's description, which MLflow folds to its first lines."""
+        self._client.log_text(self._parent, tables, _COMPARISON)
+        note = f"[Compare the arms]({self._comparison_route()})\n\n"
+        note += textwrap.indent(tables, "    ") + "\n"  # Markdown leaves such a block as it is
+        self._client.set_tag(self._parent, _DESCRIPTION, note[:_LONGEST_TAG].rpartition("\n")[0])
+
+    def _comparison_route(self) -> str:
+        run = f"#/experiments/{self._experiment}/runs/{self._parent}"
+        return f"{run}/artifacts/{_COMPARISON}?workflowType=machine_learning"
+
+    def log_means(self, summary: pd.DataFrame) -> None:
+        """Each arm's curve, as the mean of its seeds. The names sort after the trials' scores."""
+        arm = ["loss", "strategy", *(c for c in ("initial", "task") if summary[c].nunique() > 1)]
+        self.log_points(
+            (f"test {metric} {_arm_name(row, arm)}", row[f"{metric}_mean"], row["n_labelled"])
+            for metric in METRICS
+            for row in summary.to_dict("records")
+        )
 
     def log_corpus(self, summary: Mapping[str, Any]) -> None:
         self._client.log_batch(self._parent, params=list(_params({"size": summary["sizes"]})))
@@ -112,8 +156,8 @@ class Tracker:
         """
         for corpus_hash in results["corpus_hash"].head(1):
             self._client.log_param(self._parent, "corpus_hash", corpus_hash)
-        finished = self._runs([self._experiment], "attributes.status = 'FINISHED'")
-        logged = {run.data.tags.get(_TRIAL): run.info.run_id for run in finished}
+        finished = search_runs(self._client, [self._experiment], "attributes.status = 'FINISHED'")
+        logged = {run.data.tags.get(TRIAL): run.info.run_id for run in finished}
         chains = {r.info.run_id: r.data.tags[_ROUNDS] for r in finished if _ROUNDS in r.data.tags}
         curves = dict(list(losses.groupby("trial")))
         for trial, rounds in results.groupby("trial"):
@@ -127,8 +171,10 @@ class Tracker:
                 continue
             for shorter in (id_ for id_, other in chains.items() if chain.startswith(other)):
                 self._client.delete_run(shorter)
-            tags = {_PARENT: self._parent, _TRIAL: key, _ROUNDS: chain, **self._owner}
-            run = self._client.create_run(self._experiment, tags=tags, run_name=first["name"])
+            tags = {_PARENT: self._parent, TRIAL: key, _ROUNDS: chain, **self._owner}
+            # MLflow's list cuts a name short, so what tells trials apart comes first.
+            name = f"s{first['seed']} {_arm_name(first, ['loss', 'strategy', 'initial', 'task'])}"
+            run = self._client.create_run(self._experiment, tags=tags, run_name=name)
             points = [
                 (metric, row[metric], row["n_labelled"])
                 for row in rounds.to_dict("records")
@@ -144,52 +190,11 @@ class Tracker:
             self._client.log_batch(run.info.run_id, _metrics(points), list(_params(parameters)))
             self._client.set_terminated(run.info.run_id)
 
-    def _close_killed_runs(self) -> None:
-        """A killed process cannot end its runs, so the next one does."""
-        experiments = self._client.search_experiments(filter_string="name LIKE 'viraal-%'")
-        ids = [experiment.experiment_id for experiment in experiments]
-        for run in self._runs(ids, "attributes.status = 'RUNNING'"):
-            # Its status is read again, since it may have ended by itself meanwhile.
-            if (
-                self._has_lost_its_process(run)
-                and self._client.get_run(run.info.run_id).info.status == "RUNNING"
-            ):
-                self._close_killed(run)
 
-    def _close_killed(self, run: Run) -> None:
-        self._client.set_terminated(run.info.run_id, "KILLED")
-        if _TRIAL in run.data.tags:  # half logged; it will be logged again
-            self._client.delete_run(run.info.run_id)
-
-    def _has_lost_its_process(self, run: Run) -> bool:
-        """A lock outlasts a change of hostname, but a server's other users cannot see it."""
-        if self._has_own_database and _LOCK in run.data.tags:
-            lock = self._lock_named(run.data.tags[_LOCK])
-            try:
-                lock.acquire(blocking=False)
-            except Timeout:
-                return False
-            _discard(lock)
-            return True
-        process = run.data.tags.get(_PROCESS, "")
-        host, _, pid = process.rpartition(" since ")[0].rpartition(" pid ")
-        return host == socket.gethostname() and process != _process_name(int(pid))
-
-    def _lock_named(self, name: str) -> BaseFileLock:
-        return FileLock(self._project / f"mlflow.db.{name}.lock", thread_local=False)
-
-    def _runs(self, experiments: list[str], condition: str) -> list[Run]:
-        page = self._client.search_runs(experiments, condition)
-        runs = list(page)
-        while page.token:
-            page = self._client.search_runs(experiments, condition, page_token=page.token)
-            runs += page
-        return runs
-
-
-def _discard(lock: BaseFileLock) -> None:
-    lock.release()
-    Path(lock.lock_file).unlink(missing_ok=True)
+def _arm_name(row: Any, columns: list[str]) -> str:
+    """In the characters that a metric's name may hold on every system."""
+    words = (str(row[column]) for column in columns if row[column] != NO_STRATEGY)
+    return re.sub(r"[^\w .-]", "-", " ".join(words))
 
 
 def _swap_sigterm(old: Any, new: Any) -> None:
@@ -202,17 +207,6 @@ def _swap_sigterm(old: Any, new: Any) -> None:
 def _exit_cleanly(number: int, frame: Any) -> None:
     signal.signal(number, signal.SIG_IGN)  # `timeout` sends it twice
     sys.exit(128 + number)
-
-
-def _process_name(pid: int) -> str:
-    """With its start time, since process ids are reused."""
-    try:
-        process = psutil.Process(pid)
-        is_dead = process.status() == psutil.STATUS_ZOMBIE
-        started = None if is_dead else round(process.create_time() - psutil.boot_time())
-    except psutil.Error:
-        started = None
-    return f"{socket.gethostname()} pid {pid} since {started}"
 
 
 def _params(values: Mapping[str, Any], prefix: str = "") -> Iterator[Param]:

@@ -79,8 +79,9 @@ def test_mlflow_has_a_child_for_each_trial_and_no_text(finished, demo):
     workspace = finished[0]
     (parent,) = (run for run in workspace.runs() if "mlflow.parentRunId" not in run.data.tags)
     children = [run for run in workspace.runs() if run.info.run_id != parent.info.run_id]
-    child = next(run for run in children if run.info.run_name == "joint vat entropy 20 seed 1")
-    scores = workspace.table("08_reporting/results.csv").query("name == @child.info.run_name")
+    child = next(run for run in children if run.info.run_name == "s1 vat entropy 20 joint")
+    scores = workspace.table("08_reporting/results.csv")
+    scores = scores[scores["name"] == "joint vat entropy 20 seed 1"]
 
     curve = workspace.mlflow.get_metric_history(child.info.run_id, "slot_f1")
 
@@ -91,7 +92,8 @@ def test_mlflow_has_a_child_for_each_trial_and_no_text(finished, demo):
     assert "training_loss/vat_round_2" in child.data.metrics
     assert child.data.params["corpus_hash"] == parent.data.params["corpus_hash"]
     artifacts = {each.path for each in workspace.mlflow.list_artifacts(parent.info.run_id)}
-    assert artifacts == {"learning_curves.png", "results.csv", "summary.csv", "label_savings.csv"}
+    tables = {"comparison.txt", "results.csv", "summary.csv", "label_savings.csv"}
+    assert artifacts == {"learning_curves.png", *tables}
     logged = (workspace.root / "mlflow.db").read_bytes()
     assert not [row for row in demo[:200] if len(row.text) > 12 and row.text.encode() in logged]
 

@@ -1,5 +1,6 @@
 """Tables, JSON and figures that a kill cannot leave half written."""
 
+import glob
 import json
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,9 @@ from kedro.io import AbstractVersionedDataset
 from kedro_datasets import json as json_datasets
 from kedro_datasets import matplotlib as matplotlib_datasets
 from kedro_datasets import pandas as pandas_datasets
+from kedro_datasets._typing import TablePreview
 
+from viraal_pipeline.console import compact
 from viraal_pipeline.files import atomic_path
 
 
@@ -26,6 +29,14 @@ class Pinned(AbstractVersionedDataset[Any, Any]):
         if self._version and not self._version.load and self.saved_path:
             return self.saved_path.parent.name
         return super().resolve_load_version()
+
+    def _get_versions(self) -> list[str]:
+        """Kedro's own takes the workspace's path for a pattern, and so misses `a[1]`."""
+        if getattr(self, "_protocol", "file") != "file":
+            return super()._get_versions()
+        folder = Path(self._filepath)
+        versions = folder.glob(f"*/{glob.escape(folder.name)}")
+        return sorted((path.as_posix() for path in versions), reverse=True)
 
     def _claim_save_path(self) -> Path:
         self.saved_path = Path(self._get_save_path())
@@ -56,6 +67,11 @@ class TableDataset(pandas_datasets.CSVDataset, Pinned):
     def save(self, data: pd.DataFrame) -> None:
         with atomic_path(self._claim_save_path()) as draft:
             data.to_csv(draft, **self._save_args)
+
+    def preview(self, nrows: int = 500) -> TablePreview:
+        """For kedro-viz: every arm, with the scores next to its name."""
+        table = compact(self.load()).head(nrows)
+        return table.astype(object).fillna("").to_dict(orient="split")
 
 
 class JSONDataset(json_datasets.JSONDataset, Pinned):

@@ -1,20 +1,18 @@
-"""Learning curves, as in the paper's Figures 2 and 3, and a labelling round's figures."""
+"""Learning curves, as in the paper's Figures 2 and 3."""
 
 from itertools import cycle
 
-import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
-from viraal_pipeline.evaluation.confidence import Cutoff
-from viraal_pipeline.evaluation.intervals import Interval
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.evaluation.summary import NO_STRATEGY, last_rounds, over_seeds
 
 _PLOTTED = ["intent_accuracy", "slot_f1", "frame_accuracy"]
+_WIDEST = 1.6  # width over height
 _ALL_LABELS_COLOUR = "C3"
 _ARM_COLOURS = [f"C{i}" for i in range(10) if f"C{i}" != _ALL_LABELS_COLOUR]
 
@@ -30,16 +28,19 @@ def learning_curves(summary: pd.DataFrame) -> Figure:
         arms = last_rounds(arms)
     tasks = list(summary["task"].unique())
     metrics = [name for name in _PLOTTED if summary[f"{name}_mean"].notna().any()] or _PLOTTED[:1]
-    figure = Figure(
-        figsize=(max(7, 4.4 * len(metrics)), 3.4 * len(tasks) + 1), layout="constrained"
-    )
-    panels = figure.subplots(len(tasks), len(metrics), squeeze=False)
+    # A viewer fits a figure to its height, so a single row of three is folded into two.
+    is_folded = len(tasks) == 1 and len(metrics) == 3
+    n_rows, n_columns = (2, 2) if is_folded else (len(tasks), len(metrics))
+    width = max(7, 4.4 * n_columns)
+    figure = Figure(figsize=(width, max(3 * n_rows + 0.4, width / _WIDEST)), layout="constrained")
+    panels = iter(figure.subplots(n_rows, n_columns, squeeze=False).flat)
     # A colour for each strategy and a line style for each loss; with no strategy, both by loss.
     coloured_by = "strategy" if arms["strategy"].nunique() > 1 else "loss"
     colours = dict(zip(arms[coloured_by].unique(), cycle(_ARM_COLOURS)))
     legend: dict[str, Artist] = {}
-    for task, row in zip(tasks, panels, strict=True):
-        for metric, axes in zip(metrics, row, strict=True):
+    for task in tasks:
+        for metric in metrics:
+            axes = next(panels)
             points = arms[arms["task"] == task].dropna(subset=f"{metric}_mean")
             if points.empty:
                 axes.set_axis_off()
@@ -60,42 +61,14 @@ def learning_curves(summary: pd.DataFrame) -> Figure:
                 axes.xaxis.set_minor_formatter(NullFormatter())
             handles, labels = axes.get_legend_handles_labels()
             legend |= dict(zip(labels, handles, strict=True))
-    figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False)
+    if spare := next(panels, None):
+        spare.set_axis_off()
+        place = {"loc": "center", "bbox_to_anchor": (0.77, 0.27), "ncols": 1 + len(legend) // 11}
+    else:
+        place = {"loc": "outside lower center", "ncols": 4}
+    figure.legend(legend.values(), legend, frameon=False, **place)
     first, spread = summary.iloc[0], over_seeds(summary)
     figure.suptitle(f"{first['corpus']}, {first['recipe']} recipe: {spread}", parse_math=False)
-    return figure
-
-
-def held_out_curve(curve: dict[int, dict[str, Interval]]) -> Figure:
-    """A labelling project's scores so far, by number of training labels."""
-    metrics = [name for name in _PLOTTED if name in curve[max(curve)]]
-    figure = Figure(figsize=(max(5, 3 * len(metrics)), 3), layout="constrained")
-    for metric, axes in zip(
-        metrics, figure.subplots(1, len(metrics), squeeze=False)[0], strict=True
-    ):
-        labels = [n for n in curve if metric in curve[n]]
-        value, low, high = 100 * np.array([curve[n][metric] for n in labels]).T
-        axes.errorbar(labels, value, np.abs([value - low, high - value]), fmt="o-", capsize=4)
-        axes.set(xlabel="Training labels", ylabel=f"{METRICS[metric]}, %", xlim=(0, None))
-        axes.grid(alpha=0.3)
-    return figure
-
-
-def coverage_against_accuracy(curve: list[Cutoff]) -> Figure:
-    figure = Figure(figsize=(6, 3.2), layout="constrained")
-    axes = figure.subplots()
-    # Of thresholds that keep the same rows, the highest is shown.
-    points = {100 * cutoff.coverage: cutoff for cutoff in curve}
-    value, low, high = 100 * np.array([cutoff.accuracy for cutoff in points.values()]).T
-    axes.plot(list(points), value, "o-")
-    axes.vlines(list(points), low, high, alpha=0.3)
-    for (coverage, cutoff), accuracy in zip(points.items(), value, strict=True):
-        axes.annotate(
-            f"{cutoff.threshold:g}", (coverage, accuracy), (3, 5), textcoords="offset points"
-        )
-    axes.set(xlabel="Texts answered at each threshold, %", ylabel="Right, %", xlim=(0, 105))
-    axes.margins(y=0.15)
-    axes.grid(alpha=0.3)
     return figure
 
 

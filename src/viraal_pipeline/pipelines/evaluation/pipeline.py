@@ -11,7 +11,7 @@ from viraal_pipeline.pipelines.stage import LAB_INPUTS, by_name, stage
 
 
 def create_pipeline() -> Pipeline:
-    return stage(
+    scoring = stage(
         "evaluation",
         [
             Node(
@@ -20,21 +20,22 @@ def create_pipeline() -> Pipeline:
                 ["results", "label_scores", "loss_curves", "unscored_models"],
                 name="score_models",
             ),
-            Node(summarise, "results", "summary", name="summarise"),
-            Node(
-                count_savings,
-                ["results", "params:experiment"],
-                "label_savings",
-                name="count_savings",
-            ),
-            Node(draw_curves, "summary", "learning_curves", name="draw_curves"),
-            Node(
-                train_for_serving,
-                by_name("trials", "summary", "gold_labels", "validation")
-                | {"experiment": "params:experiment"}
-                | LAB_INPUTS,
-                "experiment_model",
-                name="train_for_serving",
-            ),
         ],
     )
+    # Outside the stage's box, in which kedro-viz would hide `results` and `summary`.
+    afterwards = [
+        Node(summarise, "results", "summary", name="summarise"),
+        Node(
+            count_savings, ["results", "params:experiment"], "label_savings", name="count_savings"
+        ),
+        Node(draw_curves, "summary", "learning_curves", name="draw_curves"),
+        Node(
+            train_for_serving,
+            by_name("trials", "summary", "gold_labels", "validation")
+            | {"experiment": "params:experiment"}
+            | LAB_INPUTS,
+            "experiment_model",
+            name="train_for_serving",
+        ),
+    ]
+    return scoring + Pipeline(afterwards)
