@@ -96,10 +96,15 @@ def create_workspace(folder: Path) -> None:
     protect(folder)
 
 
-def open_catalog(folder: Path, env: str | None) -> tuple[Any, Labelling]:
-    """The catalog and the labelling settings that `kedro run` would use in this folder."""
+def require_workspace(folder: Path) -> Path:
     if not (folder / "conf/base/catalog.yml").exists():
         raise InputError(f"{folder}: is no workspace; run this where you run `kedro`")
+    return folder
+
+
+def open_catalog(folder: Path, env: str | None) -> tuple[Any, Labelling]:
+    """The catalog and the labelling settings that `kedro run` would use in this folder."""
+    require_workspace(folder)
     from kedro.framework.session import KedroSession
     from kedro.framework.startup import bootstrap_project
 

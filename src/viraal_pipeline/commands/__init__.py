@@ -4,7 +4,17 @@ from typing import Any
 
 import click
 
-from viraal_pipeline.commands import convert, evaluate, forget, init, predict, restore
+from viraal_pipeline.commands import (
+    convert,
+    evaluate,
+    forget,
+    init,
+    mlflow,
+    predict,
+    restore,
+    serve,
+    viz,
+)
 from viraal_pipeline.errors import InputError
 
 
@@ -28,5 +38,8 @@ main.add_command(convert.convert)
 main.add_command(evaluate.evaluate)
 main.add_command(forget.forget)
 main.add_command(init.init)
+main.add_command(mlflow.mlflow)
 main.add_command(predict.predict)
 main.add_command(restore.restore)
+main.add_command(serve.serve)
+main.add_command(viz.viz)

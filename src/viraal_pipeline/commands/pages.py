@@ -1,0 +1,81 @@
+"""Serves another tool's web app so that its page asks nothing of any other host."""
+
+import re
+import socket
+import warnings
+import webbrowser
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+import click
+
+from viraal_pipeline.errors import InputError
+
+_PAGES = ["/", "/workflow"]
+_OUTSIDE_LINK = re.compile(r'<link\b[^>]*\bhref="https?://[^>]*>')
+# The browser enforces it, whatever a later version of the tool may try to load.
+_THIS_HOST_ONLY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
+
+
+def page_options(port: int) -> Callable[[Any], Any]:
+    options = [
+        click.option("--browser/--no-browser", default=True, help="Open the page."),
+        click.option("--port", type=click.IntRange(1, 65535), default=port, show_default=True),
+        click.option("--host", default="127.0.0.1", show_default=True),
+    ]
+
+    def decorate(command: Any) -> Any:
+        for option in options:
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def hide_deprecations() -> None:
+    """They are about the tools' own code, and nothing that a user can act on."""
+    warnings.filterwarnings("ignore", module=r"(kedro_viz|mlflow)\.", message=".*deprecated")
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Before the tool's slow start, so that a port in use is refused at once."""
+    try:
+        return socket.create_server((host, port))
+    except OSError as error:
+        raise InputError(f"{host}:{port}: {error.strerror}; give another --port") from None
+
+
+def serve_pages(
+    app: Any,
+    listener: socket.socket,
+    head: str,
+    fixed_answers: Mapping[str, tuple[int, Any]],
+    opens_browser: bool,
+) -> None:
+    """Runs until Ctrl-C.
+
+    `head` is HTML to add to the page. `fixed_answers` gives a status and JSON for the paths, by
+    their start, at which the app itself would call out.
+    """
+    import uvicorn
+    from starlette.responses import HTMLResponse, JSONResponse
+
+    async def confine(request: Any, answer: Callable[[Any], Awaitable[Any]]) -> Any:
+        for start, (status, content) in fixed_answers.items():
+            if request.url.path.startswith(start):
+                return JSONResponse(content, status)
+        response = await answer(request)
+        if request.url.path in _PAGES and response.status_code == 200:
+            html = b"".join([part async for part in response.body_iterator]).decode()
+            html = _OUTSIDE_LINK.sub("", html).replace("</head>", f"{head}</head>", 1)
+            guards = {k: v for k, v in response.headers.items() if k.startswith("x-")}
+            response = HTMLResponse(html, headers=guards)
+        response.headers.append("content-security-policy", _THIS_HOST_ONLY)
+        return response
+
+    app.middleware("http")(confine)
+    url = "http://{}:{}".format(*listener.getsockname())
+    click.echo(f"Open {url}. Ctrl-C stops it.")
+    if opens_browser:
+        webbrowser.open(url)
+    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

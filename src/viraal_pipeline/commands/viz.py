@@ -1,0 +1,32 @@
+"""`viraal viz`: kedro-viz on this workspace, without its version check or Google's fonts."""
+
+from pathlib import Path
+
+import click
+
+from viraal_pipeline.commands.pages import hide_deprecations, listen, page_options, serve_pages
+
+# kedro-viz covers the graph with a tour of its news, and stretches or crops a figure.
+_HEAD = """<script>localStorage.KedroViz ??= '{"showFeatureHints": false}'</script>
+<style>img[src^="data:image/png"] {max-width: 100%; object-fit: contain}</style>"""
+
+
+@click.command()
+@click.option("--env", envvar="KEDRO_ENV", help="The environment in conf/, as for `kedro run`.")
+@page_options(4141)
+def viz(env: str | None, host: str, port: int, browser: bool) -> None:
+    """Draw the pipelines in kedro-viz, which then asks nothing of the internet."""
+    from viraal_pipeline.access import guarded
+    from viraal_pipeline.workspace import require_workspace
+
+    project = require_workspace(Path.cwd())
+    hide_deprecations()
+    with listen(host, port) as listener, guarded(project):
+        from kedro_viz import __version__
+        from kedro_viz.api.apps import create_api_app_from_project
+        from kedro_viz.server import load_and_populate_data
+
+        load_and_populate_data(project, env)
+        app = create_api_app_from_project(project)
+        version = {"installed": __version__, "latest": __version__, "is_outdated": False}
+        serve_pages(app, listener, _HEAD, {"/api/version": (200, version)}, browser)  # not PyPI's
