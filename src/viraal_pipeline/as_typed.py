@@ -20,23 +20,26 @@ def params_as_typed(parameters: dict[str, Any], params: str) -> dict[str, Any]:
     return _restored(parameters, {key.strip(): value.strip() for key, _, value in pairs})
 
 
-def files_as_typed(parameters: dict[str, Any], files: Iterable[Path]) -> dict[str, Any]:
-    """`files` are those that were merged, the one that counts most first."""
-    for file in files if any(_is_converted(_at(parameters, key)) for key in _KEYS) else ():
+def files_as_typed(parameters: dict[str, Any], folders: Iterable[Path]) -> dict[str, Any]:
+    """`folders` are the environments that were merged, the one that counts most first."""
+    if not any(_is_converted(select(parameters, key)) for key in _KEYS):
+        return parameters
+    patterns = ("**/parameters*.y*ml", "parameters*/**/*.y*ml")
+    for file in (file for folder in folders for each in patterns for file in folder.glob(each)):
         with suppress(yaml.YAMLError):
             texts = yaml.load(file.read_bytes(), yaml.BaseLoader)
-            _restored(parameters, {key: _at(texts, key) for key in _KEYS})
+            _restored(parameters, {key: select(texts, key) for key in _KEYS})
     return parameters
 
 
 def _restored(parameters: dict[str, Any], texts: dict[str, Any]) -> dict[str, Any]:
     for key in _KEYS:
-        value, text = _at(parameters, key), texts.get(key)
+        value, text = select(parameters, key), texts.get(key)
         if _is_converted(value) and isinstance(text, str):
             parsed = OmegaConf.to_container(OmegaConf.from_dotlist([f"value={text}"]))
             if repr(parsed) == repr({"value": value}):  # else a later source has replaced it
                 group, _, option = key.rpartition(".")
-                _at(parameters, group)[option] = text
+                select(parameters, group)[option] = text
     return parameters
 
 
@@ -44,7 +47,7 @@ def _is_converted(value: Any) -> bool:
     return isinstance(value, int | float)
 
 
-def _at(values: Any, key: str) -> Any:
+def select(values: Any, key: str) -> Any:
     for step in key.split("."):
         values = values.get(step) if isinstance(values, dict) else None
     return values

@@ -9,6 +9,7 @@ from fsspec.implementations.local import LocalFileSystem
 from kedro.config import MissingConfigException, OmegaConfigLoader
 from omegaconf import OmegaConf
 
+from viraal_pipeline.as_typed import files_as_typed, select
 from viraal_pipeline.compute import Compute
 from viraal_pipeline.corpus.splits import CorpusSettings
 from viraal_pipeline.errors import InputError
@@ -62,7 +63,7 @@ class ConfigLoader(OmegaConfigLoader):
         if key == "catalog":
             parameters = self["parameters"]
             OmegaConf.register_new_resolver(
-                "parameters", lambda path: _select(parameters, path), replace=True
+                "parameters", lambda path: select(parameters, path), replace=True
             )
         if key == "credentials":  # only Label Studio needs any, and says so when it does
             with suppress(MissingConfigException):
@@ -70,7 +71,9 @@ class ConfigLoader(OmegaConfigLoader):
             return {"label_studio": {}}
         values = super().__getitem__(key)
         if key == "parameters":
-            is_given = _select(self.runtime_params, "model.encoder")
+            folders = (conf / env for env in (self.env or self.default_run_env, self.base_env))
+            values = files_as_typed(values, folders)
+            is_given = select(self.runtime_params, "model.encoder")
             env = self.env or self.default_run_env
             if not is_given and _has_first_default_encoder(conf, env, values):
                 values["model"]["encoder"] = AUTO
@@ -81,14 +84,8 @@ class ConfigLoader(OmegaConfigLoader):
 def _has_first_default_encoder(conf: Path, env: str, values: Any) -> bool:
     """The first release wrote its default into each workspace. Left so, it is no choice."""
     base = conf / "base/parameters.yml"
-    if _select(values, "model.encoder") != ENGLISH or not base.is_file():
+    if select(values, "model.encoder") != ENGLISH or not base.is_file():
         return False
     others = [path for path in (conf / env).glob("**/*.y*ml") if path != base]
     is_chosen = any(ENGLISH.encode() in path.read_bytes() for path in others)
     return _FIRST_DEFAULT.encode() in base.read_bytes() and not is_chosen
-
-
-def _select(values: Any, path: str) -> Any:
-    for key in path.split("."):
-        values = values.get(key) if isinstance(values, dict) else None
-    return values
