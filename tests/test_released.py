@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -9,9 +10,14 @@ from click.testing import CliRunner
 from tests.support import RELEASED
 from viraal_pipeline import load_model, read_corpus
 from viraal_pipeline.commands import main
-from viraal_pipeline.corpus.formats import write_corpus
+from viraal_pipeline.corpus.formats import ReadOptions, write_corpus
+from viraal_pipeline.labelling.folders import HandedIn, read_labels
+from viraal_pipeline.labelling.intake import take_answers
+from viraal_pipeline.labelling.scheme import Scheme
+from viraal_pipeline.labelling.store import LabelStore
 
 V1 = RELEASED / "v1"
+PROJECT = RELEASED / "v1_project"
 
 
 @pytest.mark.parametrize("name", ["fast_model", "paper_model", "calibrated_model"])
@@ -44,3 +50,74 @@ def test_a_label_store_opens_whole_and_its_rounds_go_on(workspace, demo):
     (run,) = workspace.runs()
     curve = workspace.mlflow.get_metric_history(run.info.run_id, "intent_accuracy")
     assert sorted(point.step for point in curve) == [39, 59]
+
+
+@pytest.fixture
+def old_project(workspace):
+    """Half way through its second batch, with its sheets where the release left them.
+
+    The first batch asked for intents alone. Anna corrected two rows, and one of them back; Ben
+    agreed with two and disputed two, of which a review skipped one. An old copy of Anna's sheet
+    lies beside it, and `old labels.csv` was once read half copied. The labels are the demo's own.
+    """
+    places = {
+        "labels": "data/01_raw/labels",
+        "pool": "data/01_raw/pool",
+        "to_label": "data/07_model_output/to_label",
+        "to_review": "data/07_model_output/to_review",
+    }
+    for folder, place in places.items():
+        shutil.copytree(PROJECT / folder, workspace.root / place, dirs_exist_ok=True)
+    shutil.copy(PROJECT / "label_scheme.yml", workspace.root / "conf/base")
+    store = workspace.root / "data/03_primary/labels.sqlite"
+    store.parent.mkdir(exist_ok=True)
+    return shutil.copyfile(PROJECT / "labels.sqlite", store)
+
+
+def exported(store):
+    before, target = store.read_bytes(), store.with_name("export.jsonl")
+    CliRunner().invoke(main, ["convert", str(store), str(target)])
+    assert store.read_bytes() == before
+    return read_corpus(target)
+
+
+def test_a_half_finished_project_keeps_its_labels_and_hears_no_old_news(workspace, old_project):
+    stood = read_corpus(PROJECT / "labels.jsonl")
+    stood[:6] = [replace(row, slots=None) for row in stood[:6]]  # those of the first batch
+    assert exported(old_project) == stood
+    settings = {"labelling": {"query_size": 0, "review_size": 0}, "model": {"fast": {"steps": 2}}}
+
+    printed = workspace.run("label_round", **settings)
+
+    assert "Took in" not in printed and "2 open rows in data/01_raw/labels/batch_002.csv" in printed
+    assert len(list((workspace.root / "data/07_model_output/to_review").iterdir())) == 1
+    backup = shutil.copy(old_project, workspace.root.parent / f"{workspace.root.name}.sqlite")
+    assert exported(backup) == [row for row in stood if row.text != "book a t"]
+    assert "Nothing new" in workspace.run("label_round", **settings)
+
+
+def test_an_agreement_that_the_release_dropped_is_found_again(workspace, old_project):
+    folder, store = workspace.root / "data/01_raw/labels", LabelStore(old_project)
+    (folder / "anna (1).csv").unlink()
+
+    def take_in():
+        return take_answers(store, Scheme(), read_labels(folder, ReadOptions()), HandedIn(folder))
+
+    assert take_in().n_new == 0
+    anna = folder / "anna.csv"
+    anna.write_text(anna.read_text().replace(",x,", ",skip,", 1))
+    intake = take_in()
+
+    assert (intake.n_new, intake.n_withdrawn) == (1, 0)
+    assert [a.source for a in intake.ledger.standing("8d6ba072672e4a94")] == ["ben.csv"]
+
+
+def test_an_upgrade_that_fails_leaves_the_old_store(old_project):
+    def answers():
+        raise OSError
+        yield
+
+    with pytest.raises(OSError):
+        LabelStore(old_project).add_answers(answers())
+
+    assert old_project.read_bytes() == (PROJECT / "labels.sqlite").read_bytes()

@@ -105,9 +105,9 @@ def _cut_short(stored: Sequence[Answer], arriving: Sequence[Answer]) -> set[int]
     return {
         old.number
         for old in stored
-        if old.may_be_cut
+        if old.may_be_cut is not False
         and (new := at.get((old.source, old.place)))
-        and (new.key == old.key or (old.source, old.key) not in held)
+        and (old.may_be_cut if new.key == old.key else (old.source, old.key) not in held)
         and _completes(new, old)
     }
 
@@ -119,7 +119,7 @@ def _completes(new: Answer, old: Answer) -> bool:
             whole.startswith(part) for whole, part in zip(_cells(new), _cells(old), strict=True)
         )
         and (new.key != old.key or _has_first_slots_of(old.utterance, new.utterance))
-        and not new.is_skip
+        and old.is_skip == new.is_skip
     )
 
 

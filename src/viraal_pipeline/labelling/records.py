@@ -55,8 +55,8 @@ class Answer:
     withdraws: bool = False  # everybody's label
     effect: Literal["counts", "agrees", "waits", "none"] = "counts"  # see voices.py
     agrees_with: int | None = None  # that answer's number
-    may_be_cut: bool = False  # its file ended in this row, with no line break
-    is_cut: bool = False  # and has completed the row since, so it says nothing
+    may_be_cut: bool | None = False  # its file ended in mid-line here; None if format 1 cannot tell
+    is_cut: bool = False  # the file has completed the row since, so it says nothing
 
     @cached_property
     def key(self) -> str:

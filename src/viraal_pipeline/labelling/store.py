@@ -321,11 +321,12 @@ def _answers(db: sqlite3.Connection) -> list[Answer]:
         said = Utterance(row["id"], row["text"], row["intent"], _load_slots(row["slots"]), words)
         if row.get("effect") is None:  # format 1, where a skip in a review withdrew the label
             is_last = last_to_arrive[row["source"], row["received_at"]] == row["number"]
+            is_unsure = is_last and can_be_cut(row["source"]) and not row["labelled_at"]
             row |= {
                 "withdraws": not said.is_labelled and parse_row_id(said.id)[1],
                 "effect": "counts",
                 "agrees_with": None,
-                "may_be_cut": is_last and can_be_cut(row["source"]) and not row["labelled_at"],
+                "may_be_cut": None if is_unsure else False,
             }
         for _, old, new, last_answer in moves:
             if row["source"] == old and row["number"] <= last_answer:
@@ -336,7 +337,7 @@ def _answers(db: sqlite3.Connection) -> list[Answer]:
                 said,
                 **{column: row[column] for column in (*origin, "effect", "agrees_with")},
                 withdraws=bool(row["withdraws"]),
-                may_be_cut=bool(row["may_be_cut"]),
+                may_be_cut=None if row["may_be_cut"] is None else bool(row["may_be_cut"]),
                 is_cut=row["number"] in cut,
             )
         )

@@ -1,0 +1,2 @@
+rename_intents:
+  send_money: transfer_money
