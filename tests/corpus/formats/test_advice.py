@@ -92,7 +92,7 @@ CASES = [
         ONLY_SLOTS,
     ),
     ("a.jsonl", one(entities={"hashtags": ["x"]}), "--ignore-column entities", RAW),
-    ("a.jsonl", one(slot_values={"city": "Oslo"}), "--ignore-column slot_values", RAW),
+    ("a.jsonl", one(slot_values={"city": "Oslo"}), "--slots-column slot_values", ONLY_SLOTS),
     (
         "a.csv",
         f"text,intent,marked\n{TEXT},fly,fly to [city : Oslo]",
@@ -105,7 +105,15 @@ CASES = [
         "--text-column answer_annotation",
         ONLY_SLOTS,
     ),
+    ("a.jsonl", one(entities=[{"entity": "city", "value": "oslo"}]), "", ONLY_SLOTS),
+    ("a.jsonl", one(slots={"city": "Rome"}), "--ignore-column slots", RAW),
+    ("a.jsonl", one(label=[["city", 7, 11]]), "", ONLY_SLOTS),
+    ("a.jsonl", one(label=[[7, 11]]), "--ignore-column label", RAW),
     # Tokens and tags
+    ("a.jsonl", one(intent=TAGS), "", ONLY_SLOTS),
+    ("a.jsonl", [{"tokens": TEXT.split(), "labels": [3, 1, 2]}], "--ignore-column labels", RAW),
+    ("a.csv", "text,labels\nhi,O\nhi you,O O", "", [("hi", None, ()), ("hi you", None, ())]),
+    ("a.csv", "text,label\nto,O\nOslo,B-city", "--ignore-column label", [("to", None, None)]),
     ("a.jsonl", [{"tokens": TEXT.split(), "ner_tags": TAGS, "intent": "fly"}], "", BOTH),
     ("a.jsonl", [{"words": TEXT.split(), "tags": TAGS}], "", ONLY_SLOTS),
     (
@@ -155,7 +163,28 @@ CASES = [
     ("a.jsonl", one(fly=1, greet=0, labels=[1, 0]), "", INTENT),
     ("a.jsonl", one(labels=[0, 1, 0]), "--one-hot yes", [(TEXT, "1", None)]),
     ("a.csv", f"text,fly,greet\n{TEXT},1,0\nhi,0,1", "--one-hot yes", INTENT),
+    (
+        "a.jsonl",
+        one(annotations=[{"label": "fly", "user": 1}]),
+        "--intent-column annotations",
+        INTENT,
+    ),
+    (
+        "a.json",
+        doc(one(annotation_id=1, request="fly", label=[CITY])),
+        "--intent-column request",
+        BOTH,
+    ),
     # Nested JSON
+    ("a.json", doc({"text": [TEXT, "hi"], "label": ["fly", "greet"]}), "", INTENT),
+    ("a.json", doc({"text": {"0": TEXT}, "label": {"0": "fly"}}), "", INTENT),
+    ("a.json", doc({"columns": ["text", "label"], "data": [[TEXT, "fly"]]}), "", INTENT),
+    (
+        "a.json",
+        doc([{"data": {"text": TEXT, "label": "fly"}, "annotations": []}]),
+        "--intent-column data.label",
+        INTENT,
+    ),
     ("a.json", doc({"name": "x", "labels": ["fly"], "rows": one(intent="fly")}), "", INTENT),
     ("a.json", doc({"data": {"rows": one(intent="fly")}}), "", INTENT),
     ("a.json", doc({"utterances": [TEXT]}), "", RAW),
@@ -195,6 +224,7 @@ CASES = [
     ),
     ("a.json", doc([{"data": {"a": "x", "b": TEXT}, "annotations": []}]), "--text-column b", RAW),
     # No header
+    ("a.csv", f"1,{TEXT},3\n2,tokens,id\n", "--columns _,text,_", RAW),
     ("a.csv", f"{TEXT},fly\nhi,greet\n", "--columns text,intent", [*INTENT, ("hi", "greet", None)]),
     ("a.csv", f"fly;{TEXT}\ngreet;hi, you\n", "--columns intent,text", INTENT),
     ("a.tsv", f"2024-05-01\tu7\t{TEXT}\n", "--columns _,_,text", RAW),

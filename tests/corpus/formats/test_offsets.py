@@ -60,3 +60,9 @@ def test_slots_on_whole_words_are_never_misread(read, encoding, width):
             assert "--offsets" in error.message
 
     assert n_read > 100
+
+
+def test_other_shapes_of_span_may_count_units_too(read):
+    records = [{"text": OSLO, "entities": [{"start": 10, "end": 14, "label": "x"}]}]
+
+    assert values(read("a.jsonl", records)) == ["Oslo"]

@@ -93,7 +93,7 @@ def find_header(rows: Iterable[Sequence[Any]], options: ReadOptions) -> tuple[in
     for position, row in enumerate(rows):
         known = _positions(_named([plain_name(cell) for cell in row], options), options)
         count = len(set(known.values()))
-        if known.keys() & {"text", "annotated"} or ("tokens" in known and count > 1):
+        if known.keys() & {"text", "annotated"} or ("tokens" in known and _has_tags(row)):
             is_named = options.text_column and not options.columns
             if count > 1 or is_named or not _may_be_a_message(rows, position, options):
                 candidates.append((count, position))
@@ -111,9 +111,9 @@ def no_text_column(options: ReadOptions, likely: str = "NAME") -> str:
 def no_header(rows: Sequence[Sequence[Any]], options: ReadOptions) -> str:
     # No cell is quoted: without a header it would be somebody's message.
     rows = [row for row in rows if _filled(row)]
-    if options.text_column:
-        return f"no column is named {options.text_column!r}"
     headless = flag("columns", likely_header(rows))
+    if options.text_column:
+        return f"no column is named {options.text_column!r}; with no header, use only {headless}"
     if _recurs(rows, 0):
         return f"has no header; name its columns with {headless}"
     return f"{no_text_column(options)}, or, if the table has no header, name all with {headless}"
@@ -134,6 +134,11 @@ def likely_header(rows: Sequence[Sequence[Any]]) -> str:
         ) == len(rows)
         names[1 - text] = "id" if is_numbering else "intent"
     return ",".join(names)
+
+
+def _has_tags(header: Sequence[Any]) -> bool:
+    """Without them, a table's `tokens` is more often a count."""
+    return not {*_NAMES["slots"], *EITHER_NAMES}.isdisjoint(map(plain_name, header))
 
 
 def _may_be_a_message(rows: Sequence[Sequence[Any]], position: int, options: ReadOptions) -> bool:

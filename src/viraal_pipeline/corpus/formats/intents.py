@@ -16,7 +16,10 @@ def names_in(cell: Any) -> list[str]:
     """Raise ValueError on what is not a name, a list of names, or a truth value for each name."""
     if isinstance(cell, list):
         # A list in a list is a path in one of Label Studio's trees of choices.
-        parts = (["/".join(names_in(x))] if isinstance(x, list) else names_in(x) for x in cell)
+        paths = [item for item in cell if isinstance(item, list)]
+        if not all(isinstance(step, str) for path in paths for step in path):
+            raise ValueError("holds lists that are neither names nor slots")
+        parts = (["/".join(item)] if isinstance(item, list) else names_in(item) for item in cell)
         return [name for names in parts for name in names]
     if not isinstance(cell, dict):
         return [as_text(cell)]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from viraal_pipeline.corpus.formats import columns, intents, native, offsets, unread
-from viraal_pipeline.corpus.formats.advice import flag
+from viraal_pipeline.corpus.formats.advice import flag, read_or_ignore
 from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
 from viraal_pipeline.corpus.formats.source import Source, is_usable
@@ -69,6 +69,11 @@ def _rows(task: Any, number: int, options: ReadOptions, notices: Counter[str]) -
             )
     except (AttributeError, LookupError, TypeError, OverflowError):
         raise ValueError("its annotations do not have the shape of a JSON export") from None
+    ignored = [columns.plain_name(name) for name in options.ignore_columns]
+    for key in () if rows else filter(unread.is_intent_name, task["data"]):
+        if task["data"][key] and columns.plain_name(name := f"data.{key}") not in ignored:
+            advice = read_or_ignore(name, flag("intent_column", name))
+            raise ValueError(f"has no annotation, but `{name}` looks like an intent; {advice}")
     return rows or [Row(unlabelled, place, "open")]
 
 

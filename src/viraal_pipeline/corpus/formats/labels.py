@@ -10,7 +10,7 @@ from viraal_pipeline.corpus.formats import intents, markup, native, prodigy, tex
 from viraal_pipeline.corpus.formats.advice import flag, read_or_ignore
 from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.columns import EITHER_NAMES, INTENT_NAMES, Columns, Record
-from viraal_pipeline.corpus.formats.slots import SlotReader, Tokens, are_slots
+from viraal_pipeline.corpus.formats.slots import Cell, SlotReader, Tokens, are_slots
 from viraal_pipeline.corpus.formats.source import Labels, Source, is_usable
 from viraal_pipeline.corpus.formats.tagged import is_tag
 from viraal_pipeline.corpus.formats.unread import Unread
@@ -42,13 +42,13 @@ class LabelReader:
         used.add(intent_at)
 
         cell = None if intent_at is None else native.decoded(cells[intent_at])
-        intent = intents.joined(self._names(record, intent_at, cell), self.source.notices)
+        intent = intents.joined(self._names(record, intent_at, cell, tokens), self.source.notices)
         slots = marked
         if slots_at is not None and is_prodigys and prodigy.only_highlights(columns, cells):
             if cells[slots_at]:
                 self.source.notices["texts whose spans nobody marked in full, not used"] += 1
         elif slots_at is not None:
-            slots = self._slots.read(columns.header[slots_at], text, tokens, cells[slots_at])
+            slots = self._slots.read(Cell(columns.header[slots_at], cells[slots_at], text, tokens))
         if slots is None and columns.annotated is not None:
             slots = self._annotated(text, columns, cells)
         if slots is None:
@@ -68,14 +68,16 @@ class LabelReader:
         if others:
             slots = None if slots is None else clean_spans(text, slots)
             row = Utterance("", text, intent or None, slots, tokens)
-            self.unread.look(place, row, ((columns.header[p], cells[p]) for p in others))
+            fields = ((columns.header[position], cells[position]) for position in others)
+            # Label Studio's flat exports have the intent under whatever the project calls it.
+            self.unread.look(place, row, fields, any_name=is_label_studios and intent_at is None)
         return intent, slots
 
     def _positions(self, columns: Columns, cells: Sequence[Any]) -> tuple[int | None, int | None]:
         """Of the intent and the slots."""
         intent_at, slots_at, is_chosen = None, columns.slots, self.source.options.intent_column
         for name, position in columns.labels:
-            if name in EITHER_NAMES and self._holds_slots(name, cells[position]):
+            if self._holds_slots(name, cells[position]):
                 slots_at = position if slots_at is None else slots_at
             elif intent_at is None and (
                 position == columns.intent or (name in INTENT_NAMES and not is_chosen)
@@ -89,9 +91,9 @@ class LabelReader:
         value = native.decoded(cell)
         parts = value.split() if isinstance(value, str) else [] if value is None else value
         may_be = isinstance(parts, list) and all(isinstance(x, str) and is_tag(x) for x in parts)
-        return may_be and name in self.slot_columns
+        return may_be and bool(parts or name in EITHER_NAMES) and name in self.slot_columns
 
-    def _names(self, record: Record, position: int | None, cell: Any) -> list[str]:
+    def _names(self, record: Record, position: int | None, cell: Any, tokens: Tokens) -> list[str]:
         _, columns, cells = record
         one_hot = self.source.options.one_hot
         if position is None:
@@ -117,9 +119,15 @@ class LabelReader:
                     + read_or_ignore(column, flag("one_hot", "yes"))
                     + ". The first names the intents 0, 1, 2 and so on"
                 )
-            if len({*cell}) < len(cell):
+            is_a_set = len({*cell}) == len(cell) and all(number % 1 == 0 for number in cell)
+            if not is_a_set or len(cell) == len(tokens or ()):
                 cause = "holds numbers for tags or scores, and no names"
                 raise self.source.refusal(f"`{column}` {cause}; {read_or_ignore(column)}")
+        if cell == "O" and self._has_a_word_a_row:
+            raise self.source.refusal(
+                f"`{column}` holds a tag for one word in each row; save the file as CoNLL, with a "
+                f"blank line between utterances, or {read_or_ignore(column)}"
+            )
         try:
             return intents.names_in(cell)
         except ValueError as error:
@@ -166,6 +174,11 @@ class LabelReader:
         )
 
     @cached_property
+    def _has_a_word_a_row(self) -> bool:
+        names = (cells[c.intent] for _, c, cells in self.again() if c.intent is not None)
+        return any(isinstance(name, str) and name.startswith("B-") for name in names)
+
+    @cached_property
     def _has_vectors(self) -> bool:
         """Rather than lists of the intents' numbers."""
         lists = (
@@ -178,10 +191,10 @@ class LabelReader:
     def _one_hot(self) -> tuple[set[str], bool]:
         return intents.one_hot_columns(self.again())
 
-    def _slot_cells(self) -> Iterator[tuple[str, Tokens, Any]]:
+    def _slot_cells(self) -> Iterator[Cell]:
         for _, columns, cells in self.again():
             if (position := self._positions(columns, cells)[1]) is not None:
                 with suppress(ValueError):
                     text, tokens = texts.read(columns, cells)
                     if is_usable(text):
-                        yield text, tokens, native.decoded(cells[position])
+                        yield Cell(columns.header[position], cells[position], text, tokens)

@@ -9,6 +9,8 @@ from viraal_pipeline.corpus.utterance import Span
 from viraal_pipeline.corpus.words import Bounds, split_words
 
 ALL: tuple[str, ...] = get_args(Offsets)
+CODE_POINTS = ("code_points",)
+CHARACTERS = ("code_points", "utf16")  # as Python and as JavaScript count them
 
 
 def counted(
@@ -51,12 +53,16 @@ def fitting(
     return {reading for reading, score in scores.items() if score == max(scores.values())}
 
 
+def spaced_words(text: str) -> list[Bounds]:
+    return [word.span() for word in re.finditer(r"\S+", text)]
+
+
 def _units(
     text: str, reading: str, tokens: Sequence[Bounds] | None
 ) -> Sequence[tuple[int | None, int | None]]:
     """Where each counted thing starts and ends; None in the middle of a character."""
     if reading.startswith("words"):
-        return tokens or [word.span() for word in re.finditer(r"\S+", text)]
+        return tokens or spaced_words(text)
     units: list[tuple[int | None, int | None]] = []
     for at, character in enumerate(text):
         if reading == "utf16" and character > "\uffff":

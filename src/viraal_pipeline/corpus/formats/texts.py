@@ -5,7 +5,8 @@ from typing import Any
 
 from viraal_pipeline.corpus.formats import native, tagged
 from viraal_pipeline.corpus.formats.cells import as_text
-from viraal_pipeline.corpus.formats.columns import Columns
+from viraal_pipeline.corpus.formats.columns import Columns, no_text_column
+from viraal_pipeline.corpus.formats.rows import ReadOptions
 from viraal_pipeline.corpus.words import Bounds
 
 
@@ -38,6 +39,8 @@ def is_text(cell: Any) -> bool:
 
 def _from_tokens(columns: Columns, cells: Sequence[Any]) -> tuple[str, tuple[Bounds, ...] | None]:
     cell = None if columns.tokens is None else native.decoded(cells[columns.tokens])
+    if native.is_offset(cell):
+        raise ValueError(f"`tokens` is a number, and {no_text_column(ReadOptions())}")
     words = cell if isinstance(cell, list) else as_text(cell).split()
     return tagged.join_words([as_text(word) for word in words]) if words else ("", None)
 

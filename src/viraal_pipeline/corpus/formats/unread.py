@@ -11,11 +11,13 @@ from viraal_pipeline.corpus.formats import brackets, intents, markup, native, sl
 from viraal_pipeline.corpus.formats.advice import flag, read_or_ignore
 from viraal_pipeline.corpus.formats.columns import plain_name
 from viraal_pipeline.corpus.formats.source import Source
+from viraal_pipeline.corpus.formats.spans import Unreadable
 from viraal_pipeline.corpus.names import same_name
 from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans, same_text
 from viraal_pipeline.errors import InputError
 
 OUTER = "outer"  # the key under which a nested record has the fields around it
+Fields = Iterable[tuple[str, Any]]
 Kind = Literal["intent", "topic", "slots", "about"]
 # Whole names that are the label where a row has no other, and metadata beside an intent.
 _TOPIC = re.compile(
@@ -23,14 +25,15 @@ _TOPIC = re.compile(
     r"|accept|y|list_name)e?s?(?:_name)?|(?:intent|label|class)_id[sx]?"
 )
 _SLOTS = re.compile(
-    r"(?:.*_)?(?:slots|entities|ents|spans|annotations|ner|iob|bio_tags)|(?:slot|entity|annotation)(?:_(?:value|name|type|tag|label)s?)?"
+    r"(?:.*_)?(?:slots|entities|ents|spans|annotations|ner|iob|bio_tags)"
+    r"|(?:slot|entity|annotation)(?:_(?:value|name|type|tag|label)s?)?"
 )
 _INTENT = re.compile(r"(?:.*_)?(?:intent|label)s?(?:_.*|\d+)?")
 # Guesses, what is said about a label, other layers of tags, and the review sheet's own column.
 _ABOUT = re.compile(
     r"(?:.*_)?(?:pred|predict\w*|suggest\w*|guess\w*|rank\w*|scores?|confidences?|prob\w*|count|ids?"
     r"|at|by|date|time|version|source|method|status|notes?|comments?|description|url|is|has|n|num"
-    r"|pos|upos|xpos|chunk|shipping|button)(?:_.*)?|text_entities|caption_entities|other_view"
+    r"|pos|upos|xpos|chunk|shipping|button|assigned|batch|agreement)(?:_.*)?|text_entities|caption_entities|other_view"
 )
 _MAX_DEPTH = 4
 
@@ -43,6 +46,10 @@ def _kind(name: str) -> Kind | None:
     return next((kind for kind, pattern in kinds if pattern.fullmatch(name)), None)
 
 
+def is_intent_name(name: str) -> bool:
+    return _kind(name) == "intent"
+
+
 def is_label_name(name: str) -> bool:
     return _kind(name) not in (None, "about")
 
@@ -50,13 +57,13 @@ def is_label_name(name: str) -> bool:
 @dataclass
 class Unread:
     source: Source
-    read_slots: Callable[[str, slots.Tokens, Any], Iterable[Span] | None]
+    read_slots: Callable[[slots.Cell], Iterable[Span] | None]
     _found: dict[str, str] = field(default_factory=dict)  # by field, its line of the refusal
     _beside_intent: set[str] = field(default_factory=set)
 
-    def look(self, place: str, row: Utterance, fields: Iterable[tuple[str, Any]]) -> None:
-        """`row` has what was read, and `fields` the rest."""
-        for name, kind, cell in self._filled(fields, ""):
+    def look(self, place: str, row: Utterance, fields: Fields, any_name: bool = False) -> None:
+        """`row` has what was read, and `fields` the rest. `any_name`: each text may be a label."""
+        for name, kind, cell in self._filled(fields, "", any_name):
             if name in self._found and kind != "topic":
                 continue
             if kind == "slots":
@@ -72,12 +79,19 @@ class Unread:
             raise InputError("\n".join(lines))
 
     def _filled(
-        self, fields: Iterable[tuple[str, Any]], prefix: str
+        self, fields: Fields, prefix: str, any_name: bool = False
     ) -> Iterator[tuple[str, Kind, Any]]:
         for key, cell in fields:
             if cell is None or cell != cell or cell in ("", "[]", "{}", [], {}):
                 continue
             name, kind = prefix + key, _kind(key)
+            if (
+                any_name
+                and not kind
+                and isinstance(cell, str | dict)
+                and not native.is_offset(cell)
+            ):
+                kind = "topic"
             if kind == "about" or (prefix and self._is_ignored(name)):
                 continue
             if slots.are_slots(cell, beyond_doubt=True) or (
@@ -110,38 +124,35 @@ class Unread:
             self._note(place, name, "an intent", flag("intent_column", name))
 
     def _slots(self, place: str, row: Utterance, name: str, cell: Any) -> None:
-        is_text = isinstance(native.decoded(cell), str) and not slots.are_slots(cell)
-        is_named = is_label_name(name.rpartition(".")[2])
         if self.source.options.slots_column or isinstance(cell, int | float):
             return
-        if not (
-            is_named
-            or slots.are_slots(cell, beyond_doubt=True)
-            or (is_text and _marks(cell, row.text))
-        ):
+        is_named = is_label_name(name.rpartition(".")[2])
+        if not (is_named or slots.are_slots(cell, beyond_doubt=True) or _marks(cell, row.text)):
             return
         reading = flag("slots_column", name)
         try:
-            found = clean_spans(row.text, self.read_slots(row.text, row.tokens, cell) or ())
-        except slots.Unreadable as error:
-            if not row.slots:  # else it is likely to repeat them, as their values
-                self._note(place, name, "slots", *((reading, *error.flags) if error.flags else ()))
-        except InputError:
-            self._note(place, name, "slots", reading)
-        except ValueError:
-            self._note(place, name, "slots")
-        else:
-            if not {*found} <= {*(row.slots or ())}:
+            found = self.read_slots(slots.Cell(name, cell, row.text, row.tokens))
+            if not {*clean_spans(row.text, found or ())} <= {*(row.slots or ())}:
                 self._note(place, name, "slots", reading)
+        except InputError:  # about its offsets, which is said when it is read
+            self._note(place, name, "slots", reading)
+        except ValueError as error:
+            flags = error.flags if isinstance(error, Unreadable) else ()
+            if "annotation" in name.lower() and not flags and not slots.are_slots(cell):
+                if not self.source.options.intent_column:
+                    self._intent(place, row, name, native.decoded(cell))
+            elif not row.slots:  # else it is likely to repeat them, as their values
+                self._note(place, name, "slots", *((reading, *flags) if flags else ()))
 
     def _note(self, place: str, name: str, what: str, *flags: str) -> None:
         cause = f"`{name}` looks like {what}, and is not read; {read_or_ignore(name, *flags)}"
         self._found.setdefault(name, f"{self.source.path}, {place}: {cause}")
 
 
-def _marks(cell: str, text: str) -> bool:
+def _marks(cell: Any, text: str) -> bool:
     """Whether the cell is the row's own text with markup, and not, say, the bot's reply."""
     try:
-        return any(brackets.signs(cell)) and same_text(markup.parse(cell)[0]) == same_text(text)
+        has_signs = isinstance(cell, str) and any(brackets.signs(cell))
+        return has_signs and same_text(markup.parse(cell)[0]) == same_text(text)
     except ValueError:
         return False
