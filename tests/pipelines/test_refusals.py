@@ -12,12 +12,7 @@ from viraal_pipeline.errors import InputError
 @pytest.mark.parametrize(
     ("params", "cause"),
     [
-        ("corpus.train=gone.iob", "gone.iob"),
         ("corpus.train=bad.iob", "bad.iob, line 2"),
-        ("experiment.initial=0", "experiment.initial: a size is a share above 0"),
-        ("experiment.initial=5000", "must be from 1 to the pool's 1600"),
-        ("experiment.strategies=entrpy", "unknown strategy 'entrpy'; did you mean 'entropy'?"),
-        ("experiment.n_seed=2", "unknown parameter 'n_seed'; did you mean 'n_seeds'?"),
         ("model.encoder=no/such-encoder", "--params model.encoder=FOLDER"),
     ],
 )
@@ -36,6 +31,11 @@ def test_the_run_stops_before_training_with_the_cause_and_no_traceback(workspace
 @pytest.mark.parametrize(
     ("groups", "cause"),
     [
+        ({"corpus": {"train": "gone.iob"}}, "gone.iob"),
+        ({"experiment": {"initial": 0}}, "experiment.initial: a size is a share above 0"),
+        ({"experiment": {"initial": 5000}}, "must be from 1 to the pool's 1600"),
+        ({"experiment": {"strategies": "entrpy"}}, "strategy 'entrpy'; did you mean 'entropy'"),
+        ({"experiment": {"n_seed": 2}}, "unknown parameter 'n_seed'; did you mean 'n_seeds'"),
         ({"experimnt": {"rounds": 1}}, "did you mean 'experiment'"),
         ({"experiment": {"rounds": "two"}}, "experiment.rounds: .*integer"),
         ({"experiment": {"losses": "vta"}}, "experiment.losses: .*'ce' or 'vat', not 'vta'"),
@@ -50,10 +50,12 @@ def test_the_run_stops_before_training_with_the_cause_and_no_traceback(workspace
     ],
 )
 def test_a_wrong_value_is_named(workspace, groups, cause):
-    with pytest.raises(InputError, match=cause):
+    with pytest.raises(InputError, match=cause) as refusal:
         workspace.run("active_learning", **groups)
 
+    assert len(refusal.value.message.splitlines()) < 5
     assert not workspace.cached()
+    assert "RUNNING" not in {run.info.status for run in workspace.runs()}
 
 
 @pytest.mark.parametrize(
