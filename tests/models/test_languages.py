@@ -148,7 +148,8 @@ def test_the_english_encoder_is_refused_for_other_scripts_and_the_multilingual_n
     if language in FOREIGN:
         pool = rows(FOREIGN[language])
     else:
-        pool = read_corpus(request.getfixturevalue("shared_data") / f"xsid/{language}.valid.conll")
+        path = request.getfixturevalue("shared_data") / f"xsid/{language}.valid.conll"
+        pool = rows(row.text for row in read_corpus(path))
     check_readable(multilingual, pool)
     assert not caplog.text
 

@@ -40,7 +40,8 @@ _TOKENIZER = [
 
 
 def files_of(folder: Path) -> list[Path]:
-    return sorted({path for pattern in _PATTERNS for path in folder.glob(pattern)})
+    patterns = [*_PATTERNS, *_weights(folder)]
+    return sorted({path for pattern in patterns for path in folder.glob(pattern)})
 
 
 def fingerprint_of(folder: Path) -> str:

@@ -20,7 +20,7 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _SAMPLE, _CHARACTERS = 1000, 300
 _ODDS = 8  # a word or two fit many languages, so English has the benefit of the doubt
 _MOST_FOREIGN = 0.15
-_MOST_UNREAD = 0.25
+_MOST_UNREAD = 1 / 8  # an English encoder knows the kana, and so misses only a fifth of Japanese
 _ADVICE = (
     f"Set model.encoder to one that knows the language, such as {MULTILINGUAL}. "
     f"With `{AUTO}`, an experiment or a new project chooses by itself."

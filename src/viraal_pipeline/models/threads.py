@@ -13,7 +13,8 @@ import torch
 
 from viraal_pipeline.machine import cpu_count
 
-A, B = TypeVar("A"), TypeVar("B")
+A = TypeVar("A")
+B = TypeVar("B")
 _MOST_BY_DEFAULT = 8  # each holds a batch's states in memory
 
 
