@@ -70,6 +70,7 @@ def main(name: str, *more_params: str) -> None:
         params += [f"corpus.{split}={mirrored(grid.corpus, split)}" for split in ("train", "test")]
     for run in grid.runs:
         own = [f"experiment.{key}={value}" for key, value in run.items()]
+        own.append("experiment.save_model=false")
         cost = kedro_run(workspace, *arguments, f"--params={','.join(own + params)}")
         results = pd.read_csv(newest(workspace, "08_reporting/results.csv"))
         tables.append(results[[*COLUMNS, "n_words", *METRICS]].assign(peak_gb=cost.peak_gb))

@@ -1,4 +1,4 @@
-"""The default encoder beside a multilingual one: python -m benchmarks.languages XSID_FOLDER
+"""The English encoder beside the multilingual one: python -m benchmarks.languages XSID_FOLDER
 
 Trains with CE on a language's validation file, since xSID has no training file but in English.
 """

@@ -17,7 +17,7 @@ def main() -> None:
             with (raw / "pool/chats.txt").open("w", encoding="utf-8") as pool:
                 pool.writelines(lines)
             write_corpus(corpus.valid[:N_LABELS], raw / "labels/first.jsonl")
-            cost = kedro_run(workspace, "--pipeline=label_round")
+            cost = kedro_run(workspace, "--pipeline=label_round", "--params=compute.threads=2")
         ratio = cost.seconds / rows[0]["seconds"] if rows else 1.0
         rows.append({"lines": size, "seconds": cost.seconds, "ratio": ratio, "gb": cost.peak_gb})
     publish("large_pool", rows)

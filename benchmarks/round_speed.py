@@ -19,7 +19,6 @@ from benchmarks.common import ROOT, TABLE_SEED, public_corpus, publish
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.inputs import Inputs
 from viraal_pipeline.models.labels import Example
-from viraal_pipeline.models.languages import ENGLISH
 from viraal_pipeline.querying.query import query
 from viraal_pipeline.querying.registry import DEFAULT
 from viraal_pipeline.training.loop import Trainer
@@ -27,6 +26,7 @@ from viraal_pipeline.training.recipes import FastRecipe
 from viraal_pipeline.training.schedules import Training
 
 N_LABELS, N_PICKS, N_ENCODED = 500, 100, 1000
+ENGLISH = "intfloat/e5-small-v2"  # spelt out, since the earlier commit runs this file too
 CPU = torch.device("cpu")
 
 

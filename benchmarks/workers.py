@@ -8,7 +8,7 @@ import shutil
 
 from benchmarks.common import kedro_run, publish, scratch_workspace
 
-GRID = "experiment.losses=vat,experiment.initial=0.15"
+GRID = "experiment.losses=vat,experiment.initial=0.15,experiment.save_model=false"
 N_TRAININGS = (6, 24)
 
 
