@@ -7,7 +7,7 @@ from typing import Any
 from kedro.framework.hooks import hook_impl
 
 from viraal_pipeline.access import guarded
-from viraal_pipeline.files import clear_partials_under
+from viraal_pipeline.files import clear_partials, clear_partials_under
 
 Wrapper = Generator[None, Any, Any]
 
@@ -17,6 +17,7 @@ class GuardHooks:
 
     @hook_impl(wrapper=True)
     def before_pipeline_run(self, run_params: dict[str, Any]) -> Wrapper:
+        clear_partials(Path(run_params["project_path"]))
         clear_partials_under(Path(run_params["project_path"], "data"))
         return (yield from _guarding(run_params))
 

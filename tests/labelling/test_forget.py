@@ -20,6 +20,7 @@ from viraal_pipeline.errors import InputError
 from viraal_pipeline.labelling import forget as forgetting
 from viraal_pipeline.labelling.records import Answer, row_id, text_key
 from viraal_pipeline.labelling.search import Wanted, files_holding
+from viraal_pipeline.models.vocabulary import Vocabulary
 
 
 def forget(workspace, text, *options):
@@ -58,6 +59,7 @@ def test_a_text_is_purged_stays_out_and_is_traced_to_its_files(make_team, demo):
 def test_a_text_can_be_forgotten_before_the_first_round(make_team, demo):
     team = make_team([*demo[:4], labelled(SECRET)])
     (team.pool / "scan.pdf").write_bytes(b"%PDF\xff\xfe")
+    (team.workspace.root / "conf/local/catalog.yml").write_text("mine: {type: not.Installed}")
 
     assert "Cannot be searched: data/01_raw/pool/scan.pdf" in forget(team.workspace, SECRET).output
 
@@ -124,6 +126,16 @@ def test_what_cannot_be_searched_is_named_and_a_pipe_is_not_waited_for(tmp_path)
     found = dict(files_holding(Wanted([SECRET]), [tmp_path], []))
 
     assert found == {tmp_path / ".git": False, tmp_path / "archive": False}
+
+
+def test_a_paper_model_that_lists_all_of_a_texts_words_is_named(tmp_path):
+    for name, text in {"own": SECRET, "public": "my name is Ann"}.items():
+        (tmp_path / name).mkdir()
+        Vocabulary.of([labelled(text)]).save(tmp_path / name / "encoder")
+
+    found = dict(files_holding(Wanted([SECRET]), [tmp_path], []))
+
+    assert found == {tmp_path / "own/encoder/words.json": True}
 
 
 def test_experiments_lose_the_text_and_only_the_trials_that_met_it(workspace, demo, tmp_path):
@@ -210,7 +222,7 @@ def test_a_killed_forget_is_finished_by_the_next(tmp_path):
             forgetting.forget(set(filter(Wanted(["quirin"]).is_in, known)), desk, experiments)
 
     n_left = set()
-    for _ in after_each_kill(root, erase, every=13):
+    for _ in after_each_kill(root, erase, every=7):
         n_left.add(len(holding_secret(root)))
         erase()
         assert not holding_secret(root) and not list(root.rglob(".partial-*"))

@@ -1,7 +1,7 @@
 """`viraal forget`: erases texts from a workspace."""
 
 import os
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -57,16 +57,21 @@ def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) 
     if used_server:
         click.echo("Label Studio may hold them too: delete their tasks there.")
     if any(desk.model.glob("*")):
-        click.echo("Saved models hold no text, but learnt from it. The next round trains afresh.")
+        click.echo("Saved models may have learnt from it. The next round trains afresh.")
 
 
 def _experiments(catalog: Any) -> "Experiments":
+    from kedro.io import DatasetError
+
     from viraal_pipeline.datasets.corpora import CorpusDataset
     from viraal_pipeline.labelling.forget import Experiments
 
     def path(dataset: Any) -> Path:
         return Path(dataset._describe()["filepath"])
 
-    corpora = [path(each) for each in catalog.values() if isinstance(each, CorpusDataset)]
+    corpora = []
+    for name in catalog:
+        with suppress(DatasetError):  # a user's own entry, whose library is not installed here
+            corpora += [path(catalog[name])] if isinstance(catalog[name], CorpusDataset) else []
     hashes = path(catalog["corpus_hash"]), path(catalog["corpus_summary"])
     return Experiments(catalog.load("workbench").cache, corpora, *hashes)

@@ -47,6 +47,10 @@ class Wanted:
         text = same_text(text)
         return any(_holds_words(text, wanted) for wanted in self._texts if wanted in text)
 
+    def is_spelt_from(self, words: Iterable[str]) -> bool:
+        known = set(map(same_text, words))
+        return any({text[a:b] for a, b in split_words(text)} <= known for text in self._texts)
+
 
 def files_holding(
     wanted: Wanted, folders: Iterable[Path], options: Sequence[ReadOptions]
@@ -58,7 +62,7 @@ def files_holding(
         was_read = False
         for reading in () if path.is_dir() else _readings(path, options):
             with suppress(*UNREADABLE):
-                if any(map(wanted.is_in, reading)):
+                if any(map(wanted.is_in, reading)) or wanted.is_spelt_from(_vocabulary(path)):
                     yield path, True
                     break
                 was_read = True
@@ -125,6 +129,11 @@ def _blocks(path: Path, encoding: str) -> Iterator[str]:
             yield block
             if "\\" in block or '""' in block:
                 yield _unescaped(block).replace('""', '"')
+
+
+def _vocabulary(path: Path) -> Iterator[str]:
+    """A `paper` model lists its pool's words, names included."""
+    return map(str, json.loads(path.read_bytes()) if path.match("encoder/words.json") else [])
 
 
 def _notebook(path: Path) -> Iterator[str]:
