@@ -8,11 +8,11 @@ import sqlite3
 import sys
 import traceback
 
-_FILE_STEPS = {"open", "os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.chmod", "os.utime"}
+_FILE_STEPS = {"os.mkdir", "os.rename", "os.remove", "os.rmdir"}
 
 
 def is_killed_at(step, action, leave_out=()):
-    """Steps are SQL statements, and the calls that open, make, rename or remove a file.
+    """Steps are the SQL statements and the calls on files that write, and the commits after them.
 
     Statements that start with one of `leave_out` are not run.
     """
@@ -22,22 +22,33 @@ def is_killed_at(step, action, leave_out=()):
         return status != 0
     steps, connect = itertools.count(), sqlite3.connect
 
-    def take_step(*_):
+    def take_step():
         if next(steps) == step:
             os.kill(os.getpid(), signal.SIGKILL)
 
+    def watch_files(event, arguments):
+        if event in _FILE_STEPS or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+            take_step()
+
     class Watched(sqlite3.Connection):
+        has_written = False
+
         def __init__(self, *arguments, **options):
             super().__init__(*arguments, **options)
             super().execute("PRAGMA cache_size = 1")  # so that unfinished work reaches the file
-            self.set_trace_callback(take_step)
+            self.set_trace_callback(self.watch)
+
+        def watch(self, statement):
+            self.has_written |= not statement.startswith(("SELECT", "PRAGMA", "BEGIN", "COMMIT"))
+            if self.has_written and not statement.startswith("SELECT"):
+                take_step()
 
         def execute(self, statement, *values):
             return super().execute("" if statement.startswith(leave_out) else statement, *values)
 
     try:
         sqlite3.connect = lambda *given, **options: connect(*given, **options, factory=Watched)
-        sys.addaudithook(lambda event, _: event in _FILE_STEPS and take_step())
+        sys.addaudithook(watch_files)
         action()
         os._exit(0)
     except BaseException:

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -19,7 +20,8 @@ CHECKOUT = Path(__file__).parents[1]
 
 
 def run(*command, cwd=None):
-    return subprocess.check_output(list(map(str, command)), cwd=cwd, text=True)
+    environment = os.environ | {"PYTHONPATH": "", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+    return subprocess.check_output(list(map(str, command)), cwd=cwd, env=environment, text=True)
 
 
 def contents(folder):
@@ -69,7 +71,7 @@ def test_the_installed_wheel_makes_a_workspace_that_runs(wheel, tmp_path, tiny_e
     installed = Workspace(root, tiny_encoder)
     shutil.copy(workspace.root / "mlflow.db", root)  # creating its tables takes seconds
     experiment = {"losses": "vat", "strategies": "entropy", "rounds": 1, "n_seeds": 1}
-    params = as_params(experiment=experiment, compute={"workers": 1})
+    params = as_params(experiment=experiment, compute={"workers": 1}, model={"fast.steps": 2})
     printed = run(python, "-m", "kedro", "run", "--params", params, cwd=root)
 
     assert list(installed.table("08_reporting/results.csv")["n_labelled"]) == [32, 64]

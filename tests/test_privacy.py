@@ -6,10 +6,12 @@ import re
 import socket
 import sys
 
+import matplotlib
 import pytest
 
 from tests.support import labelled
 from viraal_pipeline.corpus.formats import write_corpus
+from viraal_pipeline.hashing import PACKAGE
 
 MARKER = "quirinzephyr"
 SENTENCE = f"send it to {MARKER} today"
@@ -50,6 +52,8 @@ def watched(tmp_path_factory):
     # A user's shell has none of our switches, nor the signs of CI that silence MLflow.
     environment = {name: os.environ[name] for name in ("PATH", "OMP_NUM_THREADS")}
     environment |= {"PYTHONPATH": str(folder), "WATCHER_NOTES": str(notes), "COLUMNS": "300"}
+    environment["PYTHONPATH"] += os.pathsep + str(PACKAGE.parent)
+    environment["MPLCONFIGDIR"] = matplotlib.get_cachedir()  # listing the fonts takes seconds
 
     def call(workspace, program, *arguments):
         notes.write_text("")
@@ -86,9 +90,8 @@ def test_a_round_and_a_prediction_stay_on_the_machine_and_log_no_text(watched, w
     logging = root / "conf/logging.yml"
     logging.write_text(re.sub(r"level: [A-Z]+", "level: DEBUG", logging.read_text()))
 
-    log, hosts = watched(
-        workspace, "kedro", "run", "--pipeline=label_round", "--params=labelling.format=csv"
-    )
+    params = "labelling.format=csv,model.fast.steps=2"
+    log, hosts = watched(workspace, "kedro", "run", "--pipeline=label_round", "--params", params)
     answers, more_hosts = watched(
         workspace, "viraal", "predict", "data/06_models/model", "data/01_raw/pool/chats.txt"
     )
@@ -102,7 +105,9 @@ def test_a_round_and_a_prediction_stay_on_the_machine_and_log_no_text(watched, w
         for path in root.rglob("*")
         if path.is_file() and MARKER.encode() in path.read_bytes()
     }
+    (snapshot,) = root.glob("data/03_primary/labels.snapshots/*.sqlite")
     assert {path for path in holding if "/to_review/" not in path} == {
+        snapshot.relative_to(root).as_posix(),
         "data/01_raw/pool/chats.txt",
         "data/01_raw/labels/first.jsonl",
         "data/03_primary/labels.sqlite",

@@ -16,9 +16,22 @@ from viraal_pipeline.errors import InputError
 QUICK = {"fast": {"steps": 2}}
 
 
-@pytest.fixture
-def sheet(team):
+@pytest.fixture(autouse=True)
+def untracked(monkeypatch):
+    """Logging takes a good part of a quick round, and nothing here looks at it."""
+    monkeypatch.setattr("viraal_pipeline.runs.LabellingRun._track", lambda run: None)
+
+
+@pytest.fixture(scope="module")
+def after_first_round(make_team, demo):
+    team = make_team(demo[:60])
     team.round(query_size=10)
+    return team.workspace.root / "data"
+
+
+@pytest.fixture
+def sheet(team, after_first_round):
+    shutil.copytree(after_first_round, team.workspace.root / "data", dirs_exist_ok=True)
     return team.to_label / "batch_001.xlsx"
 
 

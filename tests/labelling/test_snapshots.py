@@ -152,7 +152,7 @@ def test_a_kill_in_a_snapshot_or_a_restore_loses_nothing(desk):
     desk.store.add_answers([answer("just in")])
     whole, n_snapshots = content(desk.store), set()
 
-    for _ in after_each_kill(root, lambda: desk_in(root).open(), every=7):
+    for _ in after_each_kill(root, lambda: desk_in(root).open(), every=5):
         n_snapshots.add(len([content(LabelStore(path)) for path in desk.snapshots.paths()]))
         with work_at(desk):
             assert content(LabelStore(desk.snapshots.paths()[0])) == whole
@@ -163,7 +163,7 @@ def test_a_kill_in_a_snapshot_or_a_restore_loses_nothing(desk):
 
     desk.store.path.write_text("overwritten")
     were_refused = set()
-    for _ in after_each_kill(root, restore, every=23):
+    for _ in after_each_kill(root, restore, every=13):
         were_refused.add(is_refused := bool(desk.fault()))
         if is_refused:
             restore()

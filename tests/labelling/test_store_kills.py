@@ -53,7 +53,8 @@ def check_all_or_nothing(folder, name, leave_out=()):
     WRITES[name](whole)
     after, seen, was_cut = state(whole.path), set(), False
 
-    for step in after_each_kill(store.path.parent, lambda: WRITES[name](store), 1, leave_out):
+    every = 4 if name == "create" else 1  # dozens of like statements
+    for step in after_each_kill(store.path.parent, lambda: WRITES[name](store), every, leave_out):
         has_changed = store.path.read_bytes() != content
         seen.add(left := state(store.path))
         assert left in (before, after), f"half done at step {step}"

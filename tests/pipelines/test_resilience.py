@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import sys
 from threading import Thread
@@ -12,6 +13,7 @@ from viraal_pipeline.errors import InputError
 from viraal_pipeline.experiments.jobs import Predict, Query, Train
 
 OFTEN = {"checkpoint_seconds": 0.001}
+QUICK = {"model": {"fast": {"steps": 2}}, "compute": {"workers": 1}}
 
 
 def stamps(workspace):
@@ -74,20 +76,21 @@ class Dying(Train):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
-@pytest.mark.parametrize(("job", "cause"), [(Failing, "out of luck"), (Dying, "process died")])
-def test_a_trial_that_fails_is_named_and_loses_no_other(workspace, small_corpus, grid, job, cause):
+def test_trials_that_fail_or_die_are_named_and_lose_no_other(workspace, small_corpus, grid):
     def train(training, *arguments):
-        is_doomed = (training.loss, training.seed, len(training.examples)) == ("ce", 1, 40)
-        return (job if is_doomed else Train)(training, *arguments)
+        doomed = {("ce", 1, 40): Failing, ("vat", 0, 40): Dying}
+        job = doomed.get((training.loss, training.seed, len(training.examples)), Train)
+        return job(training, *arguments)
 
-    groups = {"corpus": small_corpus, "experiment": grid | {"strategies": "entropy"}}
+    groups = {"corpus": small_corpus, "experiment": grid | {"strategies": "entropy"}} | QUICK
     with pytest.MonkeyPatch.context() as patch, pytest.raises(click.ClickException) as failure:
         patch.setattr("viraal_pipeline.experiments.lab.Train", train)
         workspace.run("active_learning", **groups)
 
-    assert "joint ce entropy 20 seed 1, round 1: " in failure.value.message
-    assert cause in failure.value.message and failure.value.exit_code == 1
-    assert len(workspace.table("08_reporting/results.csv")) == 10
+    assert re.search("joint ce entropy 20 seed 1, round 1: .*out of luck", failure.value.message)
+    assert re.search("joint vat entropy 20 seed 0, round 1: .*process died", failure.value.message)
+    assert failure.value.exit_code == 1
+    assert len(workspace.table("08_reporting/results.csv")) == 8
     with pytest.raises(click.ClickException, match="seed 1, round 1"):
         workspace.run("evaluation", **groups)
 
@@ -123,7 +126,7 @@ def test_a_query_that_exits_and_a_scoring_that_fails_lose_no_other_trial(
         return [r.info.run_name for r in workspace.runs() if "mlflow.parentRunId" in r.data.tags]
 
     arm = {"losses": "ce", "strategies": "entropy", "rounds": 1, "n_seeds": 3}
-    groups = {"corpus": small_corpus, "experiment": grid | arm, "compute": {"workers": 1}}
+    groups = {"corpus": small_corpus, "experiment": grid | arm} | QUICK
     monkeypatch.setattr("viraal_pipeline.experiments.lab.Query", query)
     monkeypatch.setattr("viraal_pipeline.experiments.lab.Predict", predict)
 
@@ -155,7 +158,9 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same(
         doomed.kill()
 
     with (
-        elsewhere.serving("dask", "scheduler", "--port", port, *loopback),
+        distributed.LocalCluster(
+            n_workers=0, host="127.0.0.1", scheduler_port=port, dashboard_address="127.0.0.1:0"
+        ),
         elsewhere.serving("dask", *worker, "a") as doomed,
         elsewhere.serving("dask", *worker, "b"),
         distributed.Client(address, timeout=120, set_as_default=False) as client,
