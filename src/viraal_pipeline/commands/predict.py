@@ -39,7 +39,7 @@ def _batches(file: Path, options: ReadOptions) -> Iterator[list[Utterance]]:
     stdin = cast(BufferedIOBase, sys.stdin.buffer) if file == Path("-") else None
     name = Path("standard input") if stdin else file
     if (stdin or is_pipe(file)) and named_format(name, options.format) == "lines":
-        if options.text_column or options.keep_column:
+        if options.text_column or options.keep_column or options.records or options.columns:
             raise InputError(f"{name}: plain lines have no columns; name the format with --from")
         pipe = getattr(stdin, "raw", stdin) if stdin else file.open("rb", buffering=0)
         yield from _live_batches(name, cast(BinaryIO, pipe), options)

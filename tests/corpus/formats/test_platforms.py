@@ -7,6 +7,7 @@ import pytest
 from viraal_pipeline.corpus.formats import platforms, read_corpus
 from viraal_pipeline.corpus.utterance import Span
 from viraal_pipeline.errors import InputError
+from viraal_pipeline.labelling.folders import files_in
 
 TEXT = "😀 fly to Oslo"  # Oslo is at 9-13 in code points, and at 10-14 in UTF-16 units
 FLY = [(TEXT, "fly", [("Oslo", "city")])]
@@ -45,6 +46,7 @@ CLU_UTTERANCE = utterance({"category": "city", "offset": 10, "length": 4})
 EXPORTS = [
     ("luis", luis(utterance(at("city", 10, 13, children=None)))),
     ("luis", [utterance(at("city", 10, 13))]),
+    ("luis", luis(utterance(at("city", 9, 12)))),  # as a Python script counts
     ("clu", clu(CLU_UTTERANCE)),
     ("clu", [CLU_UTTERANCE]),
     ("watson", watson({"text": TEXT, "mentions": [{"entity": "city", "location": [10, 14]}]})),
@@ -60,6 +62,14 @@ def test_an_export_is_read_with_no_flag_or_by_its_name(read, format, export):
     assert read("a.json", json.dumps(export)) == FLY
     assert read("piped", json.dumps(export), format=format) == FLY
     assert read("a.json", json.dumps(export), labels=False) == [(TEXT, None, None)]
+
+
+def test_offsets_that_fit_two_ways_are_refused_with_flags_that_work(read, refusal):
+    app = json.dumps(luis(utterance(at("city", 3, 4), text="😀明天上海天气")))
+
+    assert "--offsets utf16 (offsets) or --offsets code_points" in refusal("a.json", app)
+    assert read("a.json", app, offsets="utf16")[0][2] == [("天上", "city")]
+    assert read("a.json", app, offsets="code_points")[0][2] == [("上海", "city")]
 
 
 def test_of_nested_entities_the_parts_are_slots(read, notices):
@@ -186,7 +196,9 @@ def test_a_dialogflow_agent_reads_the_same_as_folder_zip_and_files(agent):
     assert (first.text, first.intent, first.slots) == (TEXT, "fly?", (Span(9, 13, "city"),))
     assert (second.id, second.text, second.slots) == ("2", "voar", ())
     assert [read_corpus(path) for path in zips_of(agent)] == [corpus, corpus]
-    singly = [u for path in platforms.example_files(agent) for u in read_corpus(path)]
+    singly = [
+        u for path in files_in(agent.parent) if agent in path.parents for u in read_corpus(path)
+    ]
     assert [(u.text, u.intent) for u in singly] == [(u.text, u.intent) for u in corpus]
     kept = read_corpus(agent, keep_column="language", keep_value="pt-br")
     assert [u.text for u in kept] == ["voar"]

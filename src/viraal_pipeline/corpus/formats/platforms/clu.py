@@ -51,5 +51,5 @@ def examples(source: Source, content: Any) -> Iterator[Example]:
             utterance.intent,
             [Span(e.offset, e.offset + e.length, e.category) for e in utterance.entities],
             {"language": language, "dataset": utterance.dataset},
-            in_utf16=project.string_index_type == "Utf16CodeUnit",
+            counts=("utf16" if project.string_index_type == "Utf16CodeUnit" else "code_points",),
         )

@@ -10,11 +10,15 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
+from viraal_pipeline.corpus.formats import native, offsets
+from viraal_pipeline.corpus.formats.advice import flag
 from viraal_pipeline.corpus.formats.rows import Row
-from viraal_pipeline.corpus.formats.source import MAX_WHOLE_SIZE, Labels, Source
+from viraal_pipeline.corpus.formats.source import MAX_WHOLE_SIZE, Labels, Source, is_usable
 from viraal_pipeline.corpus.utterance import Span
 
 T = TypeVar("T")
+# Where the maker does not say. Its editor counts in JavaScript, and people's scripts in Python.
+EITHER = ("utf16", "code_points")
 
 
 class Shape(BaseModel):
@@ -38,7 +42,7 @@ class Shape(BaseModel):
 def json_in(source: Source) -> Any:
     source.limit_size(MAX_WHOLE_SIZE, what="the JSON file, which is read whole,")
     try:
-        return json.loads(source.text(), parse_int=lambda digits: int(digits[:100]))
+        return native.loads(source.text())
     except json.JSONDecodeError as error:
         raise source.refusal(f"line {error.lineno}: not valid JSON ({error.msg})") from None
 
@@ -62,7 +66,7 @@ class Example:
     intent: str | None
     spans: list[Span] | None
     traits: Mapping[str, str] = field(default_factory=dict)  # what `--keep` can choose by
-    in_utf16: bool = False  # the spans count UTF-16 units
+    counts: tuple[str, ...] = ("code_points",)  # what the spans may count
 
 
 def joined(pieces: Iterable[tuple[str, str | None]]) -> tuple[str, list[Span]]:
@@ -82,6 +86,8 @@ def count_unused(source: Source, counts: Mapping[str, int]) -> None:
 def rows(source: Source, examples: Iterable[Example]) -> Iterator[Row]:
     column = (source.options.keep_column or "").strip().casefold()
     wanted = (source.options.keep_value or "").strip().casefold()
+    examples = list(examples)
+    settled = _settled(source, examples) if source.options.labels else EITHER[0]
     for number, example in enumerate(examples, 1):
         if column in example.traits:
             source.has_columns = True
@@ -89,19 +95,39 @@ def rows(source: Source, examples: Iterable[Example]) -> Iterator[Row]:
                 source.notices[f"rows with another {column} left out"] += 1
                 continue
         try:
-            labels = partial(_labels, example, source.notices)
+            labels = partial(_labels, example, settled, source.notices)
             yield source.row(example.place, str(number), example.text, labels)
         except ValueError as error:
             source.fault(example.place, error)
 
 
-def _labels(example: Example, notices: Counter[str]) -> Labels:
+def _settled(source: Source, examples: list[Example]) -> str:
+    """Which of `EITHER` the file counts. They differ only behind an emoji or the like."""
+    if source.options.offsets in EITHER:
+        return str(source.options.offsets)
+    fitting, differ = set(EITHER), False
+    for example in examples:
+        text, spans = example.text, example.spans or []
+        if example.counts == EITHER and spans and is_usable(text) and max(text) > "\uffff":
+            fitting &= offsets.fitting(text, spans, EITHER, None)
+            differ |= any(len({offsets.counted(text, s, r) for r in EITHER}) > 1 for s in spans)
+    if differ and len(fitting) != 1:
+        raise source.refusal(
+            "its slots' offsets can be counted in more than one way; say which with "
+            + " or ".join(flag("offsets", reading) for reading in EITHER)
+        )
+    return min(fitting, default=EITHER[0])
+
+
+def _labels(example: Example, settled: str, notices: Counter[str]) -> Labels:
     if example.spans is None:
         return example.intent, None
-    spans = _innermost(example.spans, notices)
-    if example.in_utf16:
-        spans = [_in_code_points(example.text, span) for span in spans]
-    return example.intent, spans
+    reading, slots = settled if example.counts == EITHER else example.counts[0], []
+    for span in _innermost(example.spans, notices):
+        if span.start < 0 or not (slot := offsets.counted(example.text, span, reading)):
+            raise ValueError(f"slot {span.label} ({span.start}-{span.end}) lies outside the text")
+        slots.append(slot)
+    return example.intent, slots
 
 
 def _innermost(spans: list[Span], notices: Counter[str]) -> list[Span]:
@@ -113,10 +139,3 @@ def _innermost(spans: list[Span], notices: Counter[str]) -> list[Span]:
         else:
             kept.append(span)
     return kept
-
-
-def _in_code_points(text: str, span: Span) -> Span:
-    positions = [i for i, char in enumerate(text) for _ in range(1 + (char > "\uffff"))]
-    if not 0 <= span.start < span.end <= len(positions):
-        raise ValueError(f"slot {span.label} ({span.start}-{span.end}) lies outside the text")
-    return Span(positions[span.start], positions[span.end - 1] + 1, span.label)

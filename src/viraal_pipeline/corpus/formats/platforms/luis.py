@@ -4,7 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from viraal_pipeline.corpus.formats.platforms import rasa_entities
-from viraal_pipeline.corpus.formats.platforms.examples import Example, Shape, count_unused, shaped
+from viraal_pipeline.corpus.formats.platforms.examples import (
+    EITHER,
+    Example,
+    Shape,
+    count_unused,
+    shaped,
+)
 from viraal_pipeline.corpus.formats.source import Source
 from viraal_pipeline.corpus.utterance import Span
 
@@ -53,7 +59,7 @@ def examples(source: Source, content: Any) -> Iterator[Example]:
     for number, utterance in enumerate(app.utterances, 1):
         parts_first = sorted(utterance.entities, key=lambda entity: entity.entity in composites)
         spans = [span for entity in parts_first for span in _spans(entity)]
-        yield Example(f"utterance {number}", utterance.text, utterance.intent, spans, in_utf16=True)
+        yield Example(f"utterance {number}", utterance.text, utterance.intent, spans, counts=EITHER)
 
 
 def _spans(entity: _Entity, parents: str = "") -> Iterator[Span]:

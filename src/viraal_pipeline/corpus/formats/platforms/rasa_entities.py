@@ -3,12 +3,12 @@
 The `@` tells a role from an entity with a dot in its name, such as ATIS's `fromloc.city_name`.
 """
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from viraal_pipeline.corpus.formats import native
 from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import Source
@@ -80,7 +80,7 @@ def _entities(match: re.Match[str]) -> list[Any]:
         name, _, synonym = match["short"].partition(":")
         return [{"entity": name, "value": synonym or match["value"]}]
     try:
-        entities = json.loads(match["json"])
+        entities = native.loads(match["json"])
     except ValueError:
         raise ValueError(f"the entity at character {match.start() + 1} is not valid JSON") from None
     return entities if isinstance(entities, list) else [entities]

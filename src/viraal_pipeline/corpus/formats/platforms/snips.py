@@ -80,7 +80,7 @@ def yaml_examples(source: Source, documents: list[Node]) -> Iterator[Example]:
         name, utterances = fields.get("name"), fields.get("utterances")
         if _kind(document) == "entity":
             count_unused(source, {"entity dictionaries": 1})
-        elif isinstance(name, ScalarNode) and isinstance(utterances, SequenceNode):
+        elif isinstance(name, ScalarNode) and name.value and isinstance(utterances, SequenceNode):
             for node in utterances.value:
                 yield from _yaml_example(source, name.value, node)
         elif document.value:

@@ -5,7 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from viraal_pipeline.corpus.formats.platforms.examples import Example, Shape, count_unused, shaped
+from viraal_pipeline.corpus.formats.platforms.examples import (
+    EITHER,
+    Example,
+    Shape,
+    count_unused,
+    shaped,
+)
 from viraal_pipeline.corpus.formats.source import Source
 from viraal_pipeline.corpus.utterance import Span
 
@@ -79,7 +85,7 @@ def examples(source: Source, content: Any) -> Iterator[Example]:
                 example.text,
                 titles.get(intent, intent),
                 spans if can_be_marked else None,
-                in_utf16=True,
+                counts=EITHER,
             )
 
 
