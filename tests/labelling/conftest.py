@@ -28,10 +28,11 @@ class Team:
         self.to_label = data / "07_model_output/to_label"
         self.to_review = data / "07_model_output/to_review"
         self.store = LabelStore(data / "03_primary/labels.sqlite")
+        self.model = {}
 
     def round(self, model=None, **labelling):
         settings = {"query_size": 30, "review_size": 0, **labelling}
-        return self.workspace.run("label_round", labelling=settings, model=model or {})
+        return self.workspace.run("label_round", labelling=settings, model=model or self.model)
 
     @property
     def ledger(self):

@@ -7,9 +7,10 @@ from dataclasses import replace
 import pytest
 
 from tests.support import labelled
-from viraal_pipeline.corpus.formats import write_corpus
+from viraal_pipeline.corpus.formats import ReadOptions, write_corpus
 from viraal_pipeline.corpus.formats.tables import write_table
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.labelling.folders import read_labels
 from viraal_pipeline.labelling.records import Batch, Question, row_id, text_key
 from viraal_pipeline.labelling.scheme import Scheme
 from viraal_pipeline.labelling.sheets import batch_sheets
@@ -255,3 +256,12 @@ def test_names_that_differ_only_in_case_are_one(office, scheme, intent, slot):
     assert office.review()[1] == []
     earlier_guess = labelled("pay [Al](Payee)", "Pay_bill")
     assert ledger.scheme.renamed(earlier_guess) == labelled(f"pay [Al]({slot})", intent)
+
+
+def test_a_column_that_an_annotator_added_can_be_ignored_beside_other_options(office):
+    office.save("a.csv", [row("pay") | {"new intent": "send"}])
+    options = ReadOptions(text_column="said", ignore_columns=("new intent",))
+
+    (answer,) = read_labels(office.labels, options).answers
+
+    assert answer.utterance.intent == "pay"

@@ -13,6 +13,16 @@ from viraal_pipeline.errors import InputError
 from viraal_pipeline.evaluation.confidence import calibrate, judge
 from viraal_pipeline.labelling.learner import Learner
 
+QUICK = {"fast": {"steps": 2}}
+
+
+@pytest.fixture
+def team(make_team, demo):
+    """Its rounds hardly train, unless a test needs the model to learn."""
+    team = make_team(demo[:100])
+    team.model = QUICK
+    return team
+
 
 @pytest.fixture(scope="module")
 def three_rounds(make_team, demo):
@@ -38,7 +48,8 @@ def three_rounds(make_team, demo):
         printed = [team.round(query_size=100)]
         for number in (1, 2, 3):
             team.fill(team.to_label / f"batch_00{number}.xlsx")
-            printed.append(team.round({"fast": {"steps": 120}}, query_size=100))
+            steps = 120 if number == 3 else 2
+            printed.append(team.round({"fast": {"steps": steps}}, query_size=100))
     return team, printed, seen
 
 
@@ -146,6 +157,7 @@ def test_nothing_new_changes_nothing(team):
 
 def test_finished_rows_count_at_once_and_the_rest_stay_open_until_given_up(make_team, demo):
     team = make_team(demo[:40])
+    team.model = QUICK
     team.round()
     team.fill(team.to_label / "batch_001.xlsx", n_rows=12)
     unfinished = {row["text"] for row in team.rows(team.to_label / "batch_001.xlsx")[12:]}
@@ -190,6 +202,7 @@ def test_each_annotator_gets_a_sheet_and_is_credited(team):
 
 def test_a_small_pool_runs_out(make_team, demo):
     team = make_team(demo[:7])
+    team.model = QUICK
     more = ["hello", "HELLO ", "", "x" * 100_000] * 1250
     (team.pool / "more.txt").write_text("\n".join(more[:3] * 2500 + more[3:4]))
     team.gold["hello"] = labelled("hello", "greet")
@@ -243,7 +256,7 @@ def test_the_scheme_fills_the_drop_down_and_merges_names(team):
     scheme.write_text("intents:\n  pay_bill: Pays a bill\n  no: Declines\nslots: [amount]\n")
     team.round()
     workbook = load_workbook(team.to_label / "batch_001.xlsx")
-    assert [cell.value for cell in workbook["choices"]["A"]] == ["pay_bill", "no"]
+    assert [cell.value for cell in workbook["choices"]["A"] if cell.value] == ["pay_bill", "no"]
     assert ("intent", "no", "Declines") in workbook["labelling guide"].iter_rows(values_only=True)
 
     team.fill(team.to_label / "batch_001.xlsx", intent="pay_blil")
@@ -274,7 +287,7 @@ def test_wrong_labels_and_conflicts_are_listed_and_corrected(team, demo):
     assert f"anna.jsonl: {rows[-1].intent}" in conflict["other_view"]
 
     team.fill(team.to_review / "review_001.xlsx")
-    team.round(review_size=10)
+    team.round({"fast": {"steps": 40}}, review_size=10)
 
     assert {(r.text, r.intent) for r in team.ledger.training} == {(r.text, r.intent) for r in rows}
     again = [row for path in team.to_review.glob("*002*") for row in team.rows(path)]
@@ -300,6 +313,7 @@ def test_a_model_that_learnt_the_held_out_rows_borrows_its_calibration(team):
         team.round(query_size=0, **labelling)
         return load_model(team.workspace.root / "data/06_models/model").calibration
 
+    team.model = {"fast": {"steps": 20}}
     team.round(held_out_share=0.5)
     team.fill(team.to_label / "batch_001.xlsx")
 

@@ -37,6 +37,7 @@ def test_a_batch_survives_libreoffice_with_rows_sorted_and_a_column_added(
     make_team, tmp_path, format
 ):
     team = make_team([labelled(text, "awkward") for text in AWKWARD])
+    team.model = {"fast": {"steps": 2}}
     (team.pool / "chats.txt").unlink()
     write_corpus(team.gold.values(), team.pool / "chats.jsonl")
     team.round(format=format)

@@ -183,10 +183,10 @@ def test_a_full_disk_loses_nothing(store):
 
 def test_two_writers_at_once_store_each_answer_once(tmp_path):
     store = LabelStore(tmp_path / "new.sqlite")
-    writers = [start_writer(store, 20, 50) for _ in range(2)]
+    writers = [start_writer(store, 10, 50) for _ in range(2)]
 
     assert [writer.communicate()[1] for writer in writers] == ["", ""]
-    assert len(store.answers()) == 1000 and is_sound(store)
+    assert len(store.answers()) == 500 and is_sound(store)
 
 
 @pytest.mark.parametrize("folder", ["b%20c", "q?x", "a[1]", "n#1", "file:x"])

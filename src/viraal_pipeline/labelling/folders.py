@@ -143,7 +143,7 @@ def _may_be_cut(last: Answer, path: Path, size: int) -> bool:
 
 def _options_for(path: Path, options: ReadOptions) -> ReadOptions:
     """The columns named for labels from elsewhere do not apply to our own sheets."""
-    plain = ReadOptions(encoding=options.encoding)
+    plain = ReadOptions(encoding=options.encoding, ignore_columns=options.ignore_columns)
     if options != plain:
         with suppress(InputError):
             for row in islice(iter_rows(path, plain.without_labels(), Counter()), 1):

@@ -3,8 +3,9 @@
 *Who* is a voice: the annotator, or else the file. *When* is the answer's own time, or else its
 arrival. A voice stands by its last word, a review replaces everybody's, and the newest counts.
 
-Nothing tells an old copy of a sheet from a change of mind, so what was said before never moves the
-label. `weigh` decides that once, on arrival, and the store keeps its verdict.
+Nothing tells an old copy of a sheet from a change of mind. So a repeat of a standing answer agrees
+with it and is no newer, and a repeat of a replaced one waits for a review. `weigh` decides that
+once, on arrival, and the store keeps its verdict.
 """
 
 from collections.abc import Collection, Iterable, Sequence
