@@ -29,7 +29,7 @@ corpus_hash:
   filepath: data/03_primary/corpus_hash.json
   metadata: {kedro-viz: {layer: primary}}
 
-# Text only. Its labels are in gold_labels, which only the simulated annotator reads.
+# Text only. Its labels are in gold_labels, which trials see only through the simulated annotator.
 pool:
   <<: *corpus
   filepath: data/03_primary/pool.jsonl

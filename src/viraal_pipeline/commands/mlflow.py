@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from viraal_pipeline.commands.pages import hide_deprecations, listen, page_options, serve_pages
+from viraal_pipeline.commands.servers import address_options, browser_option, listen, serve_pages
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.relocation import artifacts_uri
 from viraal_pipeline.tracking_store import UI_PORT, TrackingStore
@@ -21,7 +21,8 @@ _ANSWERS = {"/ajax-api/3.0/mlflow/assistant": (403, {"detail": "`viraal mlflow` 
 
 
 @click.command()
-@page_options(UI_PORT)
+@address_options(UI_PORT)
+@browser_option
 def mlflow(host: str, port: int, browser: bool) -> None:
     """Show this workspace's runs in MLflow, with its usage reports off."""
     from viraal_pipeline.access import guarded
@@ -31,7 +32,6 @@ def mlflow(host: str, port: int, browser: bool) -> None:
     if store.server:
         raise InputError(f"MLFLOW_TRACKING_URI sends the runs to {store.server}: open that")
     os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")  # no process runs them
-    hide_deprecations()
     with listen(host, port) as listener, guarded(store.project):
         with store.briefly():
             store.close_killed_runs(store.connect())

@@ -1,43 +1,41 @@
-"""`viraal serve`: `mlflow models serve`, with its usage reports off."""
+"""`viraal serve`: MLflow's model server, with its usage reports off."""
 
-import os
-import sysconfig
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
-from viraal_pipeline.commands.pages import listen
+from viraal_pipeline.commands.servers import address_options, listen, run_server
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.tracking_store import TrackingStore
 
 
-@click.command(context_settings={"ignore_unknown_options": True})
+@click.command()
 @click.argument("model")
-@click.option("--host", default="127.0.0.1", show_default=True)
-@click.option("--port", type=click.IntRange(1, 65535), default=5001, show_default=True)
-@click.argument("options", nargs=-1, type=click.UNPROCESSED)
-def serve(model: str, host: str, port: int, options: tuple[str, ...]) -> None:
+@address_options(5001)
+def serve(model: str, host: str, port: int) -> None:
     """Answer over HTTP with a model that MLflow holds.
 
-    MODEL is the `models:/…` URI that a run printed, or a copy of the folder that holds its
-    MLmodel. OPTIONS, such as --workers, go to `mlflow models serve`.
+    MODEL is the `models:/…` URI that a run printed, or a copy of the folder that holds its MLmodel.
     """
-    listen(host, port).close()
-    # MLflow starts `uvicorn` by name, and the venv may not be active.
-    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-    if model.startswith(("models:/", "runs:/")):
-        model = _locate(model)
-    elif not Path(model, "MLmodel").is_file():
-        raise InputError(f"{model}: holds no MLmodel; give the `models:/…` URI that a run printed")
-    from mlflow.models.cli import commands
+    with listen(host, port) as listener:
+        folder = _locate(model) if model.startswith(("models:/", "runs:/")) else Path(model)
+        if not (folder / "MLmodel").is_file():
+            raise InputError(f"{model}: holds no MLmodel; give the `models:/…` URI of a run")
+        from mlflow.pyfunc import load_model, scoring_server
 
-    given = ["--model-uri", model, "--env-manager", "local", "--host", host, "--port", str(port)]
-    commands.main(["serve", *given, *options], "mlflow models")
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            if set("%?#") & set(str(folder.absolute())):  # MLflow would read its path as a URL
+                folder = shutil.copytree(folder, Path(scratch, "model"))
+            app = scoring_server.init(load_model(str(folder)))
+        run_server(app, listener, "Answering at {url}/invocations")
 
 
-def _locate(uri: str) -> str:
+def _locate(uri: str) -> Path:
     from mlflow import set_tracking_uri
     from mlflow.artifacts import download_artifacts
+    from mlflow.exceptions import MlflowException
 
     from viraal_pipeline.access import guarded
     from viraal_pipeline.workspace import require_workspace
@@ -48,4 +46,9 @@ def _locate(uri: str) -> str:
             with guarded(require_workspace(store.project)):
                 store.connect()
         set_tracking_uri(store.uri)
-        return str(download_artifacts(uri))
+        try:
+            return Path(download_artifacts(uri))
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+                raise
+            raise InputError(f"{uri}: {error.message}") from None

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from viraal_pipeline.commands.pages import hide_deprecations, listen, page_options, serve_pages
+from viraal_pipeline.commands.servers import address_options, browser_option, listen, serve_pages
 
 # kedro-viz covers the graph with a tour of its news, and stretches or crops a figure.
 _HEAD = """<script>localStorage.KedroViz ??= '{"showFeatureHints": false}'</script>
@@ -13,14 +13,14 @@ _HEAD = """<script>localStorage.KedroViz ??= '{"showFeatureHints": false}'</scri
 
 @click.command()
 @click.option("--env", envvar="KEDRO_ENV", help="The environment in conf/, as for `kedro run`.")
-@page_options(4141)
+@address_options(4141)
+@browser_option
 def viz(env: str | None, host: str, port: int, browser: bool) -> None:
     """Draw the pipelines in kedro-viz, which then asks nothing of the internet."""
     from viraal_pipeline.access import guarded
     from viraal_pipeline.workspace import require_workspace
 
     project = require_workspace(Path.cwd())
-    hide_deprecations()
     with listen(host, port) as listener, guarded(project):
         from kedro_viz import __version__
         from kedro_viz.api.apps import create_api_app_from_project

@@ -1,10 +1,12 @@
-"""Serves another tool's web app so that its page asks nothing of any other host."""
+"""Serves another tool's web app in this process, so that it asks nothing of any other host."""
 
 import re
 import socket
+import threading
 import warnings
 import webbrowser
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -17,28 +19,21 @@ _OUTSIDE_LINK = re.compile(r'<link\b[^>]*\bhref="https?://[^>]*>')
 _THIS_HOST_ONLY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
 
 
-def page_options(port: int) -> Callable[[Any], Any]:
-    options = [
-        click.option("--browser/--no-browser", default=True, help="Open the page."),
-        click.option("--port", type=click.IntRange(1, 65535), default=port, show_default=True),
-        click.option("--host", default="127.0.0.1", show_default=True),
-    ]
-
-    def decorate(command: Any) -> Any:
-        for option in options:
-            command = option(command)
-        return command
-
-    return decorate
+browser_option = click.option("--browser/--no-browser", default=True, help="Open the page.")
 
 
-def hide_deprecations() -> None:
-    """They are about the tools' own code, and nothing that a user can act on."""
-    warnings.filterwarnings("ignore", module=r"(kedro_viz|mlflow)\.", message=".*deprecated")
+def address_options(port: int) -> Callable[[Any], Any]:
+    host_option = click.option("--host", default="127.0.0.1", show_default=True)
+    port_option = click.option(
+        "--port", type=click.IntRange(1, 65535), default=port, show_default=True
+    )
+    return lambda command: host_option(port_option(command))
 
 
 def listen(host: str, port: int) -> socket.socket:
     """Before the tool's slow start, so that a port in use is refused at once."""
+    # These are about the tools' own code, and nothing that a user can act on.
+    warnings.filterwarnings("ignore", module=r"(kedro_viz|mlflow)\.", message=".*deprecated")
     try:
         return socket.create_server((host, port))
     except OSError as error:
@@ -52,12 +47,11 @@ def serve_pages(
     fixed_answers: Mapping[str, tuple[int, Any]],
     opens_browser: bool,
 ) -> None:
-    """Runs until Ctrl-C.
+    """`head` is HTML to add to the page.
 
-    `head` is HTML to add to the page. `fixed_answers` gives a status and JSON for the paths, by
-    their start, at which the app itself would call out.
+    `fixed_answers` gives a status and JSON for the paths, by their start, at which the app itself
+    would call out.
     """
-    import uvicorn
     from starlette.responses import HTMLResponse, JSONResponse
 
     async def confine(request: Any, answer: Callable[[Any], Awaitable[Any]]) -> Any:
@@ -74,8 +68,18 @@ def serve_pages(
         return response
 
     app.middleware("http")(confine)
-    url = "http://{}:{}".format(*listener.getsockname())
-    click.echo(f"Open {url}. Ctrl-C stops it.")
-    if opens_browser:
-        webbrowser.open(url)
-    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+    if opens_browser:  # in a thread, since a terminal's browser returns only when it is closed
+        threading.Thread(target=webbrowser.open, args=[_url(listener)], daemon=True).start()
+    run_server(app, listener, "Open {url}")
+
+
+def run_server(app: Any, listener: socket.socket, greeting: str) -> None:
+    import uvicorn
+
+    click.echo(f"{greeting.format(url=_url(listener))} (Ctrl-C stops it)")
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+
+
+def _url(listener: socket.socket) -> str:
+    return "http://{}:{}".format(*listener.getsockname())
