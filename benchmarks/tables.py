@@ -9,7 +9,7 @@ from benchmarks.ablation import VARIANTS
 from benchmarks.atis_validation import ARMS
 from benchmarks.common import RESULTS, ROOT
 from benchmarks.grids import GRIDS
-from viraal_pipeline.console import mean_and_spread, print_savings
+from viraal_pipeline.console import comparison, mean_and_spread
 from viraal_pipeline.evaluation.figures import learning_curves
 from viraal_pipeline.evaluation.savings import label_savings
 from viraal_pipeline.evaluation.summary import last_rounds, summarise
@@ -79,7 +79,7 @@ def main() -> None:
             print(in_points(summary[summary["round"] == 1], "").to_string(index=False))
         if {DEFAULT, "random"} <= set(results["strategy"]):
             print(f"At equal words, against random:\n{at_equal_words(results).to_string()}\n")
-        print_savings(label_savings(results, {}))
+        print(comparison(None, label_savings(results, {})))
         if name == "atis":
             learning_curves(summary).savefig(ROOT / "docs/images/learning_curves.png", dpi=90)
 
