@@ -110,7 +110,7 @@ def test_a_number_of_5000_digits_is_read_or_is_a_bad_row(read, refusal, name, te
 
 def test_only_what_prodigy_accepted_is_a_label(rows):
     tasks = [
-        {"label": "fly", "answer": "accept", "_annotator_id": "ada"},
+        {"label": "fly", "answer": "Accept ", "_annotator_id": "ada"},
         {"label": "fly", "answer": "reject"},
         {"label": "fly", "answer": "ignore"},
         {"label": "fly", "_input_hash": 1},

@@ -80,6 +80,10 @@ def test_links_do_not_make_a_table_one_with_slots(read):
     ]
 
 
+def test_a_value_may_repeat_its_heading(read):
+    assert read("a.csv", "text,user\nhi,user\n") == [("hi", None, None)]
+
+
 def test_a_row_without_any_label_stays_open_in_a_table_with_slots(rows):
     assert [row.status for row in rows("a.csv", CLEAN + "later,\n")] == ["done", "done", "open"]
 

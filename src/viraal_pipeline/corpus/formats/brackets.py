@@ -34,7 +34,7 @@ class Verdict:
 
 
 def signs(text: str) -> Iterator[Sign]:
-    for match in _SIGN.finditer(text) if "[" in text else ():
+    for match in _SIGN.finditer(text):
         if name := match["first_name"]:
             yield Sign(name, match["last_value"], match["colon"] == " : ", False)
         elif not is_address(name := match["name"].strip()):
@@ -49,7 +49,7 @@ def judge(texts: Iterable[tuple[str, str]]) -> Verdict:
     first_place, has_many_values = "", False
     for place, text in texts:
         total += 1
-        if not (found := list(signs(text))):
+        if "[" not in text or not (found := list(signs(text))):
             continue
         strict = [sign for sign in found if sign.is_strict]
         n_marked, n_strict = n_marked + 1, n_strict + bool(strict)

@@ -114,8 +114,6 @@ def no_header(rows: Sequence[Sequence[Any]], options: ReadOptions) -> str:
     headless = flag("columns", likely_header(rows))
     if options.text_column:
         return f"no column is named {options.text_column!r}; with no header, use only {headless}"
-    if _recurs(rows, 0):
-        return f"has no header; name its columns with {headless}"
     return f"{no_text_column(options)}, or, if the table has no header, name all with {headless}"
 
 
@@ -148,8 +146,9 @@ def _may_be_a_message(rows: Sequence[Sequence[Any]], position: int, options: Rea
         return names != [plain_name(name) for name in options.columns]
     width = _filled(rows[position])
     above = [_filled(row) >= width for row in rows[:position]]
-    is_below_title = sum(above) < 3 and not {"text", "utterance"}.isdisjoint(names)
-    return _recurs(rows, position) or (above[-1:] == [True] and not is_below_title)
+    if not {"text", "utterance"}.isdisjoint(names) and sum(above) < 3:
+        return False
+    return above[-1:] == [True] or _recurs(rows, position)
 
 
 def _recurs(rows: Sequence[Sequence[Any]], position: int) -> bool:

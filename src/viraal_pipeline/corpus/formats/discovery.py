@@ -21,6 +21,7 @@ from viraal_pipeline.corpus.formats.nested import (
 )
 from viraal_pipeline.corpus.formats.records import Table
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
+from viraal_pipeline.corpus.formats.slots import are_slots
 from viraal_pipeline.corpus.formats.source import Source
 
 Spot = tuple[Steps, Steps]  # the path to a list of records, and the keys from one to its text
@@ -43,9 +44,8 @@ def _located(source: Source, sample: list[tuple[str, Any]]) -> ReadOptions:
     values = [value for _, value in islice(walk(sample, given), _SAMPLE)]
     if not values and given:
         bare = replace(source, options=options.model_copy(update={"records": None}))
-        raise source.refusal(
-            f"has nothing at {options.records!r}; {_advice(bare, [v for _, v in sample])}"
-        )
+        advice = _advice(bare, [value for _, value in sample])
+        raise source.refusal(f"has nothing at {options.records!r}; {advice}")
     if values and all(
         isinstance(value, list) and as_record(value, options) is None for value in values
     ):
@@ -53,7 +53,7 @@ def _located(source: Source, sample: list[tuple[str, Any]]) -> ReadOptions:
         raise source.refusal(f"its rows are lists; name their cells with {header}")
     records = [record for value in values if (record := as_record(value, options)) is not None]
     is_wrapper = sample[0][0] == DOCUMENT and not options.records
-    if not records or (not is_wrapper and any(_has_text(record, options) for record in records)):
+    if not records or (not is_wrapper and any(_text_key(record, options) for record in records)):
         return options
     spots = list(
         dict.fromkeys(s for record in records for s in _spots(record, options, (), (), is_wrapper))
@@ -62,7 +62,8 @@ def _located(source: Source, sample: list[tuple[str, Any]]) -> ReadOptions:
         choices = " or ".join(_flags(given, spot) for spot in _summarised(spots))
         raise source.refusal(f"holds texts in several places; choose with {choices}")
     if not spots:
-        raise source.refusal(_advice(source, records))
+        name = repr(options.text_column) if options.text_column else "text, message or the like"
+        raise source.refusal(f"no key is named {name}; {_advice(source, records)}")
     path, keys = spots[0]
     if path and not options.keep_column:
         _refuse_both_sides(source, sample, (*given, *path))
@@ -72,53 +73,40 @@ def _located(source: Source, sample: list[tuple[str, Any]]) -> ReadOptions:
     )
 
 
-def _has_text(record: dict[str, Any], options: ReadOptions) -> bool:
+def _text_key(record: dict[str, Any], options: ReadOptions) -> str | None:
     if options.text_column and any(map(texts.is_text, at(record, steps_of(options.text_column)))):
-        return True
-    try:
-        found = columns.find_columns(list(record), options)
-    except ValueError:
-        return True  # refused by name when it is read
-    cells = list(record.values())
-    if found.text is None and found.annotated is None:
-        return found.tokens is not None and not native.is_offset(cells[found.tokens])
-    return found.text is None or texts.is_text(cells[found.text])
+        return options.text_column
+    distinct = {plain_name(key): key for key in record}  # two alike are refused when they are read
+    found = columns.find_columns(list(distinct.values()), options)
+    for position in (found.text, found.annotated, found.tokens):
+        if position is not None:
+            cell = record[key := found.header[position]]
+            is_count = position == found.tokens and native.is_offset(cell)
+            return key if texts.is_text(cell) and not is_count else None
+    return None
 
 
 def _spots(
     value: Any, options: ReadOptions, path: Steps, keys: Steps, go_on: bool = False
 ) -> Iterator[Spot]:
-    """Where there are texts under a name that we know. `go_on`: also beside the first."""
-    wanted = steps_of(options.text_column)
+    """Where there are texts under a name that we know. `go_on`: also in lists beside a text."""
+    wanted = [plain_name(step) for step in steps_of(options.text_column)]
     if isinstance(value, list):
         for each in value[:_SAMPLE]:
             if not isinstance(each, str):
                 yield from _spots(each, options, (*path, *keys), ())
-            elif keys and (keys[-1] == wanted[-1] if wanted else keys[-1] in _LISTS_OF_TEXTS):
+            elif keys and plain_name(keys[-1]) in (wanted[-1:] or _LISTS_OF_TEXTS):
                 yield (*path, *keys), ()
     elif isinstance(value, dict):
-        last = options.model_copy(update={"text_column": wanted[-1]}) if wanted else options
-        found = columns.find_columns(list({plain_name(k): k for k in value}.values()), last)
-        position = next(
-            (p for p in (found.text, found.annotated, found.tokens) if p is not None), None
-        )
-        has_text = position is not None and _has_text(value, last)
-        if position is not None and has_text:
-            spot = (*keys, found.header[position])
-            if not wanted or [*map(plain_name, (*path, *spot)[-len(wanted) :])] == [
-                *map(plain_name, wanted)
-            ]:
-                yield path, spot
-        if go_on or not has_text:
-            parts = {found.header[p] for p in range(len(found.header)) if p not in found.others} | {
-                "options"
-            }
-            for key, inner in islice(value.items(), _SAMPLE):
-                if key != unread.OUTER and not (
-                    has_text
-                    and (key in parts or not isinstance(inner, list) or unread.is_label_name(key))
-                ):
-                    yield from _spots(inner, options, path, (*keys, key))
+        key = _text_key(value, options.model_copy(update={"text_column": "".join(wanted[-1:])}))
+        if key and (
+            not wanted or [*map(plain_name, (*path, *keys, key))][-len(wanted) :] == wanted
+        ):
+            yield path, (*keys, key)
+        for name, inner in islice(value.items(), _SAMPLE) if go_on or not key else ():
+            is_part = name in (key, unread.OUTER, "tokens", "options") or are_slots(inner)
+            if not is_part and (not key or isinstance(inner, list)):
+                yield from _spots(inner, options, path, (*keys, name))
 
 
 def _summarised(spots: Sequence[Spot]) -> list[Spot]:
@@ -148,14 +136,11 @@ def _advice(source: Source, values: list[Any]) -> str:
             words[spot] += 100 * text.count(" ") + len(text)
     is_named_plain = source.path.suffix.lower() in ("", ".txt", ".log")
     hint = "; for a message a line, set --from (format) to lines" if is_named_plain else ""
-    if not words:
-        return columns.no_text_column(options) + hint
     spots = [spot for spot, _ in words.most_common()]
     lists = [spot for spot in spots if not spot[1]]
-    likely = _summarised(lists) if not spots[0][1] and len(lists) > 1 else spots[:1]
-    name = repr(options.text_column) if options.text_column else "text, message or the like"
+    likely = _summarised(lists) if len(lists) > 1 and spots[0] in lists else spots[:1]
     choices = " or ".join(_flags(steps_of(options.records), spot) for spot in likely)
-    return f"no key is named {name}; say where the messages are, as with {choices}{hint}"
+    return f"say where the messages are, as with {choices or flag('text_column', 'NAME')}{hint}"
 
 
 def _strings(value: Any, path: Steps, keys: Steps) -> Iterator[tuple[Spot, str]]:

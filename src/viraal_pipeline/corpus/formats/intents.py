@@ -31,8 +31,10 @@ def names_in(cell: Any) -> list[str]:
     raise ValueError("holds neither names nor 0 or 1 for each name")
 
 
-def joined(names: Iterable[str], notices: Counter[str]) -> str:
+def joined(names: list[str], notices: Counter[str]) -> str:
     """Several intents become one, as ATIS spells it."""
+    if len(names) < 2:
+        return "".join(names).strip()
     distinct = {same_name(name): name.strip() for name in names if name.strip()}
     if len(distinct) > 1:
         notices["rows with several intents, joined by #"] += 1

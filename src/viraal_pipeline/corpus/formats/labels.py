@@ -86,6 +86,8 @@ class LabelReader:
         return intent_at, slots_at
 
     def _holds_slots(self, name: str, cell: Any) -> bool:
+        if isinstance(cell, str) and len(cell) > 1 and cell[:2].isalnum():
+            return False  # the usual intent, told quickly
         if are_slots(cell, self.source.options.span_keys):
             return True
         value = native.decoded(cell)
@@ -97,8 +99,8 @@ class LabelReader:
         _, columns, cells = record
         one_hot = self.source.options.one_hot
         if position is None:
-            bits = (intents.bit(cells[p]) for p in columns.others)
-            if one_hot is False or not (one_hot or 1 in bits):
+            bits = [bit for p in columns.others if (bit := intents.bit(cells[p])) is not None]
+            if one_hot is False or not (one_hot or (1 in bits and len(bits) > 1)):
                 return []
             if not one_hot and self._one_hot[1]:
                 raise self.source.refusal(

@@ -21,7 +21,10 @@ def status(columns: Columns, cells: Sequence[Any]) -> Status | None:
     is_hashed = "_input_hash" in columns.named or "_task_hash" in columns.named
     if not (is_hashed or "answer" in columns.named):
         return None
-    return _STATUSES.get(str(columns.cell(cells, "answer")), "open" if is_hashed else None)
+    answer = str(columns.cell(cells, "answer") or "").strip().casefold()
+    if is_hashed and answer and answer not in _STATUSES:
+        raise ValueError("`answer` must be accept, reject or ignore")
+    return _STATUSES.get(answer, "open" if is_hashed else None)
 
 
 def marks_every_slot(columns: Columns, cells: Sequence[Any]) -> bool:

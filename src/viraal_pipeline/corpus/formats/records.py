@@ -175,7 +175,11 @@ class Table:
             return False
         if options.brackets:
             return options.brackets == "slots"
-        if columns.intent is None and not (options.labels and any(brackets.signs(text))):
+        # Judging takes a pass over the file, which a text without labels seldom needs.
+        is_needed = options.labels and columns.intent is not None
+        if not is_needed and ("[" not in text or not any(brackets.signs(text))):
+            return False
+        if columns.intent is None and not options.labels:
             return False
         verdict = self._brackets
         # Raw chat has no label column, so there even clear markup is only pointed out.

@@ -12,6 +12,7 @@ from viraal_pipeline.corpus.utterance import Span
 _START = re.compile(r"(?i)start|begin|^from$|^offset$|^first")
 _END = re.compile(r"(?i)end|stop|^to$|^len|^last")
 _LABEL = re.compile(r"(?i)label|entity|slot|tag|type|name|category|kind|class")
+_NOT_KEYS = ("text", "value", "id")
 _SURE_LABELS = ("label", "labels", "entity", "slot", "tag", "entity_type")
 
 
@@ -104,11 +105,13 @@ def _by_its_value(slot: dict[str, Any], text: str) -> Span | None:
 
 def _likely_keys(slot: dict[str, Any]) -> tuple[str, ...]:
     """Those of the start, the end and the name, or none."""
-    numbers = [key for key, value in slot.items() if type(value) is int and key != "id"]
+    numbers = [
+        key for key, value in slot.items() if native.is_offset(value) and key not in _NOT_KEYS
+    ]
     starts, ends = ([key for key in numbers if sign.search(key)] for sign in (_START, _END))
     if starts and ends:
         numbers = [starts[0], ends[0]]
-    others = [key for key in slot if key not in numbers and key not in ("text", "value", "id")]
+    others = [key for key in slot if key not in numbers and key not in _NOT_KEYS]
     labels = sorted(filter(_LABEL.search, others), key=lambda key: key not in _SURE_LABELS)
     labels += [key for key in others if isinstance(slot[key], str)]
     return (*numbers, labels[0]) if len(numbers) == 2 and labels else ()

@@ -82,9 +82,11 @@ class Unread:
         self, fields: Fields, prefix: str, any_name: bool = False
     ) -> Iterator[tuple[str, Kind, Any]]:
         for key, cell in fields:
+            if not ((kind := _kind(key)) or any_name or _may_hold_more(cell)):
+                continue
             if cell is None or cell != cell or cell in ("", "[]", "{}", [], {}):
                 continue
-            name, kind = prefix + key, _kind(key)
+            name = prefix + key
             if (
                 any_name
                 and not kind
@@ -147,6 +149,11 @@ class Unread:
     def _note(self, place: str, name: str, what: str, *flags: str) -> None:
         cause = f"`{name}` looks like {what}, and is not read; {read_or_ignore(name, *flags)}"
         self._found.setdefault(name, f"{self.source.path}, {place}: {cause}")
+
+
+def _may_hold_more(cell: Any) -> bool:
+    """Than a plain value: a quick test, since most fields are ids and times."""
+    return "[" in cell or "B-" in cell if isinstance(cell, str) else isinstance(cell, list | dict)
 
 
 def _marks(cell: Any, text: str) -> bool:
