@@ -192,3 +192,19 @@ def test_a_failed_write_costs_a_round_one_line_and_leaves_no_run_running(
     assert "Model:" not in workspace.run("label_round", labelling=settings)  # nothing to redo
     assert [run.info.status for run in workspace.runs()] == statuses
     assert not list(workspace.root.glob("mlflow.db.*.lock"))
+
+
+def test_an_experiment_logs_on_its_next_run_what_mlflow_failed_to_take(workspace, capsys):
+    experiment = {"losses": "ce", "initial": 20, "n_seeds": 1}
+    corpus = {"train": "data/01_raw/demo/test.jsonl"}
+    execute(workspace, "CREATE TRIGGER t BEFORE INSERT ON metrics BEGIN DELETE FROM gone; END")
+
+    printed = workspace.run("low_data", corpus=corpus, experiment=experiment)
+
+    assert "Test scores" in printed and "Compare:" not in printed
+    assert capsys.readouterr().err.count("The results are saved, but MLflow cannot use") == 1
+    assert [run.info.status for run in workspace.runs()] == ["FAILED"]
+
+    execute(workspace, "DROP TRIGGER t")
+    workspace.run("low_data", corpus=corpus, experiment=experiment)
+    assert children(workspace) == [("low_data", "0")]

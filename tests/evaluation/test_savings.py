@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from viraal_pipeline.console import print_savings
+from viraal_pipeline.console import comparison
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.evaluation.savings import label_savings
 
@@ -37,7 +37,7 @@ def test_a_saving_in_utterances_can_be_a_loss_in_words(capsys):
     assert found[["needed", "random_needed"]].to_numpy().tolist() == [[250, 400], [5500, 4000]]
     assert found["saving"].tolist() == pytest.approx([0.375, -0.375])
     assert found["verdict"].tolist() == ["saves", "costs more"]
-    print_savings(label_savings(table, {}))
+    print(comparison(None, label_savings(table, {})))
     assert "intent_accuracy 80.0" in capsys.readouterr().out
 
 
@@ -55,7 +55,7 @@ def test_a_saving_in_utterances_can_be_a_loss_in_words(capsys):
 def test_it_says_what_cannot_be_told(arm, target, verdict, capsys):
     table = results([RANDOM] * len(arm), arm)
 
-    print_savings(label_savings(table, {"intent_accuracy": target}))
+    print(comparison(None, label_savings(table, {"intent_accuracy": target})))
 
     printed = capsys.readouterr().out
     assert printed.count(verdict) == 2 and "nan" not in printed and "inf" not in printed
