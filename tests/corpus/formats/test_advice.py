@@ -12,6 +12,8 @@ from viraal_pipeline.commands.convert import convert
 from viraal_pipeline.corpus.formats import read_corpus
 from viraal_pipeline.datasets.corpora import SourceDataset
 from viraal_pipeline.errors import InputError
+from viraal_pipeline.labelling.folders import Pool, read_labels
+from viraal_pipeline.labelling.settings import Labelling
 
 TEXT = "fly to Oslo"
 CITY = {"start": 7, "end": 11, "label": "city"}
@@ -224,6 +226,7 @@ CASES = [
     ),
     ("a.json", doc([{"data": {"a": "x", "b": TEXT}, "annotations": []}]), "--text-column b", RAW),
     # No header
+    ("a.csv", f"1,{TEXT},fly\n2,to Rome now,fly\n", "--columns _,text,intent", INTENT),
     ("a.csv", f"1,{TEXT},3\n2,tokens,id\n", "--columns _,text,_", RAW),
     ("a.csv", f"{TEXT},fly\nhi,greet\n", "--columns text,intent", [*INTENT, ("hi", "greet", None)]),
     ("a.csv", f"fly;{TEXT}\ngreet;hi, you\n", "--columns intent,text", INTENT),
@@ -368,3 +371,20 @@ def test_parquet_has_the_same_mechanisms(tmp_path):
 
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist([{"messages": CHAT}]), path)
     assert seen(read_corpus(path, keep_column="role", keep_value="user")) == RAW
+
+
+def test_a_rounds_folders_advise_and_take_their_parameters(save):
+    pool = save("pool/a.jsonl", [{"messages": CHAT}]).parent
+    save("pool/b.csv", "role,text\nuser,hi\nbot,yes?\n")
+    labels = save("labels/a.jsonl", one(intent="fly", mentions=[CITY])).parent
+    keep = "labelling.pool.keep_column=role,labelling.pool.keep_value=user"
+    told = Labelling(
+        pool={"keep_column": "role", "keep_value": "user"}, labels={"slots_column": "mentions"}
+    )
+
+    with pytest.raises(InputError, match=keep):
+        list(Pool(pool, Labelling().pool))
+    with pytest.raises(InputError, match=r"labelling\.labels\.slots_column=mentions"):
+        read_labels(labels, Labelling().labels)
+    assert list(Pool(pool, told.pool)) == [TEXT, "hi"]
+    assert seen(answer.utterance for answer in read_labels(labels, told.labels).answers) == BOTH

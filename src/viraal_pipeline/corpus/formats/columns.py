@@ -118,19 +118,23 @@ def no_header(rows: Sequence[Sequence[Any]], options: ReadOptions) -> str:
 
 
 def likely_header(rows: Sequence[Sequence[Any]]) -> str:
-    """The wordiest column as the text, and the other of two as the intent."""
+    """The wordiest column as the text, and as the intent the other of two, or one that repeats."""
     columns = [[str(cell).strip() for cell in cells] for cells in zip_longest(*rows, fillvalue="")]
     while len(columns) > 1 and not any(columns[-1]):
         columns.pop()
-    names = ["_"] * len(columns)
     wordiness = [sum(len(re.findall(r"[^\W\d]+", cell)) for cell in cells) for cells in columns]
-    text = wordiness.index(max(wordiness))
-    names[text] = "text"
-    if len(columns) == 2 and not any(re.search(r"\d{3}", cell) for cell in columns[1 - text]):
-        is_numbering = all(map(str.isdigit, columns[1 - text])) and len(
-            {*columns[1 - text]}
-        ) == len(rows)
-        names[1 - text] = "id" if is_numbering else "intent"
+    names = ["_"] * len(columns)
+    names[wordiness.index(max(wordiness))] = "text"
+    for position, cells in enumerate(columns):
+        are_names = len({*cells}) < len(cells) or (len(columns) == 2 and wordiness[position])
+        if (
+            names[position] == "_"
+            and are_names
+            and any(cells)
+            and not re.search(r"\d{3}", cells[0])
+        ):
+            names[position] = "intent"
+            break
     return ",".join(names)
 
 

@@ -83,7 +83,7 @@ class Table:
         source, options = self.source, self.source.options
         first: Columns | None = None
         roles: set[str] = set()
-        previous, n_unlabelled, has_labels = None, 0, False
+        previous, n_rows, has_labels = None, 0, False
         source.has_columns = True
         for number, record in enumerate(self.records(source), 1):
             place, columns, cells = record
@@ -94,7 +94,7 @@ class Table:
                 if self._is_kept(columns, cells):
                     row = self._row(record, _cell(cells, columns.id) or str(number))
                     has_labels = has_labels or row.status != "open"
-                    n_unlabelled += 1
+                    n_rows += 1
                     yield row
                 else:
                     source.notices[f"rows with another {options.keep_column} left out"] += 1
@@ -107,7 +107,7 @@ class Table:
             self._labels.unread.refuse()
             if options.labels and not has_labels and first.others and roles <= {"text", "keep"}:
                 names = ", ".join(filter(None, (first.header[p] for p in first.others[:10])))
-                source.notices[f"rows with no label; not read are {names}"] += n_unlabelled
+                source.notices[f"rows with no label; not read are {names}"] += n_rows
 
     def _is_kept(self, columns: Columns, cells: Sequence[Any]) -> bool:
         if (value := self.source.options.keep_value) is None:
@@ -142,7 +142,7 @@ class Table:
         text, tokens = texts.read(columns, cells)
         slots: Iterable[Span] | None = None
         is_markup = columns.text is None and columns.annotated is not None
-        if is_markup or self._may_mark_slots(record, text):
+        if is_markup or self._has_markup(columns, text):
             slots = ()
             try:
                 if is_usable(text) and (is_markup or self._marks_slots(text)):
@@ -167,35 +167,29 @@ class Table:
             row = replace(row, annotator=clean_name(annotator))
         return row
 
-    def _may_mark_slots(self, record: Record, text: str) -> bool:
+    def _has_markup(self, columns: Columns, text: str) -> bool:
         """Whether this is a table whose slots are marked in its texts."""
-        _, columns, _ = record
-        options = self.source.options
+        options, has_intents = self.source.options, columns.intent is not None
         if columns.slots is not None or columns.annotated is not None or columns.text is None:
             return False
         if options.brackets:
             return options.brackets == "slots"
-        # Judging takes a pass over the file, which a text without labels seldom needs.
-        is_needed = options.labels and columns.intent is not None
-        if not is_needed and ("[" not in text or not any(brackets.signs(text))):
-            return False
-        if columns.intent is None and not options.labels:
+        # Judging takes a pass over the file, so it is left out where it changes nothing.
+        has_signs = "[" in text and any(brackets.signs(text))
+        if not ((has_intents or has_signs) if options.labels else (has_intents and has_signs)):
             return False
         verdict = self._brackets
-        # Raw chat has no label column, so there even clear markup is only pointed out.
-        is_doubtful = (
-            not verdict.is_clear
-            if columns.intent is not None
-            else verdict.names and verdict.n_marked > 1
-        )
+        if has_intents:
+            is_doubtful = not verdict.is_clear
+        else:  # raw chat, where even clear markup needs the user's word
+            is_doubtful = bool(verdict.names) and verdict.n_marked > 1
+            self.source.notices["texts whose brackets were kept as text"] += 1
         if is_doubtful and options.labels:
             raise self.source.refusal(
                 f"brackets in {verdict.n_marked} of its texts, first in {verdict.first_place}, may "
                 f"mark slots; say so with {flag('brackets', 'slots')} or {flag('brackets', 'text')}"
             )
-        if columns.intent is None:
-            self.source.notices["texts whose brackets were kept as text"] += 1
-        return columns.intent is not None and bool(verdict.names)
+        return has_intents and bool(verdict.names)
 
     def _marks_slots(self, text: str) -> bool:
         is_told = self.source.options.brackets
