@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -7,9 +6,12 @@ from pathlib import Path
 import mlflow
 import pytest
 import requests
+from click.testing import CliRunner
 
-from tests.support import BIN, Workspace, answers, free_port, wait_until
+from tests.proxy import recording_proxy
+from tests.support import Workspace, answers, free_port, wait_until
 from viraal_pipeline import load_model
+from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 
 JSON = {"Content-Type": "application/json"}
@@ -58,12 +60,11 @@ def expected(first_model):
 def post(moved):
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    options = ["-m", "models:/helpdesk/1", "--env-manager", "local", "--port", port]
-    # MLflow starts `uvicorn` by name.
-    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-    with moved[0].serving("mlflow", "models", "serve", *options, env=environment) as server:
+    command = ["viraal", "serve", "models:/helpdesk/1", "--port", port]
+    with recording_proxy() as (shell, asked), moved[0].serving(*command, env=shell) as server:
         wait_until(lambda: answers(f"{url}/ping") or server.poll() is not None)
         yield lambda body: requests.post(f"{url}/invocations", body, headers=JSON, timeout=60)
+    assert asked == []
 
 
 def ask(post, texts):
@@ -144,3 +145,13 @@ def test_a_moved_workspace_keeps_all_of_mlflow_in_its_new_place(moved):
     assert not old_root.exists()
     assert len(places) == 4
     assert all(place.startswith(workspace.root.as_uri()) for place in places)
+
+
+def test_a_damaged_model_is_refused_before_the_server_starts(moved, tmp_path):
+    logged = next(moved[0].root.glob("mlruns/**/MLmodel")).parent
+    weights = shutil.copytree(logged, tmp_path / "copy") / "model/weights.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-99] + bytes(99))
+
+    result = CliRunner().invoke(main, ["serve", str(tmp_path / "copy"), "--port", free_port()])
+
+    assert result.exit_code == 1 and "damaged (weights.safetensors is not" in result.stderr

@@ -10,7 +10,7 @@ from viraal_pipeline.commands.read_options import read_options
 from viraal_pipeline.commands.reading import EXISTING, read
 from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling.scheme import Scheme
+from viraal_pipeline.labelling.scheme import Scheme, scheme_around
 
 if TYPE_CHECKING:
     from viraal_pipeline.models.learnt import Learnt
@@ -60,15 +60,10 @@ def evaluate(model: Path, file: Path, calibration: bool, options: ReadOptions) -
 
 def _schemes(version: Path, about: dict[str, Any]) -> list[Scheme]:
     """That of the model's workspace. For a copy: the one it was trained under, then this one's."""
-    if own := _scheme_around(version):
+    if own := scheme_around(version):
         return [own]
-    return [Scheme.parse(about.get("scheme", {})), _scheme_around(Path()) or Scheme()]
-
-
-def _scheme_around(folder: Path) -> Scheme | None:
-    folder = folder.resolve()
-    paths = (each / "conf/base/label_scheme.yml" for each in (folder, *folder.parents))
-    return next((Scheme.read(path) for path in paths if path.exists()), None)
+    here = scheme_around(Path("conf"))  # any path in the current folder
+    return [Scheme.parse(about.get("scheme", {})), here or Scheme()]
 
 
 def _note(learnt: "Learnt | None", n_learnt: int, n_rows: int) -> str:
