@@ -24,7 +24,6 @@ from viraal_pipeline.labelling.records import Answer, can_be_cut, parse_row_id, 
 LABEL_STUDIO = "Label Studio"  # as a source
 # What editors and file managers leave beside a file.
 _LITTER = (".", "~$", "Thumbs.db", "desktop.ini", "__MACOSX")
-_SAVING_TAKES = timedelta(seconds=2)
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -99,7 +98,7 @@ def read_labels(folder: Path, options: ReadOptions) -> HandedIn:
     """The file saved last comes last, so it counts as the newest. Any bad row refuses them all."""
     handed_in, faults = HandedIn(folder), []
     saved_at = {path: _saved_at(path) for path in files_in(folder)}
-    for path in sorted(saved_at, key=saved_at.__getitem__):
+    for path in sorted(saved_at, key=lambda path: (saved_at[path], path.stat().st_mtime_ns)):
         source, size = path.relative_to(folder).as_posix(), path.stat().st_size
         handed_in.saved_at[source] = saved_at[path]
         notices: Counter[str] = Counter()
@@ -127,7 +126,9 @@ def _saved_at(path: Path) -> datetime:
     with suppress(Exception), zipfile.ZipFile(path) as workbook:  # the reader names any fault
         with workbook.open("docProps/core.xml") as properties:
             stamp = ElementTree.fromstring(properties.read(100_000)).findtext("{*}modified", "")
-        saved_at = min(saved_at, datetime.fromisoformat(stamp).astimezone(UTC) + _SAVING_TAKES)
+        saved_at = min(
+            saved_at, datetime.fromisoformat(stamp).astimezone(UTC) + timedelta(seconds=1)
+        )
     return saved_at
 
 

@@ -38,7 +38,8 @@ def find_news(
     by_key = defaultdict(list)
     for answer in stored:
         by_key[answer.key].append(answer)
-    news, n_new = [], 0
+    news: list[Answer] = []
+    n_new = 0
     for answer in arriving:
         beside = says[answer.row]
         if beside[answer.opinion] is not answer or beside.keys() == said.get(answer.row, {}).keys():

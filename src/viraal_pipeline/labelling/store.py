@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from viraal_pipeline.corpus.utterance import Span, Utterance
 from viraal_pipeline.errors import InputError
+from viraal_pipeline.labelling import store_format
 from viraal_pipeline.labelling.news import find_news
 from viraal_pipeline.labelling.records import (
     Answer,
@@ -25,36 +25,6 @@ from viraal_pipeline.labelling.records import (
 )
 from viraal_pipeline.labelling.scheme import Scheme
 
-FORMAT_VERSION = 2
-_APPLICATION_ID = 0x56414C31
-_TABLES = {
-    "identity": "name TEXT NOT NULL",
-    "answers": """number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, id TEXT NOT NULL,
-        text TEXT NOT NULL, intent TEXT, slots TEXT, words TEXT, annotator TEXT,
-        source TEXT NOT NULL, place TEXT NOT NULL, labelled_at TEXT, received_at TEXT NOT NULL""",
-    "batches": """number INTEGER PRIMARY KEY, format TEXT NOT NULL, last_answer INTEGER NOT NULL,
-        created_at TEXT NOT NULL""",
-    "questions": """number INTEGER PRIMARY KEY, batch INTEGER NOT NULL, key TEXT NOT NULL,
-        text TEXT NOT NULL, guessed_intent TEXT, guessed_slots TEXT, held_out INTEGER NOT NULL,
-        annotator TEXT""",
-    "given_up": "batch INTEGER PRIMARY KEY, created_at TEXT NOT NULL",
-    "rounds": "number INTEGER PRIMARY KEY, state TEXT NOT NULL, created_at TEXT NOT NULL",
-    "forgotten": "key TEXT PRIMARY KEY, created_at TEXT NOT NULL",
-}
-# What format 2 adds. In older rows the columns stay NULL.
-_ADDED_COLUMNS = {
-    "answers": ("withdraws INTEGER", "effect TEXT", "agrees_with INTEGER", "may_be_cut INTEGER"),
-    "batches": ("offers_slots INTEGER",),
-}
-_ADDED_TABLES = {
-    "cut": "answer INTEGER PRIMARY KEY, created_at TEXT NOT NULL",
-    "moves": """number INTEGER PRIMARY KEY, old TEXT NOT NULL, new TEXT NOT NULL,
-        last_answer INTEGER NOT NULL""",
-    "renamings": "number INTEGER PRIMARY KEY, scheme TEXT NOT NULL, created_at TEXT NOT NULL",
-}
-_WITH_TEXT = ("answers", "questions")
-_FORGOTTEN = "old.key IN (SELECT key FROM forgotten)"
-
 
 def is_store(path: Path) -> bool:
     """By the file's header, since a backup may have any name."""
@@ -62,7 +32,9 @@ def is_store(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         header = file.read(72)
-    return header.startswith(b"SQLite format 3\0") and header[68:] == _APPLICATION_ID.to_bytes(4)
+    return header.startswith(b"SQLite format 3\0") and header[
+        68:
+    ] == store_format.APPLICATION_ID.to_bytes(4)
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -80,9 +52,8 @@ class LabelStore:
         """Does nothing to a store that exists."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self._transaction(write=True, may_be_new=True) as db:
-            if _is_empty(db):
-                _create_format_1(db)
-                _upgrade(db)
+            if store_format.is_empty(db):
+                store_format.create(db)
 
     @property
     def name(self) -> str:
@@ -129,10 +100,9 @@ class LabelStore:
     def progress(self) -> dict[str, int]:
         """Counts that only rise, whatever is forgotten. Every write raises one."""
         with self._transaction() as db:
-            tables = _TABLES if _is_format_1(db) else _TABLES | _ADDED_TABLES
             counts = {
                 table: db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
-                for table in tables.keys() - _WITH_TEXT
+                for table in store_format.tables(db).difference(store_format.WITH_TEXT)
             }
             return counts | {"answers": _last_number(db)}
 
@@ -148,7 +118,7 @@ class LabelStore:
         since only the files show which of their rows it passed over.
         """
         with self._transaction(write=True) as db:
-            is_upgrade = _upgrade(db)
+            is_upgrade = store_format.upgrade(db)
             forgotten = {key for (key,) in db.execute("SELECT key FROM forgotten")}
             last, time = _last_number(db), now()
             wanted = (answer for answer in answers if answer.key not in forgotten)
@@ -171,7 +141,7 @@ class LabelStore:
 
     def add_batch(self, batch: Batch) -> None:
         with self._transaction(write=True) as db:
-            _upgrade(db)
+            store_format.upgrade(db)
             cells = (batch.number, batch.format, batch.last_answer, now(), batch.offers_slots)
             db.execute("INSERT INTO batches VALUES (?, ?, ?, ?, ?)", cells)
             db.executemany(
@@ -198,9 +168,9 @@ class LabelStore:
             )
             erased = [
                 db.execute(f"DELETE FROM {table} WHERE key IN (SELECT key FROM forgotten)").rowcount
-                for table in _WITH_TEXT
+                for table in store_format.WITH_TEXT
             ]
-            if not _is_format_1(db):  # a cut row may hold the start of one of them
+            if not store_format.is_format_1(db):  # a cut row may hold the start of one of them
                 db.execute("DELETE FROM answers WHERE number IN (SELECT answer FROM cut)")
             db.execute("COMMIT")
             db.execute("VACUUM")  # a page that was split earlier may still hold a copy
@@ -226,61 +196,17 @@ class LabelStore:
                 db.row_factory = sqlite3.Row
                 db.execute("PRAGMA secure_delete = ON")
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                if not (may_be_new and _is_empty(db)):
+                if not (may_be_new and store_format.is_empty(db)):
                     self._check_format(db)
                 yield db
         except sqlite3.Error as error:
             raise InputError(f"{self.path}: {error}. The store is as it was") from error
 
     def _check_format(self, db: sqlite3.Connection) -> None:
-        if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+        if db.execute("PRAGMA application_id").fetchone()[0] != store_format.APPLICATION_ID:
             raise InputError(f"{self.path}: is not a VirAAL label store")
-        if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
+        if db.execute("PRAGMA user_version").fetchone()[0] > store_format.FORMAT_VERSION:
             raise InputError(f"{self.path}: saved by a later release of VirAAL; upgrade to open it")
-
-
-def _is_empty(db: sqlite3.Connection) -> bool:
-    return db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
-
-
-def _is_format_1(db: sqlite3.Connection) -> bool:
-    return bool(db.execute("PRAGMA user_version").fetchone()[0] == 1)
-
-
-def _create_format_1(db: sqlite3.Connection) -> None:
-    for table, columns in _TABLES.items():
-        _create_table(db, table, columns)
-    db.execute("INSERT INTO identity VALUES (?)", [uuid.uuid4().hex[:8]])
-    db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-    db.execute("PRAGMA user_version = 1")
-
-
-def _upgrade(db: sqlite3.Connection) -> bool:
-    """Whether there was anything to do. It only adds: no row changes."""
-    if not _is_format_1(db):
-        return False
-    for table, columns in _ADDED_TABLES.items():
-        _create_table(db, table, columns)
-    for table, added in _ADDED_COLUMNS.items():
-        for column in added:
-            db.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
-    db.execute("DROP TRIGGER no_delete_answers")
-    _refuse(db, "delete", "answers", f"{_FORGOTTEN} OR old.number IN (SELECT answer FROM cut)")
-    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-    return True
-
-
-def _create_table(db: sqlite3.Connection, table: str, columns: str) -> None:
-    db.execute(f"CREATE TABLE {table} ({columns})")
-    _refuse(db, "update", table)
-    _refuse(db, "delete", table, _FORGOTTEN if table in _WITH_TEXT else "0")
-
-
-def _refuse(db: sqlite3.Connection, action: str, table: str, unless: str = "0") -> None:
-    db.execute(
-        f"CREATE TRIGGER no_{action}_{table} BEFORE {action} ON {table} WHEN NOT ({unless}) "
-        "BEGIN SELECT RAISE(ABORT, 'the label store is append-only'); END"
-    )
 
 
 def _last_number(db: sqlite3.Connection) -> int:
@@ -288,7 +214,11 @@ def _last_number(db: sqlite3.Connection) -> int:
 
 
 def _added_rows(db: sqlite3.Connection, table: str) -> list[sqlite3.Row]:
-    return [] if _is_format_1(db) else db.execute(f"SELECT * FROM {table} ORDER BY 1").fetchall()
+    return (
+        []
+        if store_format.is_format_1(db)
+        else db.execute(f"SELECT * FROM {table} ORDER BY 1").fetchall()
+    )
 
 
 def _renamings(db: sqlite3.Connection) -> Scheme | None:
