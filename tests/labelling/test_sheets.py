@@ -34,9 +34,9 @@ def through_libreoffice(path, format, folder):
 
 @pytest.mark.parametrize("format", ["xlsx", "csv"])
 def test_a_batch_survives_libreoffice_with_rows_sorted_and_a_column_added(
-    make_team, tmp_path, format
+    make_team, demo, tmp_path, format
 ):
-    team = make_team([labelled(text, "awkward") for text in AWKWARD])
+    team = make_team([*(labelled(text, "awkward") for text in AWKWARD), *demo[:15]])
     team.model = {"fast": {"steps": 2}}
     (team.pool / "chats.txt").unlink()
     write_corpus(team.gold.values(), team.pool / "chats.jsonl")
