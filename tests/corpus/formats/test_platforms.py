@@ -212,6 +212,15 @@ def test_a_rasa_project_gives_its_training_data_alone(project):
     assert [path.name for path in platforms.example_files(project)] == ["nlu.yml", "b.md", "c.json"]
 
 
+def test_a_linked_folder_of_examples_is_read_once(project, tmp_path):
+    shared = folder_of(tmp_path / "shared", {"nlu.md": "## intent:a\n- linked\n"})
+    (project / "common").symlink_to(shared)
+    (project / "data/shared").symlink_to(shared)
+    (shared / "circle").symlink_to(shared)
+
+    assert [u.text for u in read_corpus(project)] == ["yaml", "markdown", "json", "linked"]
+
+
 def test_a_fault_in_a_zip_names_its_file(agent):
     (agent / "intents/fly__usersays_en.json").write_text('[\n{"data": ')
 
@@ -224,7 +233,7 @@ def test_a_zip_that_is_no_export_or_too_large_is_refused(refusal, tmp_path, monk
         archive.writestr("chats.csv", "text\nhi\n")
     content = (tmp_path / "made").read_bytes()
 
-    assert "Dialogflow ES agent; name a file in it" in refusal("a.zip", content)
+    assert "Dialogflow ES agent; unpack it and name a file in it" in refusal("a.zip", content)
     assert "is damaged" in refusal("a.zip", content[:40])
     monkeypatch.setattr(platforms.bundle, "MAX_WHOLE_SIZE", 0)
     assert "over the limit" in refusal("a.zip", content)

@@ -135,8 +135,9 @@ def _read_bundle(source: Source) -> Iterator[Row]:
                 yield replace(row, utterance=replace(row.utterance, id=next(ids)), place=place)
             source.has_columns |= part.has_columns
     if not n_read:
+        advice = ("" if source.path.is_dir() else "unpack it and ") + "name a file in it"
         raise source.refusal(
-            "holds no `seq.in`, Rasa training data or Dialogflow ES agent; name a file in it"
+            f"holds no `seq.in`, Rasa training data or Dialogflow ES agent; {advice}"
         )
 
 

@@ -50,9 +50,12 @@ def opened(source: Source) -> Iterator[Bundle]:
 
 
 def _names_in(root: Path) -> Iterator[str]:
-    for folder, subfolders, names in os.walk(root):
-        if "pyvenv.cfg" in names:  # a project often holds its Python
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        here = Path(folder)
+        above = here.parents[: len(here.relative_to(root).parts)]
+        # A project often holds its Python, and a link may lead in a circle.
+        if "pyvenv.cfg" in names or any(map(here.samefile, above)):
             subfolders.clear()
             continue
         subfolders[:] = [name for name in subfolders if not name.startswith(_LITTER)]
-        yield from (Path(folder, name).relative_to(root).as_posix() for name in names)
+        yield from ((here / name).relative_to(root).as_posix() for name in names)
