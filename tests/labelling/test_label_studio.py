@@ -361,6 +361,16 @@ def test_a_project_made_in_its_own_interface_shows_the_guess_and_gives_it_back(s
     assert ("<!-- ours -->" in project["label_config"]) == (kind == "other names")
 
 
+def test_a_new_name_joins_its_branch_of_a_taxonomy():
+    form, names = Form(CONFIGS["taxonomy"]), ["money/bill", "money/transfer/abroad", "cards/lost"]
+
+    form.offer(Scheme(intents=dict.fromkeys(names, "")))
+
+    paths = [form.results_of(replace(GUESS, intent=name))[0]["value"]["taxonomy"] for name in names]
+    # Under a leaf, it would make that leaf a branch, which a team may have barred from picking.
+    assert paths == [[["money", "bill"]], [["money", "transfer/abroad"]], [["cards/lost"]]]
+
+
 def test_a_list_that_the_team_adds_is_named_and_never_taken_for_the_intent(server):
     exchange = Exchange(server, CONFIGS["other names"])
     both = replace(GUESS, intent="hello#money/transfer")

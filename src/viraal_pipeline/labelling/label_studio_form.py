@@ -217,9 +217,20 @@ def _offer(controls: Sequence[Element], name: str, meaning: str) -> None:
         option = found[2]
     else:
         kind = "Label" if controls[0].tag == "Labels" else "Choice"
-        option = ElementTree.SubElement(controls[0], kind, value=name)
+        parent, value = _branch_for(controls[0], name)
+        option = ElementTree.SubElement(parent, kind, value=value)
     if meaning:
         option.set("hint", meaning)
+
+
+def _branch_for(control: Element, name: str) -> tuple[Element, str]:
+    """The deepest branch of a taxonomy that starts the name, and the rest of the name."""
+    parent, rest = control, name
+    for path, option in _options(control) if control.tag == "Taxonomy" else ():
+        start = "/".join(path) + "/"
+        if len(option) and name.startswith(start) and name != start:
+            parent, rest = option, name.removeprefix(start)
+    return parent, rest
 
 
 def _picked(control: Element, paths: list[list[str]]) -> dict[str, Any]:
