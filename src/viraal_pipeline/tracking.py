@@ -77,7 +77,11 @@ class Tracker:
         with self.store.briefly():
             self.store.close_killed_runs(self._client)
             self._owner, self._lock = self.store.claim()
-            run = self._client.create_run(self._experiment, tags=self._owner, run_name=name)
+            try:
+                run = self._client.create_run(self._experiment, tags=self._owner, run_name=name)
+            except BaseException:
+                self._lock.release()
+                raise
         self._parent, self._is_open = run.info.run_id, True
         atexit.register(self.abandon, "KILLED")  # Kedro calls no hook on Ctrl-C or sys.exit()
         _swap_sigterm(signal.SIG_DFL, _exit_cleanly)

@@ -95,15 +95,14 @@ def test_mlflow_leads_from_its_home_page_and_from_the_link_to_the_arms(finished,
         page.goto(route)
         table = page.locator("pre", has_text="Test scores").filter(visible=True)
         page.get_by_text("Path:").wait_for()
-        assert len(lines) == 12 and all(line in table.inner_text() for line in lines)
+        assert len(lines) == 12 and "\n".join(lines) in table.inner_text()
         assert table.evaluate("text => text.scrollWidth <= text.clientWidth")
         assert table.bounding_box()["y"] < SCREEN["height"] / 2
 
-        page.set_viewport_size({"width": 1900, "height": 1600})
         page.goto(route.partition("/runs")[0] + "/runs?compareRunsMode=CHART")
+        page.get_by_placeholder("Search metric charts").fill("^slot_f1")  # each takes seconds
         cards = page.locator("[data-testid='experiment-view-compare-runs-card']")
         chart = cards.filter(has=page.get_by_text("slot_f1", exact=True))
-        chart.scroll_into_view_if_needed()
         chart.locator(".scatterlayer .trace").nth(7).wait_for(state="attached")
         assert "s1 vat entropy 20 joint" in chart.inner_text()
 
