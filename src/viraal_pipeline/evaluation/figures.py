@@ -1,6 +1,7 @@
 """Learning curves, as in the paper's Figures 2 and 3."""
 
 from itertools import cycle
+from typing import Any
 
 import pandas as pd
 from matplotlib.artist import Artist
@@ -61,6 +62,7 @@ def learning_curves(summary: pd.DataFrame) -> Figure:
                 axes.xaxis.set_minor_formatter(NullFormatter())
             handles, labels = axes.get_legend_handles_labels()
             legend |= dict(zip(labels, handles, strict=True))
+    place: dict[str, Any]
     if spare := next(panels, None):
         spare.set_axis_off()
         place = {"loc": "center", "bbox_to_anchor": (0.77, 0.27), "ncols": 1 + len(legend) // 11}
