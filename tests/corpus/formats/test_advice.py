@@ -111,6 +111,12 @@ CASES = [
     ("a.jsonl", one(slots={"city": "Rome"}), "--ignore-column slots", RAW),
     ("a.jsonl", one(label=[["city", 7, 11]]), "", ONLY_SLOTS),
     ("a.jsonl", one(label=[[7, 11]]), "--ignore-column label", RAW),
+    (
+        "a.jsonl",
+        one(entities=[{"start": 7, "end": 11, "entity": "city", "role": "to"}]),
+        "",
+        [(TEXT, None, [("Oslo", "@to.city")])],
+    ),
     # Tokens and tags
     ("a.jsonl", one(intent=TAGS), "", ONLY_SLOTS),
     ("a.jsonl", [{"tokens": TEXT.split(), "labels": [3, 1, 2]}], "--ignore-column labels", RAW),
@@ -163,6 +169,8 @@ CASES = [
     ("a.csv", f"text,intent,label\n{TEXT},,fly", "--intent-column label", INTENT),
     ("a.jsonl", one(cats={"fly": 0.8, "greet": 0.2}), "--ignore-column cats", RAW),
     ("a.jsonl", one(fly=1, greet=0, labels=[1, 0]), "", INTENT),
+    ("a.jsonl", one(greet=0, fly=1, labels=["1", "0"]), "", INTENT),
+    ("a.csv", f"text,labels\n{TEXT},[0. 1. 0.]", "--one-hot yes", [(TEXT, "1", None)]),
     ("a.jsonl", one(labels=[0, 1, 0]), "--one-hot yes", [(TEXT, "1", None)]),
     ("a.csv", f"text,fly,greet\n{TEXT},1,0\nhi,0,1", "--one-hot yes", INTENT),
     (
@@ -176,6 +184,18 @@ CASES = [
         doc(one(annotation_id=1, request="fly", label=[CITY])),
         "--intent-column request",
         BOTH,
+    ),
+    ("a.jsonl", one(detected_intent="fly"), "--intent-column detected_intent", INTENT),
+    ("a.jsonl", one(intent="go", correct_intent="fly"), "--intent-column correct_intent", INTENT),
+    ("a.csv", f"text,fly,hi,pay\n{TEXT},1,0,0\na,0,1,0\nb,0,0,1\nc,0,0,0", "--one-hot yes", INTENT),
+    ("a.csv", f"text,read,late\n{TEXT},1,0\na,1,0\nb,1,1", "", RAW),
+    (
+        "a.json",
+        doc(
+            one(annotation_id=1, channel="web", intent="fly") + one(annotation_id=2, channel="web")
+        ),
+        "",
+        INTENT + RAW,
     ),
     # Nested JSON
     ("a.json", doc({"text": [TEXT, "hi"], "label": ["fly", "greet"]}), "", INTENT),
@@ -244,7 +264,29 @@ CASES = [
         [("question", "ask", None)],
     ),
     ("a.csv", f"{TEXT}\nmessage\nhi\n", "--columns text", [*RAW, ("message", None, None)]),
+    ("a.csv", f"user,message\nuser,{TEXT}\nbot,yes\n", "", RAW),
+    ("a.csv", f"agent,content,Sent at\nagent,{TEXT},9\n", "", RAW),
+    ("a.csv", f"From,2024,to 2025\nsender,message,createdAt\nanna,{TEXT},9\n", "", RAW),
+    ("a.csv", f"Our chats\nmessage_text\n{TEXT}\n", "", RAW),
+    (
+        "a.csv",
+        "question,agent\nput me through,agent\n",
+        "--columns text,intent",
+        [("question", "agent", None)],
+    ),
+    # Rows that a review turned down
+    ("a.csv", f"text,intent,Review status\n{TEXT},go,Rejected\n{TEXT},fly,ok", "", RAW + INTENT),
+    ("a.csv", f"text,intent,status\nhi,go,rejected\n{TEXT},fly,ok", "--keep status=ok", INTENT),
+    ("a.jsonl", one(intent="fly", status="discarded"), "--ignore-column status", INTENT),
+    ("a.jsonl", one(status="rejected"), "", RAW),
+    ("a.jsonl", one(status=1, greet=0, labels=[1, 0]), "", [(TEXT, "status", None)]),
     # Brackets
+    (
+        "a.csv",
+        "text,intent\n" + "".join(f"[{c}](to city),fly\n" for c in "ABC") + "hi,greet\n" * 99,
+        "--brackets slots",
+        [("A", "fly", [("A", "to city")])],
+    ),
     (
         "a.csv",
         "text,intent\n" + LINKS,
@@ -273,6 +315,8 @@ CASES = [
     ("a.csv", "text,intent\n" + "fly to [city: Oslo],fly\n" * 2, "--brackets slots", BOTH),
     ("a.csv", "text\nfly to [Oslo](city)\n[Rome](city)", "--brackets slots", ONLY_SLOTS),
     # Offsets
+    ("a.jsonl", one(entities=[CITY | {"end": 10, "value": "Oslo"}]), "", ONLY_SLOTS),
+    ("a.jsonl", one(entities=[CITY | {"end": 10}]) * 2, "--offsets inclusive", ONLY_SLOTS),
     (
         "a.jsonl",
         [{"text": "😀明天上海天气", "label": [[4, 6, "city"]]}],
@@ -334,6 +378,10 @@ def test_the_shared_cases_give_their_rows(shared_data, tmp_path):
         {"predicted_intent": "go", "prediction": {"intent": "go", "slots": [CITY]}, "tags": []},
         {"intent": "fly", "category": "travel", "label": 3, "intent_confidence": 0.9},
         {"intent": "fly", "intents": ["Fly"], "ranking": [{"intent": "go"}], "in_scope": 1.0},
+        {"intent": "fly", "detected_intent": "go", "bot_intent": "go", "previousIntent": "hi"},
+        {"intent": "fly", "sentiment_label": "glad", "intent_group": "trips", "label_quality": "A"},
+        {"intent": "fly", "intent_correct": "y", "available_slots": "9-12", "labels": {"env": "a"}},
+        {"context": {"slots": {"name": "Anna"}, "intent": "hi"}, "config": {"labels": ["a"]}},
         {"slots": [CITY], "tags": TAGS, "chunk_tags": ["B-VP", "B-PP", "B-NP"]},
     ],
 )
@@ -371,6 +419,19 @@ def test_parquet_has_the_same_mechanisms(tmp_path):
 
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist([{"messages": CHAT}]), path)
     assert seen(read_corpus(path, keep_column="role", keep_value="user")) == RAW
+
+
+def test_numbered_tags_take_their_names_from_hugging_faces_parquet(tmp_path):
+    path = tmp_path / "a.parquet"
+    table = pyarrow.Table.from_pylist([{"tokens": TEXT.split(), "ner_tags": [0, 0, 1]}])
+    tags = {"feature": {"names": ["O", "B-city"], "_type": "ClassLabel"}, "_type": "Sequence"}
+    about = json.dumps({"info": {"features": {"ner_tags": tags}}})
+    pyarrow.parquet.write_table(table.replace_schema_metadata({"huggingface": about}), path)
+    assert seen(read_corpus(path)) == ONLY_SLOTS
+
+    pyarrow.parquet.write_table(table, path)
+    with pytest.raises(InputError, match="to_parquet"):
+        read_corpus(path)
 
 
 def test_a_rounds_folders_advise_and_take_their_parameters(save):

@@ -45,6 +45,7 @@ def judge(texts: Iterable[tuple[str, str]]) -> Verdict:
     """From each text of a file, with its place."""
     values: dict[str, set[str]] = defaultdict(set)  # by name
     doubtful: set[str] = set()
+    spaced: dict[str, set[str]] = defaultdict(set)  # as in `[Oslo](to city)`
     total = n_marked = n_strict = n_plain = 0
     first_place, has_many_values = "", False
     for place, text in texts:
@@ -54,6 +55,13 @@ def judge(texts: Iterable[tuple[str, str]]) -> Verdict:
         strict = [sign for sign in found if sign.is_strict]
         n_marked, n_strict = n_marked + 1, n_strict + bool(strict)
         first_place = first_place or place
+        for sign in found:
+            if (
+                sign.is_link_shaped
+                and not sign.is_strict
+                and len(spaced[sign.name]) < _CLEAR_VALUES
+            ):
+                spaced[sign.name].add(sign.value)
         for sign in strict:
             if len(values[sign.name]) < _CLEAR_VALUES:
                 values[sign.name].add(sign.value)
@@ -63,7 +71,9 @@ def judge(texts: Iterable[tuple[str, str]]) -> Verdict:
                 has_many_values = True
         n_plain += any(sign.name not in doubtful for sign in strict)
     if not n_strict:
-        return Verdict(frozenset(), n_marked < max(2, total * _CLEAR_SHARE), n_marked, first_place)
+        is_rare = n_marked < max(2, total * _CLEAR_SHARE)
+        has_no_name = all(len(each) < _CLEAR_VALUES for each in spaced.values())
+        return Verdict(frozenset(), is_rare and has_no_name, n_marked, first_place)
     is_clear = has_many_values or n_plain >= total * _CLEAR_SHARE
     is_clear = is_clear and all(len(values[name]) > 1 for name in doubtful)
     return Verdict(frozenset(values if is_clear else ()), is_clear, n_marked, first_place)

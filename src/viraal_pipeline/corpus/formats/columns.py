@@ -28,8 +28,16 @@ _NAMES = {
     "slots": ("slots", "entities", "spans", "ner_tags", "slot_tags", "slot_labels", "bio_tags"),
     "tokens": ("tokens", "words"),
     "annotator": ("annotator", "_annotator_id"),
+    "verdict": ("review_status", "annotation_status", "label_status", "status"),
     **{name: (name,) for name in ("id", "words", "done", "format_version")},
 }
+# Headings that neither a customer nor an intent's name would repeat.
+_LOG_HEADING = re.compile(
+    r"utt|message_text|(?:user|sender|author|speaker|role)(?:_?(?:name|type))?|from|channel"
+    r"|direction|time_?stamp|date_?time|(?:created|sent)_?(?:at|on)?"
+    r"|(?:user|chat|session|conversation|message|ticket)_?id"
+)
+_ALSO_INTENTS = ("agent", "customer", "bot", "time", "date")
 _SHEET = ("id", "text", "intent", "annotated", "done", "annotator")
 _DOCCANO = {"id", "data", "label"}
 
@@ -51,6 +59,7 @@ class Columns:
     words: int | None = None
     done: int | None = None
     annotator: int | None = None
+    verdict: int | None = None
     format_version: int | None = None
     keep: int | None = None
 
@@ -74,15 +83,16 @@ def find_columns(header: Sequence[Any], options: ReadOptions) -> Columns:
     names = [plain_name(name) for name in header]
     named = _named(names, options)
     positions = _positions(named, options)
-    for position in positions.values():
-        if names.count(names[position]) > 1:
+    for role, position in positions.items():
+        if names.count(names[position]) > 1 and role != "verdict":
             raise ValueError(f"two columns are named {names[position]!r}; rename one")
     intents = (plain_name(options.intent_column),) if options.intent_column else INTENT_NAMES
-    taken = {position for role, position in positions.items() if role not in ("intent", "keep")}
+    taken = {at for role, at in positions.items() if role not in ("intent", "keep", "verdict")}
     labels = {
         n: named[n] for n in (*intents, *EITHER_NAMES) if n in named and named[n] not in taken
     }
-    used = {*positions.values(), *labels.values()}
+    # `status` may also be one of the intents that have a column each.
+    used = {*(at for role, at in positions.items() if role != "verdict"), *labels.values()}
     others = tuple(position for position in named.values() if position not in used)
     return Columns(tuple(map(str, header)), named, tuple(labels.items()), others, **positions)
 
@@ -92,7 +102,7 @@ def find_header(rows: Iterable[Sequence[Any]], options: ReadOptions) -> tuple[in
     rows, candidates = list(rows), []
     for position, row in enumerate(rows):
         known = _positions(_named([plain_name(cell) for cell in row], options), options)
-        count = len(set(known.values()))
+        count = len({at for role, at in known.items() if role != "verdict"})
         if known.keys() & {"text", "annotated"} or ("tokens" in known and _has_tags(row)):
             is_named = options.text_column and not options.columns
             if count > 1 or is_named or not _may_be_a_message(rows, position, options):
@@ -148,6 +158,9 @@ def _may_be_a_message(rows: Sequence[Sequence[Any]], position: int, options: Rea
     names = [plain_name(cell) for cell in rows[position] if str(cell).strip()]
     if options.columns:
         return names != [plain_name(name) for name in options.columns]
+    is_worded = "question" in names  # as likely a message, beside an intent such as `agent`
+    if any(_LOG_HEADING.fullmatch(n) or (n in _ALSO_INTENTS and not is_worded) for n in names):
+        return False
     width = _filled(rows[position])
     above = [_filled(row) >= width for row in rows[:position]]
     if not {"text", "utterance"}.isdisjoint(names) and sum(above) < 3:

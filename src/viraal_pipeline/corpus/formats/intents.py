@@ -1,15 +1,27 @@
 """A cell of intents, in any shape; and tables with a column of 0 and 1 for each intent."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from viraal_pipeline.corpus.formats import native
 from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.columns import Record, plain_name
 from viraal_pipeline.corpus.names import JOIN, same_name
 
 _BITS = {"0": 0, "0.0": 0, "false": 0, "": 0, "1": 1, "1.0": 1, "true": 1}
 _WRAPPERS = ("name", "intent", "label", "choices", "taxonomy")
+
+
+def decoded(cell: Any) -> Any:
+    """A list of 0 and 1 may also come as NumPy prints it, or with its numbers in quotes."""
+    if isinstance(cell, str) and re.fullmatch(r"\[[01]\.?(?:\s+[01]\.?)+\]", cell):
+        cell = re.findall("[01]", cell)
+    cell = native.decoded(cell)
+    if isinstance(cell, list) and len(cell) > 1 and all(x in ("0", "1") for x in cell):
+        return [int(x) for x in cell]
+    return cell
 
 
 def names_in(cell: Any) -> list[str]:
@@ -73,7 +85,8 @@ def one_hot_columns(records: Iterable[Record]) -> tuple[set[str], bool]:
     counts: Counter[int] = Counter()
     for row, count in rows.items():
         counts[len(row & names)] += count
-    n_set = len(names.intersection(name for row in rows for name in row))
-    return names, n_set > 1 and counts[0] <= 0.1 * counts.total() and counts[
-        1
-    ] >= counts.total() / 2
+    n_varying = sum(0 < sum(name in row for row in rows) < len(rows) for name in names)
+    # Flags overlap by chance. Intents that never do may leave many a text with none.
+    is_exclusive = n_varying > 2 and max(counts) == 1
+    covers_all = n_varying > 1 and counts[0] <= 0.1 * counts.total()
+    return names, (is_exclusive or covers_all) and counts[1] >= counts.total() / 2

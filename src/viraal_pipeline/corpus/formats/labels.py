@@ -1,5 +1,6 @@
 """The labels of a record: which cells hold them, by their shape and by the rest of the file."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -41,7 +42,7 @@ class LabelReader:
             intent_at = columns.named["new_intent"]  # typed, since the list lacked it
         used.add(intent_at)
 
-        cell = None if intent_at is None else native.decoded(cells[intent_at])
+        cell = None if intent_at is None else intents.decoded(cells[intent_at])
         intent = intents.joined(self._names(record, intent_at, cell, tokens), self.source.notices)
         slots = marked
         if slots_at is not None and is_prodigys and prodigy.only_highlights(columns, cells):
@@ -70,8 +71,13 @@ class LabelReader:
             row = Utterance("", text, intent or None, slots, tokens)
             fields = ((columns.header[position], cells[position]) for position in others)
             # Label Studio's flat exports have the intent under whatever the project calls it.
-            self.unread.look(place, row, fields, any_name=is_label_studios and intent_at is None)
+            any_name = is_label_studios and (intent_at is None or bool(intent))
+            self.unread.look(place, row, fields, any_name)
         return intent, slots
+
+    def has_slots(self, columns: Columns, cells: Sequence[Any]) -> bool:
+        """In a column that might also hold intents."""
+        return any(are_slots(cells[at], self.source.options.span_keys) for _, at in columns.labels)
 
     def _positions(self, columns: Columns, cells: Sequence[Any]) -> tuple[int | None, int | None]:
         """Of the intent and the slots."""
@@ -112,7 +118,7 @@ class LabelReader:
         if intents.is_numbers(cell):
             if one_hot is not False and self._has_vectors:
                 bits_by_name = self._bits(record)
-                if list(bits_by_name.values()) == cell:
+                if Counter(bits_by_name.values()) == Counter(cell):  # keys come in any order
                     return [name for name, bit in bits_by_name.items() if bit]
                 if one_hot:
                     return [str(number) for number, bit in enumerate(cell) if bit]
@@ -184,7 +190,7 @@ class LabelReader:
     def _has_vectors(self) -> bool:
         """Rather than lists of the intents' numbers."""
         lists = (
-            native.decoded(cells[c.intent]) for _, c, cells in self.again() if c.intent is not None
+            intents.decoded(cells[c.intent]) for _, c, cells in self.again() if c.intent is not None
         )
         shapes = {(len(x), all(v in (0, 1) for v in x)) for x in lists if isinstance(x, list) and x}
         return len(shapes) == 1 and shapes.pop()[1]

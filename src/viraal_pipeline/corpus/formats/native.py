@@ -59,6 +59,8 @@ def read_span(slot: Any) -> Span:
 
 
 def is_offset(value: Any) -> bool:
+    if type(value) is int:
+        return 0 <= value < 10**19
     digits = "" if isinstance(value, list | dict) else as_text(value)
     return digits.isdecimal() and len(digits) < 20
 

@@ -53,6 +53,14 @@ def fitting(
     return {reading for reading, score in scores.items() if score == max(scores.values())}
 
 
+def lacks_last_letter(text: str, span: Span) -> bool:
+    """As when its end was meant to be included."""
+    if not text[span.end - 1 : span.end + 1].isalnum() or span.end >= len(text):
+        return False
+    ends = {end for _, end in split_words(text)}
+    return span.end not in ends and span.end + 1 in ends
+
+
 def spaced_words(text: str) -> list[Bounds]:
     return [word.span() for word in re.finditer(r"\S+", text)]
 

@@ -1,5 +1,6 @@
 """From the records of any table or JSON file to rows: what the cells mean."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from typing import Any
 
 from viraal_pipeline.corpus.formats import brackets, markup, native, prodigy, texts
 from viraal_pipeline.corpus.formats import columns as column_names
-from viraal_pipeline.corpus.formats.advice import flag
+from viraal_pipeline.corpus.formats.advice import flag, keep_flag, read_or_ignore
 from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.columns import Columns, Record
 from viraal_pipeline.corpus.formats.labels import LabelReader
@@ -24,6 +25,7 @@ _STATUSES: dict[str, Status] = {
     "skip": "skipped",
     "withdraw": "withdrawn",
 }
+_TURNED_DOWN = ("rejected", "reject", "ignored", "discarded")
 _NAMED_ROLES = ("text", "annotated", "tokens", "intent", "slots", "done", "keep")
 _MISREAD_BYTE_ORDER_MARK = "ï»¿"
 
@@ -157,6 +159,8 @@ class Table:
             raise ValueError("`text` is empty but `annotated` is not")
         labels = partial(self._labels.read, record, text, tokens, slots) if wants_labels else None
         row = source.row(place, id, text, labels, tokens)
+        if row.status == "done" and status is None and _verdict(columns, cells) in _TURNED_DOWN:
+            raise self._whose_status(record)
         if status and (status != "done" or columns.done is not None):
             row = replace(row, status=status)
             if status != "done":
@@ -166,6 +170,23 @@ class Table:
         if annotator := _cell(cells, columns.annotator):
             row = replace(row, annotator=clean_name(annotator))
         return row
+
+    def _whose_status(self, record: Record) -> InputError:
+        """A bare `status` may as well be that of an order or a delivery."""
+        place, columns, _ = record
+        assert columns.verdict is not None
+        name = columns.header[columns.verdict]
+        others = Counter(
+            value
+            for _, each, cells in self._again()
+            if (value := _verdict(each, cells)) and value not in _TURNED_DOWN
+        )
+        is_free = self.source.options.keep_column is None
+        keep = [keep_flag(name, value) for value, _ in others.most_common(1) if is_free]
+        return self.source.refusal(
+            f"`{name}` may say that the label in {place} was turned down; if so, rename it "
+            f"review_status. Or {read_or_ignore(name, *keep)}"
+        )
 
     def _has_markup(self, columns: Columns, text: str) -> bool:
         """Whether this is a table whose slots are marked in its texts."""
@@ -202,7 +223,8 @@ class Table:
         def placed_texts() -> Iterator[tuple[str, str]]:
             nonlocal has_slots_column
             for place, columns, cells in self._again():
-                if has_slots_column := columns.slots is not None or columns.annotated is not None:
+                has_slots_column = columns.slots is not None or columns.annotated is not None
+                if has_slots_column := has_slots_column or self._labels.has_slots(columns, cells):
                     return
                 if (
                     columns.text is not None
@@ -212,9 +234,7 @@ class Table:
                     yield place, text
 
         verdict = brackets.judge(placed_texts())
-        if has_slots_column or (verdict.n_marked and self._labels.slot_columns):
-            return brackets.Verdict(frozenset())
-        return verdict
+        return brackets.Verdict(frozenset()) if has_slots_column else verdict
 
     def _again(self) -> Iterator[Record]:
         """The rows that are kept, since what the others hold says nothing about them."""
@@ -233,7 +253,16 @@ def _status(columns: Columns, cells: Sequence[Any]) -> Status | None:
         return status
     if str(columns.cell(cells, "was_cancelled")).casefold() in ("true", "1"):
         return "skipped"
+    if _verdict(columns, cells) in _TURNED_DOWN and columns.verdict != columns.named.get("status"):
+        return "open"
     return prodigy.status(columns, cells)
+
+
+def _verdict(columns: Columns, cells: Sequence[Any]) -> str:
+    """Unless the user has given that column another job."""
+    if columns.verdict is None or columns.verdict in (columns.keep, columns.intent, columns.text):
+        return ""
+    return cell.strip().casefold() if isinstance(cell := cells[columns.verdict], str) else ""
 
 
 def _cell(cells: Sequence[Any], position: int | None) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -60,6 +60,11 @@ class SlotReader:
                 raise Unreadable("must be a list of slots or tags, or the text with markup")
         if isinstance(value, list) and value and not isinstance(value[0], list | dict):
             if not all(tag == tagged.NOT_LABELLED or tagged.is_tag(str(tag)) for tag in value):
+                if all(map(native.is_offset, value)):
+                    raise Unreadable(
+                        "holds the tags' numbers, and not their names, which Hugging Face's "
+                        "`to_parquet` would keep"
+                    )
                 raise Unreadable("holds tags that are not O, B-name or I-name")
             return tagged.read_tags(cell.tokens or offsets.spaced_words(text), value)
         return [self._placed(cell, given) for given in self._given(cell, value)]
@@ -69,7 +74,7 @@ class SlotReader:
             given = spans.read(slot, cell.text, self.source.options.span_keys)
             is_native = cell.column == "slots" and "start" in slot
             if given.readings == offsets.CHARACTERS and (is_native or max(cell.text) <= "\uffff"):
-                given = replace(given, readings=offsets.CODE_POINTS)
+                given = Given(given.span, given.quote, offsets.CODE_POINTS)
             yield given
 
     def _placed(self, cell: Cell, given: Given) -> Span:
@@ -79,6 +84,12 @@ class SlotReader:
             return span if is_exact else offsets.covering(text, span, given.quote, cell.tokens)
         readings: Sequence[str] = (chosen,) if chosen else given.readings
         if readings == offsets.CODE_POINTS:
+            if not chosen and offsets.lacks_last_letter(text, span) and self._all_lack_a_letter:
+                raise self.source.refusal(
+                    f"each slot in `{cell.column}` stops a letter before its word does; take it in "
+                    f"with {flag('offsets', 'inclusive')}, or leave it out with "
+                    f"{flag('offsets', 'code_points')}"
+                )
             return span
         found = {reading: offsets.counted(text, span, reading, cell.tokens) for reading in readings}
         if len({*found.values()}) > 1:
@@ -94,15 +105,34 @@ class SlotReader:
             raise ValueError(f"slot {span.label} ({span.start}-{span.end}) lies outside the text")
         return placed
 
+    def _unquoted(self) -> Iterator[tuple[Cell, list[Given]]]:
+        """Row by row, the slots that have only their offsets to go by."""
+        for cell in self.every_cell():
+            if isinstance(value := native.decoded(cell.value), list | dict):
+                with suppress(ValueError):  # reported when its row is read
+                    yield cell, [slot for slot in self._given(cell, value) if slot.quote is None]
+
     @cached_property
     def _fitting(self) -> set[str]:
         """The readings that no row of the file speaks against."""
         fitting = set(offsets.ALL)
-        for cell in self.every_cell():
-            value = native.decoded(cell.value)
-            with suppress(ValueError):  # reported when its row is read
-                slots = self._given(cell, value) if isinstance(value, list | dict) else ()
-                if open_ones := [s for s in slots if s.quote is None and len(s.readings) > 1]:
-                    placed, readings = [slot.span for slot in open_ones], open_ones[0].readings
-                    fitting &= offsets.fitting(cell.text, placed, readings, cell.tokens)
+        for cell, slots in self._unquoted():
+            if open_ones := [slot for slot in slots if len(slot.readings) > 1]:
+                placed, readings = [slot.span for slot in open_ones], open_ones[0].readings
+                fitting &= offsets.fitting(cell.text, placed, readings, cell.tokens)
         return fitting
+
+    @cached_property
+    def _all_lack_a_letter(self) -> bool:
+        """One such slot may be `Oslo` in `Oslos`. Our own files are never in doubt."""
+        n_short = 0
+        for cell, slots in self._unquoted():
+            for slot in slots:
+                following = cell.text[slot.span.end : slot.span.end + 1]
+                if cell.column == "slots" or not following.strip():
+                    return False
+                if offsets.lacks_last_letter(cell.text, slot.span):
+                    n_short += 1
+                elif following.isalnum():  # a mark, as in `10%`, speaks for neither count
+                    return False
+        return n_short > 1

@@ -7,6 +7,8 @@ from typing import Any
 
 from viraal_pipeline.corpus.formats import native, offsets
 from viraal_pipeline.corpus.formats.advice import flag
+from viraal_pipeline.corpus.formats.cells import as_text
+from viraal_pipeline.corpus.formats.platforms.rasa_entities import qualified
 from viraal_pipeline.corpus.utterance import Span
 
 _START = re.compile(r"(?i)start|begin|^from$|^offset$|^first")
@@ -69,6 +71,11 @@ def read(slot: Any, text: str, keys: Sequence[str]) -> Given:
         else:
             # Prodigy's tokens come from Python, and Rasa's `value` may be a synonym.
             is_exact = "token_start" in fields or fields.get("value") == text[span.start : span.end]
+            if not is_exact and fields.get("value") == text[span.start : span.end + 1]:
+                quote = quote or fields["value"]
+            if "entity" in fields and "label" not in fields:
+                role, group = (as_text(fields.get(key)) for key in ("role", "group"))
+                span = Span(span.start, span.end, qualified(span.label, role, group))
             return Given(span, quote, offsets.CODE_POINTS if is_exact else offsets.CHARACTERS)
     span = native.read_span([fields[key] for key in keys])
     if keys[1].lower().startswith("len"):

@@ -23,6 +23,9 @@ Kind = Literal["intent", "topic", "slots", "about"]
 _TOPIC = re.compile(
     r"(?:class|categor(?:y|ie)|cat|tag|topic|target|gold|truth|ground_truth|classification|choice"
     r"|accept|y|list_name)e?s?(?:_name)?|(?:intent|label|class)_id[sx]?"
+    r"|(?:bot|model|auto|detected|matched|recogni[sz]ed|previous|prev|last|next|old|original"
+    r"|sentiment|emotion|priority|language|lang)_(?:intent|label)s?(?:_name)?"
+    r"|(?:intent|label)_(?:group|category|type|domain)"
 )
 _SLOTS = re.compile(
     r"(?:.*_)?(?:slots|entities|ents|spans|annotations|ner|iob|bio_tags)"
@@ -33,7 +36,8 @@ _INTENT = re.compile(r"(?:.*_)?(?:intent|label)s?(?:_.*|\d+)?")
 _ABOUT = re.compile(
     r"(?:.*_)?(?:pred|predict\w*|suggest\w*|guess\w*|rank\w*|scores?|confidences?|prob\w*|count|ids?"
     r"|at|by|date|time|version|source|method|status|notes?|comments?|description|url|is|has|n|num"
-    r"|pos|upos|xpos|chunk|shipping|button|assigned|batch|agreement)(?:_.*)?|text_entities|caption_entities|other_view"
+    r"|pos|upos|xpos|chunk|shipping|button|assigned|batch|agreement|available|quality|reviewed)"
+    r"(?:_.*)?|text_entities|caption_entities|other_view|context|config"
 )
 _MAX_DEPTH = 4
 
@@ -113,11 +117,10 @@ class Unread:
         try:
             intent = intents.joined(intents.names_in(cell), Counter())
         except ValueError:
-            self._note(place, name, "an intent")
+            if not row.intent:  # else it is likely to be their scores, or a cloud's own labels
+                self._note(place, name, "an intent")
             return
-        is_code = row.intent and (
-            re.fullmatch(r"[\d#.-]+", intent) or intents.bit(intent) is not None
-        )
+        is_code = row.intent and re.fullmatch(r"(?i)[\d#.-]+|true|false|y|n|ok", intent)
         if (
             intent
             and not is_code
