@@ -1,5 +1,6 @@
 """Kedro picks the nodes to run before any hook, so a mistyped name is refused here."""
 
+import logging
 from typing import Any
 
 from kedro.framework.project import pipelines
@@ -8,6 +9,9 @@ from kedro.pipeline import Pipeline
 
 from viraal_pipeline.errors import InputError
 from viraal_pipeline.parameters import did_you_mean
+
+# kedro-viz would spend six lines on saying that it records only whole runs.
+logging.getLogger("kedro_viz.integrations.kedro.run_hooks").setLevel(logging.ERROR)
 
 _NODE_OPTIONS = ["from_nodes", "to_nodes", "node_names"]
 _OTHER_FILTERS = ["tags", "from_inputs", "to_outputs"]
