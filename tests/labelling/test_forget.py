@@ -2,8 +2,10 @@ import contextlib
 import html
 import json
 import os
+import re
 import shutil
 from pathlib import Path
+from zipfile import ZipFile
 
 import pandas as pd
 import pytest
@@ -103,6 +105,10 @@ def test_a_text_is_found_wherever_a_file_holds_it(tmp_path, store, text):
     with pd.ExcelWriter(tmp_path / "d.xlsx") as workbook:
         table[["text"]].to_excel(workbook, sheet_name="first")
         table.to_excel(workbook, sheet_name="second")
+    with ZipFile(tmp_path / "d.xlsx") as usual, ZipFile(tmp_path / "strict.xlsx", "w") as strict:
+        for name in usual.namelist():
+            names = rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006/"
+            strict.writestr(name, re.sub(names, rb"purl.oclc.org/ooxml/\1/", usual.read(name)))
     write_corpus([labelled(f"[{text[:2]}](name){text[2:]}", "a")], tmp_path / "e.yml")
     store.add_answers([Answer(labelled(text, "a"), None, "a.csv", "row 2")])
     shutil.move(store.path, tmp_path / "backup.sqlite")

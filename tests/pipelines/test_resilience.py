@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import signal
 import sys
 from threading import Thread
@@ -14,6 +15,14 @@ from viraal_pipeline.experiments.jobs import Predict, Query, Train
 
 OFTEN = {"checkpoint_seconds": 0.001}
 QUICK = {"model": {"fast": {"steps": 2}}, "compute": {"workers": 1}}
+
+
+@pytest.fixture
+def workspace(workspace, finished):
+    """With its texts encoded, which spares each new process the import of transformers."""
+    features = "data/04_feature/cache/features"
+    shutil.copytree(finished[0].root / features, workspace.root / features)
+    return workspace
 
 
 def stamps(workspace):
@@ -137,7 +146,7 @@ def test_a_query_that_exits_and_a_scoring_that_fails_lose_no_other_trial(
     assert "entropy 20 seed 1, round 0: SystemExit" in failure.value.message
     assert "entropy 20 seed 2, round 0: scoring failed: MemoryError" in failure.value.message
     assert results[["seed", "round"]].to_numpy().tolist() == [[0, 0], [0, 1], [1, 0], [2, 1]]
-    assert children() == ["joint ce entropy 20 seed 0"]
+    assert children() == ["s0 ce entropy 20 joint"]
     assert workspace.newest("08_reporting/learning_curves.png")
 
 

@@ -13,9 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from openpyxl import load_workbook
-
-from viraal_pipeline.corpus.formats import ReadOptions, cells, iter_rows
+from viraal_pipeline.corpus.formats import ReadOptions, iter_rows, workbooks
 from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, same_text
 from viraal_pipeline.corpus.words import split_words
 from viraal_pipeline.labelling.store import connect
@@ -148,11 +146,8 @@ def _unescaped(text: str) -> str:
 
 
 def _workbook(path: Path) -> Iterator[str]:
-    with path.open("rb") as file:
-        for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()
-            for row in sheet.iter_rows(values_only=True):
-                yield from (cells.restore(cells.as_text(cell)) for cell in row)
+    with path.open("rb") as file, workbooks.opened(file) as tabs:
+        yield from (cell for tab in tabs for row in workbooks.grid(tab) for cell in row)
 
 
 def _parquet(path: Path) -> Iterator[str]:
