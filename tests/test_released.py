@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -11,10 +12,12 @@ from tests.support import RELEASED
 from viraal_pipeline import load_model, read_corpus
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import ReadOptions, write_corpus
-from viraal_pipeline.labelling.folders import HandedIn, read_labels
+from viraal_pipeline.labelling.folders import HandedIn, Pool, read_labels
 from viraal_pipeline.labelling.intake import take_answers
+from viraal_pipeline.labelling.ledger import Ledger
+from viraal_pipeline.labelling.records import now
 from viraal_pipeline.labelling.scheme import Scheme
-from viraal_pipeline.labelling.store import LabelStore
+from viraal_pipeline.labelling.store import LabelStore, connect
 
 V1 = RELEASED / "v1"
 PROJECT = RELEASED / "v1_project"
@@ -90,7 +93,9 @@ def test_a_half_finished_project_keeps_its_labels_and_hears_no_old_news(workspac
     printed = workspace.run("label_round", **settings)
 
     assert "Took in" not in printed and "2 open rows in data/01_raw/labels/batch_002.csv" in printed
-    assert len(list((workspace.root / "data/07_model_output/to_review").iterdir())) == 1
+    # Anna skipped this one, and her old copy could as well be somebody's agreement.
+    _, _, added = Pool(workspace.root / "data/07_model_output/to_review", ReadOptions())
+    assert added.startswith("I want to send")
     backup = shutil.copy(old_project, workspace.root.parent / f"{workspace.root.name}.sqlite")
     assert exported(backup) == [row for row in stood if row.text != "book a t"]
     assert "Nothing new" in workspace.run("label_round", **settings)
@@ -110,6 +115,32 @@ def test_an_agreement_that_the_release_dropped_is_found_again(workspace, old_pro
 
     assert (intake.n_new, intake.n_withdrawn) == (1, 0)
     assert [a.source for a in intake.ledger.standing("8d6ba072672e4a94")] == ["ben.csv"]
+
+
+def test_a_label_that_the_release_lost_to_anothers_skip_goes_to_review(workspace, old_project):
+    folder, key = workspace.root / "data/01_raw/labels", "8d6ba072672e4a94"
+    (folder / "anna (1).csv").unlink()
+    anna = folder / "anna.csv"
+    anna.write_text(anna.read_text().replace(",x,", ",skip,", 1))
+    with closing(connect(old_project)) as db:  # as the release stored her skip
+        db.execute(
+            "INSERT INTO answers SELECT NULL, key, id, text, NULL, NULL, NULL, annotator, source, "
+            "place, NULL, ? FROM answers WHERE key = ? AND source = 'anna.csv' LIMIT 1",
+            [now(), key],
+        )
+
+    handed_in = read_labels(folder, ReadOptions())
+    ledger = take_answers(LabelStore(old_project), Scheme(), handed_in, HandedIn(folder)).ledger
+
+    assert key not in ledger.labels
+    assert [answer.source for answer in ledger.waiting(key)] == ["ben.csv"]
+
+
+def test_mended_slots_call_for_a_training(old_project):
+    store = LabelStore(old_project)
+    as_released = [store.progress()["answers"], 0, {}, {}]
+
+    assert Ledger(store, Scheme()).state != as_released
 
 
 def test_an_upgrade_that_fails_leaves_the_old_store(old_project):

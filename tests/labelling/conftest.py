@@ -103,7 +103,7 @@ class Office:
         os.utime(path, (next(self._seconds),) * 2)
 
     def take_in(self):
-        handed_in = read_labels(self.labels, ReadOptions())
+        handed_in = self.handed_in = read_labels(self.labels, ReadOptions())
         self.intake = take_answers(self.store, self.scheme, handed_in, HandedIn(self.labels))
         self.ledger = self.intake.ledger
         return {row.text: row.intent for row in self.ledger.labels.values()}
@@ -111,7 +111,7 @@ class Office:
     def review(self):
         """The name and the rows of the sheet that a round would now write."""
         plan = SimpleNamespace(**vars(self.intake), settings=Labelling(format="csv"))
-        plan.round = Round(1, "")
+        plan.round, plan.handed_in = Round(1, ""), self.handed_in
         sheet = review_sheet(plan, [], self.to_review)
         header = ["id", "text", "intent", "annotated", "done", "annotator", "reason", "other_view"]
         rows = [dict(zip(header, row, strict=True)) for row in sheet.rows] if sheet else []

@@ -60,6 +60,16 @@ def test_one_who_agrees_with_a_sheet_that_was_put_away_is_not_its_author(office)
     hand_in(office, "ben.csv", row("pay"))
 
     assert hand_in(office, "ben.csv", row("pay", done="skip")) == {"hi": "pay"}
+    # Or Anna saved hers again and renamed it, so a reviewer decides.
+    assert review(office, done="withdraw") == {}
+
+
+def test_a_correction_counts_in_a_sheet_that_was_saved_again_and_renamed(office):
+    hand_in(office, "a.csv", row("pay"))
+    (office.labels / "a.csv").unlink()
+    hand_in(office, "a final.csv", row("pay"))
+
+    assert hand_in(office, "a final.csv", row("send")) == {"hi": "send"}
 
 
 @pytest.mark.parametrize("held_out", [False, True])
@@ -265,3 +275,46 @@ def test_a_column_that_an_annotator_added_can_be_ignored_beside_other_options(of
     (answer,) = read_labels(office.labels, options).answers
 
     assert answer.utterance.intent == "pay"
+
+
+@pytest.mark.parametrize("in_one_run", [False, True])
+def test_a_draft_with_no_date_is_told_by_the_rows_that_it_leaves_open(office, in_one_run):
+    office.save("final.csv", [row("send", annotator="anna"), row("leave", "bye", annotator="anna")])
+    if not in_one_run:
+        office.take_in()
+
+    labels = hand_in(office, "draft.csv", row("pay", annotator="anna"), row("", "bye", done=""))
+
+    assert labels == {"hi": "send", "bye": "leave"}
+    assert review(office, intent="pay", done="x")["hi"] == "pay"
+
+
+def test_a_correction_under_a_new_name_counts_and_is_pointed_out(office):
+    still_open = row("", "bye", done="")
+    hand_in(office, "a.csv", row("send", annotator="anna"), still_open)
+
+    assert hand_in(office, "a (1).csv", row("pay", annotator="anna"), still_open) == {"hi": "pay"}
+    (note,) = office.intake.warnings
+    assert note.startswith("a (1).csv, row 2: replaces what its annotator said in another file")
+
+
+@pytest.mark.parametrize("name", ["export.csv", "export.jsonl"])
+@pytest.mark.parametrize("renamings", [{}, {"pay": "pay_bill"}])
+def test_an_old_export_does_not_undo_a_correction(office, name, renamings):
+    office.scheme = Scheme.parse({"rename_intents": renamings})
+    ask(office, "hi")
+    hand_in(office, "a.csv", row("pay"))
+    exported = list(office.ledger.labels.values())
+    hand_in(office, "a.csv", row("send"))
+
+    write_corpus(exported, office.labels / name)
+    office.save(name, (office.labels / name).read_text())  # as if downloaded just now
+
+    assert office.take_in() == {"hi": "send"} and len(office.review()[1]) == 1
+
+
+def test_a_replaced_answer_is_known_again_in_other_letter_case(office):
+    for intent in ("pay", "send", "Pay"):
+        labels = hand_in(office, "a.csv", row(intent))
+
+    assert labels == {"hi": "send"}

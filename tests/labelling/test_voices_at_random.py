@@ -77,13 +77,16 @@ class People:
         self.office, self.rng = office, random.Random(seed)
         self.reference = {text: Reference() for text in TEXTS}
         self.files, self.versions, self.numbers = {}, [], count()  # by name: (identity, rows)
+        self.just_said = {}
 
     def save(self, name, rows):
         if name in self.files and list(map(said_in, rows)) == list(
             map(said_in, self.files[name][1])
         ):
             return  # saved anew and then renamed, it could be somebody else's
-        identity = self.files[name][0] if name in self.files else next(self.numbers)
+        identity, old_rows = self.files.get(name) or (next(self.numbers), [])
+        old = {row["text"]: said_in(row) for row in old_rows}
+        self.just_said = {r["text"]: said_in(r) for r in rows if said_in(r) != old.get(r["text"])}
         self.files[name] = identity, rows
         self.versions.append((identity, rows))
         self.office.save(name, rows)
@@ -137,7 +140,7 @@ class People:
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_store_adds_up_as_the_reference_does(office, seed):
-    people, labels = People(office, seed), {}
+    people, labels, ever_said = People(office, seed), {}, {text: set() for text in TEXTS}
     deeds = ["label", "edit", "edit", "edit", "copy", "restore", "rename", "delete", "review"]
 
     for deed in ["label", *people.rng.choices(deeds, k=25)]:
@@ -146,7 +149,7 @@ def test_the_store_adds_up_as_the_reference_does(office, seed):
 
         expected = people.reference.items()
         assert labels == {text: its.label for text, its in expected if its.label}
-        listed = {row["text"] for row in office.review()[1]}
+        listed = {row["text"] for row in office.review()[1] if "is gone" not in row["reason"]}
         assert listed == {text for text, its in expected if its.needs_review}
         for key, row in office.ledger.labels.items():
             standing = [answer.utterance.intent for answer in office.ledger.standing(key)]
@@ -155,6 +158,16 @@ def test_the_store_adds_up_as_the_reference_does(office, seed):
         assert deed not in ("copy", "restore", "rename", "delete") or labels == before
         assert deed not in ("rename", "delete") or office.intake.n_new == 0
         assert (verdicts or {}).items() <= labels.items()
+        just_said, people.just_said = people.just_said, {}
+        for text in TEXTS:
+            says = just_said.get(text)
+            if says in INTENTS and says not in ever_said[text]:  # it can be nobody's copy
+                assert labels[text] == says
+            if text in before and text not in labels:
+                assert says in ("skip", "withdraw")
+            if says in INTENTS and labels.get(text) != says and deed in ("label", "edit"):
+                assert text in listed or people.reference[text].reviewer_passed
+            ever_said[text].add(says)
 
     stored = office.store.path.read_bytes()
     assert office.take_in() == labels and office.store.path.read_bytes() == stored

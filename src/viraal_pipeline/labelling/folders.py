@@ -58,6 +58,7 @@ class HandedIn:
     folder: Path
     answers: list[Answer] = field(default_factory=list)
     open_in: dict[str, str] = field(default_factory=dict)  # by key, the source of an unfinished row
+    left_open: dict[str, set[str]] = field(default_factory=dict)  # by source, those rows' keys
     unconfirmed: list[Answer] = field(default_factory=list)  # with our id, but no `done`
     warnings: list[str] = field(default_factory=list)
     saved_at: dict[str, datetime] = field(default_factory=dict)  # by source
@@ -72,6 +73,7 @@ class HandedIn:
                 n_asked += asked_as is not None
                 if row.status == "open":
                     self.open_in[key] = source
+                    self.left_open.setdefault(source, set()).add(key)
                 elif row.status == "done" and not utterance.is_labelled:
                     cause = "is done, but `intent` and `annotated` are empty; label it or skip it"
                     faults.append(f"{self.folder / source}, {row.place}: {cause}")

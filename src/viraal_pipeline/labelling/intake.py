@@ -29,7 +29,7 @@ def take_answers(
     _refuse_unconfirmed(handed_in, before)
     last_number = store.progress()["answers"]
     arriving = [*pulled.answers, *_without_exports(handed_in, before)]
-    n_new = store.add_answers(arriving, handed_in.saved_at, scheme)
+    n_new = store.add_answers(arriving, handed_in.saved_at, scheme, handed_in.left_open)
     ledger = Ledger(store, scheme)
     fresh = [a for a in ledger.answers() if a.number > last_number and a.effect != "none"]
     warnings = list(_surprises(fresh, ledger))
@@ -74,6 +74,8 @@ def _surprises(fresh: Sequence[Answer], ledger: Ledger) -> Iterator[str]:
         "older than an answer that was taken in before, which still counts.": [
             a for a in fresh if a.effect == "counts" and _is_outdated(a, ledger)
         ],
+        "replaces what its annotator said in another file. If this one is an old draft, "
+        "correct it.": [a for a in fresh if _overrules_own_file(a, ledger)],
         "skipped, but another answer still counts. To take it away, write `withdraw`.": [
             a for a in fresh if a.is_skip and a.effect == "counts" and a.key in labels
         ],
@@ -94,6 +96,21 @@ def _surprises(fresh: Sequence[Answer], ledger: Ledger) -> Iterator[str]:
 def _is_outdated(answer: Answer, ledger: Ledger) -> bool:
     last = next(each for each in reversed(ledger.history[answer.key]) if each.effect == "counts")
     return last.received_at != answer.received_at and last.opinion != answer.opinion
+
+
+def _overrules_own_file(answer: Answer, ledger: Ledger) -> bool:
+    """A file with no date of its own may be the older, and nothing else would tell."""
+    if answer.effect != "counts" or answer.labelled_at or answer.review:
+        return False
+    own = [
+        each
+        for each in ledger.history[answer.key]
+        if each.voice == answer.voice and each.effect == "counts" and each.number < answer.number
+    ]
+    return any(
+        last.source != answer.source and last.utterance.is_labelled and last.gist != answer.gist
+        for last in own[-1:]
+    )
 
 
 def _where(answers: Iterable[Answer]) -> str:

@@ -41,10 +41,9 @@ class Ledger:
 
     @property
     def state(self) -> list[object]:
-        """Changes whenever a label does."""
+        """Changes whenever a label does, and on the upgrade from format 1, which mends some."""
         renamings = self.scheme.rename_intents, self.scheme.rename_slots
-        state = [self.last_answer, len(self.forgotten), *renamings]
-        return [*state, self._n_cut] if self._n_cut else state
+        return [self.last_answer, len(self.forgotten), *renamings, self._n_cut]
 
     @property
     def training(self) -> list[Utterance]:

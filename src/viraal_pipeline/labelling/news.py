@@ -1,13 +1,14 @@
 """What the files say now, against what the store has heard from each."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling import voices
 from viraal_pipeline.labelling.records import Answer, Opinion, RowName
+from viraal_pipeline.labelling.scheme import Scheme
 
 _Said = dict[RowName, dict[Opinion, Answer]]  # a file may hold a text twice
 
@@ -24,9 +25,14 @@ def find_news(
     stored: Sequence[Answer],
     arriving: Sequence[Answer],
     saved_at: Mapping[str, datetime],
+    left_open: Mapping[str, Collection[str]],
+    scheme: Scheme,
     is_upgrade: bool,
 ) -> News:
-    """`arriving` is numbered and timed as if all were new. `saved_at` names every file at hand."""
+    """`arriving` is numbered and timed as if all were new. `saved_at` names every file at hand.
+
+    `left_open` has the keys of each file's unfinished rows.
+    """
     stored = [answer for answer in stored if not answer.is_cut]
     says = _last_said(arriving)
     moves = _moves(stored, says, saved_at)
@@ -38,6 +44,8 @@ def find_news(
     by_key = defaultdict(list)
     for answer in stored:
         by_key[answer.key].append(answer)
+    new_files = {source: keys for source, keys in left_open.items() if source not in sources}
+    ahead = _ahead_of(new_files, [*stored, *arriving])
     news: list[Answer] = []
     n_new = 0
     for answer in arriving:
@@ -51,11 +59,13 @@ def find_news(
         )
         is_old = is_upgrade and _format_1_passed_over(answer, [*beside.values()][-1], history)
         if answer.effect == "counts":
-            answer = voices.weigh(answer, beside, history)
-        if is_old and answer.effect != "agrees":
+            answer = voices.weigh(answer, beside, history, scheme)
+        if is_old and answer.effect != "agrees" and not _may_be_lost(answer, history):
             answer = replace(answer, effect="none")
         if answer.source not in sources and _is_draft(answer, history, saved_at):
             answer = voices.as_draft(answer, saved_at[answer.source].isoformat(), history)
+        if _is_behind(answer, history, ahead.get(answer.source, ())):
+            answer = replace(answer, effect="waits")
         n_new += answer.effect != "none" and not is_old
         answer = replace(answer, number=arriving[0].number + len(news))
         by_key[answer.key].append(answer)
@@ -146,6 +156,37 @@ def _is_draft(answer: Answer, history: Sequence[Answer], saved_at: Mapping[str, 
         return False
     own = saved_at[answer.source]
     return any(own < saved_at.get(last.source, own) for last in voices.last_words(history)[-1:])
+
+
+def _ahead_of(
+    left_open: Mapping[str, Collection[str]], answers: Iterable[Answer]
+) -> dict[str, set[tuple[str, str]]]:
+    """By file: who has answered a row that it leaves open, and in which other file."""
+    answered = defaultdict(set)
+    for answer in answers:
+        answered[answer.key].add((answer.voice, answer.source))
+    return {
+        source: {where for key in keys for where in answered[key] if where[1] != source}
+        for source, keys in left_open.items()
+    }
+
+
+def _is_behind(
+    answer: Answer, history: Sequence[Answer], ahead: Collection[tuple[str, str]]
+) -> bool:
+    """Would it replace its annotator's word in a file that had got further? Then it is a draft."""
+    if answer.effect != "counts" or answer.labelled_at or answer.review:
+        return False
+    own = (word for word in voices.last_words(history) if word.voice == answer.voice)
+    return any((word.voice, word.source) in ahead for word in own)
+
+
+def _may_be_lost(answer: Answer, history: Sequence[Answer]) -> bool:
+    """Format 1 dropped an agreement, so the other's skip left the text with no label."""
+    words = voices.last_words(history)
+    return answer.effect == "waits" and all(
+        word.is_skip and word.voice != answer.voice for word in words
+    )
 
 
 def _format_1_passed_over(answer: Answer, last_in_file: Answer, history: Sequence[Answer]) -> bool:

@@ -78,6 +78,8 @@ def review_sheet(plan: Plan, suggestions: Sequence[Utterance], folder: Path) -> 
             reasons[key] = "an earlier answer came back", _views(waiting + ledger.conflict(key))
         elif not ledger.is_held_out(key) and (answers := ledger.conflict(key)):
             reasons[key] = "conflict", _views(answers)
+        elif _outlives_skip(key, plan):
+            reasons[key] = "skipped, and the label's file is gone", _views([ledger.last_heard(key)])
     limit = len(reasons) + settings.review_size
     for suggestion in suggestions:
         key = text_key(suggestion.text)
@@ -89,6 +91,16 @@ def review_sheet(plan: Plan, suggestions: Sequence[Utterance], folder: Path) -> 
         rows.append((*_cells(row_id(key, number), shown), None, *reason))
     name = f"review_{number:03}.{'csv' if settings.format == 'csv' else 'xlsx'}"
     return Sheet(name, rows, ledger.offered, ("reason", "other_view")) if rows else None
+
+
+def _outlives_skip(key: str, plan: Plan) -> bool:
+    """The file that is gone may be the one that skips, saved anew under another name."""
+    last, standing = plan.ledger.last_heard(key), plan.ledger.standing(key)
+    are_gone = [
+        each.voice == each.source and each.source not in plan.handed_in.saved_at
+        for each in standing
+    ]
+    return last.is_skip and last.annotator is None and bool(are_gone) and all(are_gone)
 
 
 def _cells(id_: str, row: Utterance) -> tuple[str | None, ...]:

@@ -111,6 +111,7 @@ class LabelStore:
         answers: Iterable[Answer],
         saved_at: Mapping[str, datetime] | None = None,
         scheme: Scheme | None = None,
+        left_open: Mapping[str, Collection[str]] | None = None,
     ) -> int:
         """Hear all that the files say now, and count the answers that are new.
 
@@ -126,7 +127,14 @@ class LabelStore:
                 replace(answer, number=number, received_at=time)
                 for number, answer in enumerate(wanted, last + 1)
             ]
-            news = find_news(_answers(db), arriving, saved_at or {}, is_upgrade)
+            news = find_news(
+                _answers(db),
+                arriving,
+                saved_at or {},
+                left_open or {},
+                scheme or Scheme(),
+                is_upgrade,
+            )
             moves = [(old, new, last) for old, new in news.moves.items()]
             db.executemany("INSERT INTO moves VALUES (NULL, ?, ?, ?)", moves)
             db.executemany("INSERT INTO cut VALUES (?, ?)", [(n, time) for n in news.cut])

@@ -11,7 +11,9 @@ once, on arrival, and the store keeps its verdict.
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
+from viraal_pipeline.corpus.names import same_name
 from viraal_pipeline.labelling.records import Answer, Opinion
+from viraal_pipeline.labelling.scheme import Scheme
 
 
 def in_order(answers: Iterable[Answer]) -> list[Answer]:
@@ -47,16 +49,18 @@ def waiting(history: Sequence[Answer]) -> list[Answer]:
     ]
 
 
-def weigh(answer: Answer, beside: Collection[Opinion], history: Sequence[Answer]) -> Answer:
+def weigh(
+    answer: Answer, beside: Collection[Opinion], history: Sequence[Answer], scheme: Scheme
+) -> Answer:
     """The answer with its effect. `beside` is all that its file now says on the text."""
-    twins = [earlier for earlier in history if _may_repeat(answer, earlier)]
+    twins = [earlier for earlier in history if _may_repeat(answer, earlier, scheme)]
     if not twins:
         return answer
     if answer.labelled_at or answer.passes:
         return replace(answer, effect="none")
     words = last_words(history)
-    standing = {(word.voice, word.opinion) for word in words}
-    if any((twin.voice, twin.opinion) not in standing for twin in twins):
+    standing = {(word.voice, _meaning(word, scheme)) for word in words}
+    if any((twin.voice, _meaning(twin, scheme)) not in standing for twin in twins):
         return replace(answer, effect="waits")
     own = [word for word in words if word.voice == answer.voice]
     if not own:
@@ -77,13 +81,23 @@ def as_draft(answer: Answer, saved_at: str, history: Sequence[Answer]) -> Answer
     return replace(answer, effect="waits") if is_replaced else draft
 
 
-def _may_repeat(answer: Answer, earlier: Answer) -> bool:
+def _meaning(answer: Answer, scheme: Scheme) -> Opinion:
+    """Its opinion, under whichever name or spelling it was given."""
+    row = scheme.renamed(answer.utterance)
+    slots = row.slots and tuple(replace(span, label=same_name(span.label)) for span in row.slots)
+    return row.intent and same_name(row.intent), slots, answer.withdraws
+
+
+def _may_repeat(answer: Answer, earlier: Answer, scheme: Scheme) -> bool:
     if earlier.effect not in ("counts", "agrees") or answer.review not in (None, earlier.review):
         return False
     if answer.labelled_at:  # a tool's own time tells a copy from a change of mind
         said = [(each.voice, each.labelled_at, each.gist) for each in (answer, earlier)]
         return said[0] == said[1]
-    if answer.opinion != earlier.opinion:
+    intent, slots, withdraws = _meaning(earlier, scheme)
+    # An export leaves out the slots that were not asked for.
+    repeats = (intent, slots, withdraws), (intent, slots or None, withdraws)
+    if _meaning(answer, scheme) not in repeats:
         return False
     if answer.is_skip:  # it speaks for nobody else
         return answer.voice == earlier.voice
