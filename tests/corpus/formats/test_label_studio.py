@@ -139,3 +139,20 @@ def test_the_flat_exports_keep_spans_beside_an_intent(read, name):
         ("bye", "leave", ()),
         ("later", None, None),
     ]
+
+
+def test_a_flat_export_gives_a_nested_choice_as_one_intent(read, refusal):
+    task = {"text": "hi", "annotation_id": 1}
+
+    assert read("a.jsonl", [task | {"intent": ["trip", "fly"]}]) == [("hi", "trip/fly", None)]
+    assert "--intent-column request" in refusal("a.jsonl", [task | {"request": ["trip", "fly"]}])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_flat_export_gives_each_tasks_newest_annotation(save, order):
+    versions = ["7,1,hi,old,2024-05-01T10:00:00.5Z\n", "7,2,hi,new,2024-05-02T09:00:00Z\n"]
+    header, resaved = "id,annotation_id,text,intent,updated_at\n", "8,3,hi,other,1/5/24 10:00\n"
+
+    found = read_corpus(save("a.csv", header + "".join(versions[::order]) + resaved))
+
+    assert [(row.id, row.intent) for row in found] == [("7", "new"), ("8", "other")]

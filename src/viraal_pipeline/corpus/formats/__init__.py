@@ -94,8 +94,12 @@ def iter_utterances(
 
 
 def _newest(rows: Iterable[Row], notices: Counter[str]) -> Iterator[Utterance]:
-    for _, group in groupby(rows, key=lambda row: (row.place, row.utterance.id)):
-        versions = list(group)
+    def task(row: Row) -> tuple[str, str]:
+        # A flat export has a row, and so a place, for each dated annotation.
+        return row.utterance.id, row.utterance.text if row.labelled_at else row.place
+
+    for _, group in groupby(rows, key=task):
+        versions = sorted(group, key=lambda row: row.labelled_at or "")
         done = [row for row in versions if row.status == "done"]
         if len(done) > 1:
             notices["older annotations not used"] += len(done) - 1

@@ -58,8 +58,8 @@ def _rows(task: Any, number: int, options: ReadOptions, notices: Counter[str]) -
                 notices[f"{unused} not taken as labels"] += len(task[unused])
         # Releases before 1.0 say `completions`.
         annotations = task.get("annotations") or task.get("completions") or []
-        for annotation in sorted(annotations, key=lambda a: _time(a) or ""):
-            who, when = _annotator(annotation), _time(annotation)
+        for annotation in sorted(annotations, key=lambda a: time_of(a) or ""):
+            who, when = _annotator(annotation), time_of(annotation)
             if annotation.get("was_cancelled") or annotation.get("skipped"):
                 rows.append(Row(unlabelled, place, "skipped", who, when))
                 continue
@@ -87,7 +87,7 @@ def _text(data: dict[str, Any], options: ReadOptions) -> str:
     raise ValueError(f"in `data`, {columns.no_text_column(options, longest)}")
 
 
-def _time(annotation: dict[str, Any]) -> str | None:
+def time_of(annotation: dict[str, Any]) -> str | None:
     """In UTC, so that these strings sort by time."""
     stamp = annotation.get("updated_at") or annotation.get("created_at")
     if not stamp:

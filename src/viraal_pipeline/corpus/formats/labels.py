@@ -43,6 +43,8 @@ class LabelReader:
         used.add(intent_at)
 
         cell = None if intent_at is None else intents.decoded(cells[intent_at])
+        if is_label_studios and isinstance(cell, list) and all(isinstance(x, str) for x in cell):
+            cell = [cell]  # one nested choice; several come under `choices`
         intent = intents.joined(self._names(record, intent_at, cell, tokens), self.source.notices)
         slots = marked
         if slots_at is not None and is_prodigys and prodigy.only_highlights(columns, cells):

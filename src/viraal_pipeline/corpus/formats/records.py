@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any
 
-from viraal_pipeline.corpus.formats import brackets, markup, native, prodigy, texts
+from viraal_pipeline.corpus.formats import brackets, label_studio, markup, native, prodigy, texts
 from viraal_pipeline.corpus.formats import columns as column_names
 from viraal_pipeline.corpus.formats.advice import flag, keep_flag, read_or_ignore
 from viraal_pipeline.corpus.formats.cells import as_text
@@ -167,6 +167,9 @@ class Table:
                 source.notices[f"{status} rows, which carry no labels"] += 1
         elif columns.annotated is not None:
             row = replace(row, lacks_done=True)
+        if columns.cell(cells, "annotation_id") and (time := columns.cell(cells, "updated_at")):
+            with suppress(ValueError):  # a spreadsheet program may have rewritten it
+                row = replace(row, labelled_at=label_studio.time_of({"updated_at": str(time)}))
         if annotator := _cell(cells, columns.annotator):
             row = replace(row, annotator=clean_name(annotator))
         return row

@@ -94,7 +94,7 @@ class Unread:
             if (
                 any_name
                 and not kind
-                and isinstance(cell, str | dict)
+                and isinstance(cell, str | list | dict)
                 and not native.is_offset(cell)
             ):
                 kind = "topic"
