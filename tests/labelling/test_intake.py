@@ -318,3 +318,10 @@ def test_a_replaced_answer_is_known_again_in_other_letter_case(office):
         labels = hand_in(office, "a.csv", row(intent))
 
     assert labels == {"hi": "send"}
+
+
+def test_an_old_copy_that_is_put_right_again_needs_no_review(office):
+    for intent in ("pay", "send", "pay", "send"):
+        labels = hand_in(office, "a.csv", row(intent))
+
+    assert labels == {"hi": "send"} and office.review()[1] == []

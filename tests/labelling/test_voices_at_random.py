@@ -95,7 +95,7 @@ class People:
             self.reference[row["text"]].hear(identity, row["annotator"], review, said_in(row))
 
     def answered(self, row):
-        says = self.rng.choice([*INTENTS * 3, "skip", "skip", "withdraw"])
+        says = self.rng.choice([*INTENTS * 3, *["skip"] * 4, "withdraw"])
         return row | ({"intent": says, "done": "x"} if says in INTENTS else {"done": says})
 
     def new_name(self):
@@ -134,7 +134,8 @@ class People:
     def review(self):
         name, rows = self.office.review()
         if rows:
-            self.save(name, rows := [self.answered(row) for row in rows])
+            signed = {"annotator": self.rng.choice([None, "anna", "ben"])}
+            self.save(name, rows := [self.answered(row | signed) for row in rows])
         return {row["text"]: row["intent"] for row in rows if row["done"] == "x"}
 
 
