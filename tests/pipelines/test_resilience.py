@@ -33,10 +33,11 @@ def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(
     finished, workspace, small_corpus, grid
 ):
     groups = {"corpus": small_corpus, "experiment": grid, "compute": OFTEN | {"workers": 2}}
+    results = workspace.root / "data/08_reporting/results.csv"  # cheaper to poll than MLflow
     moments = [
         lambda: workspace.cached("checkpoints"),
         lambda: len(workspace.cached()) > 14,
-        lambda: len(workspace.runs()) > 4,  # while it logs its trials
+        lambda: results.exists() and len(workspace.runs()) > 4,  # while it logs its trials
     ]
     done = {}
     for moment in moments:
@@ -46,6 +47,7 @@ def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(
             run.kill()  # the driver alone: its workers must leave by themselves
             wait_until(lambda workers=workers: not any(map(is_alive, workers)), 60)
         done = stamps(workspace) | done
+        groups["compute"]["checkpoint_seconds"] = 0.1  # one at each step is slow
 
     workspace.run("active_learning", **groups)
 
