@@ -19,7 +19,7 @@ from viraal_pipeline import read_corpus
 from viraal_pipeline.corpus import public
 from viraal_pipeline.corpus.splits import Splits
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.workspace import create_workspace
+from viraal_pipeline.project.workspace import create_workspace
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks/results"

@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks.common import ROOT, TABLE_SEED, kedro_run, mirrored, newest, publish
 from viraal_pipeline.evaluation.metrics import METRICS
-from viraal_pipeline.workspace import create_workspace
+from viraal_pipeline.project.workspace import create_workspace
 
 WORKSPACE = ROOT / ".benchmarks"
 COLUMNS = ["features", "task", "loss", "strategy", "seed", "round", "n_labelled", "n_validation"]

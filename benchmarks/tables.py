@@ -9,10 +9,10 @@ from benchmarks.ablation import VARIANTS
 from benchmarks.atis_validation import ARMS
 from benchmarks.common import RESULTS, ROOT
 from benchmarks.grids import GRIDS
-from viraal_pipeline.console import comparison, mean_and_spread
 from viraal_pipeline.evaluation.figures import learning_curves
 from viraal_pipeline.evaluation.savings import label_savings
 from viraal_pipeline.evaluation.summary import last_rounds, summarise
+from viraal_pipeline.project.console import comparison, mean_and_spread
 from viraal_pipeline.querying.registry import DEFAULT, STRATEGIES
 
 SCORES = ["intent_accuracy", "slot_f1", "frame_accuracy"]

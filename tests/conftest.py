@@ -9,7 +9,7 @@ import torch
 
 from tests.support import Workspace
 from viraal_pipeline.corpus.demo import generate
-from viraal_pipeline.workspace import create_workspace
+from viraal_pipeline.project.workspace import create_workspace
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 

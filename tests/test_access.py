@@ -4,10 +4,10 @@ import stat
 import pytest
 from click.testing import CliRunner
 
-from viraal_pipeline.access import guarded, protect
+from viraal_pipeline.basics.access import guarded, protect
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
-from viraal_pipeline.workspace import create_workspace
+from viraal_pipeline.project.workspace import create_workspace
 
 
 @pytest.fixture(autouse=True)

@@ -3,8 +3,8 @@ from click.testing import CliRunner
 from kedro.framework.cli.utils import find_run_command
 
 from viraal_pipeline.commands.convert import convert
-from viraal_pipeline.config import ConfigLoader
 from viraal_pipeline.corpus.formats import read_corpus
+from viraal_pipeline.project.config import ConfigLoader
 from viraal_pipeline.settings import CONFIG_LOADER_ARGS
 
 VALUES = ["no", "On", "007", "010", "1e3", "1.50", "0x1F", "12:30", "customer"]

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.kills import after_each_kill
-from viraal_pipeline.files import atomic_path, clear_partials_under
+from viraal_pipeline.basics.files import atomic_path, clear_partials_under
 
 VERSION = "2026-01-02T03.04.05.678Z"
 

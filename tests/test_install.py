@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from tests.support import Workspace, as_params
-from viraal_pipeline.config import ConfigLoader
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.serving import _requirement
-from viraal_pipeline.workspace import create_workspace
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.project.config import ConfigLoader
+from viraal_pipeline.project.workspace import create_workspace
+from viraal_pipeline.tracking.serving import _requirement
 
 CHECKOUT = Path(__file__).parents[1]
 

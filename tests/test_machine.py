@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from viraal_pipeline import machine
+from viraal_pipeline.basics import machine
 from viraal_pipeline.experiments import local
 from viraal_pipeline.experiments.jobs import Bench
 

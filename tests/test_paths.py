@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import Workspace
 from viraal_pipeline.corpus.formats import write_corpus
-from viraal_pipeline.workspace import create_workspace, open_catalog
+from viraal_pipeline.project.workspace import create_workspace, open_catalog
 
 AWKWARD = """b%20c q?x a[1] * ${x} #2 it's "so" a::b"""
 

@@ -10,8 +10,8 @@ import matplotlib
 import pytest
 
 from tests.support import labelled
+from viraal_pipeline.basics.hashing import PACKAGE
 from viraal_pipeline.corpus.formats import write_corpus
-from viraal_pipeline.hashing import PACKAGE
 
 MARKER = "quirinzephyr"
 SENTENCE = f"send it to {MARKER} today"

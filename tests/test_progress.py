@@ -1,7 +1,7 @@
 import pytest
 from rich.console import Console
 
-from viraal_pipeline import progress
+from viraal_pipeline.basics import progress
 
 
 @pytest.fixture

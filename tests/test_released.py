@@ -12,12 +12,12 @@ from tests.support import RELEASED
 from viraal_pipeline import load_model, read_corpus
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import ReadOptions, write_corpus
-from viraal_pipeline.labelling.folders import HandedIn, Pool, read_labels
-from viraal_pipeline.labelling.intake import take_answers
-from viraal_pipeline.labelling.ledger import Ledger
-from viraal_pipeline.labelling.records import now
-from viraal_pipeline.labelling.scheme import Scheme
-from viraal_pipeline.labelling.store import LabelStore, connect
+from viraal_pipeline.labelling.exchange.folders import HandedIn, Pool, read_labels
+from viraal_pipeline.labelling.exchange.intake import take_answers
+from viraal_pipeline.labelling.store.database import LabelStore, connect
+from viraal_pipeline.labelling.store.ledger import Ledger
+from viraal_pipeline.labelling.store.records import now
+from viraal_pipeline.labelling.store.scheme import Scheme
 
 V1 = RELEASED / "v1"
 PROJECT = RELEASED / "v1_project"

@@ -11,10 +11,10 @@ from click.testing import CliRunner
 
 from tests.support import CPU, RELEASED
 from viraal_pipeline import load_model
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling.round_models import RoundModel
+from viraal_pipeline.labelling.round.round_models import RoundModel
 from viraal_pipeline.models.calibration import Calibration
 from viraal_pipeline.models.inference import guess
 from viraal_pipeline.models.inputs import Inputs

@@ -11,18 +11,18 @@ import pandas as pd
 import pytest
 from mlflow import MlflowClient
 
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.hashing import digest
 from viraal_pipeline.corpus.formats import write_corpus
-from viraal_pipeline.errors import InputError
 from viraal_pipeline.evaluation.metrics import METRICS
-from viraal_pipeline.hashing import digest
-from viraal_pipeline.relocation import artifacts_uri
-from viraal_pipeline.tracking import Tracker
-from viraal_pipeline.tracking_store import TrackingStore
+from viraal_pipeline.tracking.relocation import artifacts_uri
+from viraal_pipeline.tracking.store import TrackingStore
+from viraal_pipeline.tracking.tracker import Tracker
 from viraal_pipeline.training.recipes import ModelSettings
 
 ON_ANOTHER_HOST = """
 import pathlib, socket, sys
-from viraal_pipeline.tracking import Tracker
+from viraal_pipeline.tracking.tracker import Tracker
 
 socket.gethostname = lambda: "another-container"
 Tracker(pathlib.Path(sys.argv[1]), "demo").start("elsewhere", {})

@@ -6,7 +6,7 @@ from typing import Any
 import click
 from kedro.framework.cli import project
 
-from viraal_pipeline.as_typed import params_as_typed
+from viraal_pipeline.project.as_typed import params_as_typed
 
 
 def _keeping_texts(option: click.Parameter) -> click.Parameter:

@@ -3,10 +3,10 @@
 import logging
 import warnings
 
-from viraal_pipeline.config import ConfigLoader
-from viraal_pipeline.guard import GuardHooks
-from viraal_pipeline.hooks import RunHooks
-from viraal_pipeline.session import Session
+from viraal_pipeline.project.config import ConfigLoader
+from viraal_pipeline.project.guard import GuardHooks
+from viraal_pipeline.project.hooks import RunHooks
+from viraal_pipeline.project.session import Session
 
 # `--pipeline` is our documented flag, and Kedro's version is capped to keep it.
 warnings.filterwarnings("ignore", "Option '--pipeline' is deprecated")

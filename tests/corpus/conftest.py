@@ -5,9 +5,9 @@ from itertools import pairwise
 import pytest
 from hypothesis import strategies as st
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import ReadOptions, iter_rows
 from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans
-from viraal_pipeline.errors import InputError
 
 
 @pytest.fixture

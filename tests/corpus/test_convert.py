@@ -8,9 +8,9 @@ from click.testing import CliRunner
 from tests.support import RELEASED, labelled
 from viraal_pipeline.commands.convert import convert
 from viraal_pipeline.corpus.formats import read_corpus
-from viraal_pipeline.labelling.records import Answer
-from viraal_pipeline.labelling.scheme import Scheme
-from viraal_pipeline.labelling.store import LabelStore
+from viraal_pipeline.labelling.store.database import LabelStore
+from viraal_pipeline.labelling.store.records import Answer
+from viraal_pipeline.labelling.store.scheme import Scheme
 
 
 def run(*arguments):

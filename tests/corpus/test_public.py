@@ -5,8 +5,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus import public
-from viraal_pipeline.errors import InputError
 
 NAME, CONTENT = "snips/test.w-intent.iob", b"to Oslo\tO B-city go\n"
 

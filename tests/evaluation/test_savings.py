@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from viraal_pipeline.console import comparison
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.evaluation.savings import label_savings
+from viraal_pipeline.project.console import comparison
 
 RANDOM = [0.5, 0.6, 0.7, 0.8]
 

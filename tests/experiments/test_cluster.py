@@ -12,7 +12,7 @@ import distributed
 import pytest
 
 from tests.support import wait_until
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.experiments.cache import TrialCache
 from viraal_pipeline.experiments.cluster import ClusterWorkers
 from viraal_pipeline.experiments.jobs import Bench, Job

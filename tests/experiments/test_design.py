@@ -2,10 +2,10 @@ import pytest
 from kedro.framework.session import KedroSession
 from kedro.framework.startup import bootstrap_project
 
-from viraal_pipeline.config import ProjectParameters
 from viraal_pipeline.experiments.annotator import Annotator
 from viraal_pipeline.experiments.design import Experiment, trial_table
 from viraal_pipeline.experiments.initial import initial_sets
+from viraal_pipeline.project.config import ProjectParameters
 
 
 def experiment_of(workspace, env, **runtime):

@@ -4,13 +4,13 @@ from dataclasses import replace
 import pytest
 
 from tests.support import CPU
-from viraal_pipeline.compute import Compute, Workbench
 from viraal_pipeline.experiments import runner
 from viraal_pipeline.experiments.lab import Lab
 from viraal_pipeline.experiments.trial import Trial
 from viraal_pipeline.experiments.worker import work
-from viraal_pipeline.labelling.feature_cache import encode_round
-from viraal_pipeline.labelling.records import text_key
+from viraal_pipeline.labelling.round.feature_cache import encode_round
+from viraal_pipeline.labelling.store.records import text_key
+from viraal_pipeline.learning.compute import Compute, Workbench
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.provenance import erase_made_from
 from viraal_pipeline.training.recipes import FastRecipe, ModelSettings

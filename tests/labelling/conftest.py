@@ -8,14 +8,14 @@ import pytest
 from openpyxl import load_workbook
 
 from viraal_pipeline.corpus.formats import ReadOptions, markup
-from viraal_pipeline.labelling.folders import HandedIn, read_labels
-from viraal_pipeline.labelling.intake import take_answers
-from viraal_pipeline.labelling.ledger import Ledger
-from viraal_pipeline.labelling.records import Round
-from viraal_pipeline.labelling.scheme import Scheme
-from viraal_pipeline.labelling.settings import Labelling
-from viraal_pipeline.labelling.sheets import review_sheet
-from viraal_pipeline.labelling.store import LabelStore
+from viraal_pipeline.labelling.exchange.folders import HandedIn, read_labels
+from viraal_pipeline.labelling.exchange.intake import take_answers
+from viraal_pipeline.labelling.exchange.sheets import review_sheet
+from viraal_pipeline.labelling.round.settings import Labelling
+from viraal_pipeline.labelling.store.database import LabelStore
+from viraal_pipeline.labelling.store.ledger import Ledger
+from viraal_pipeline.labelling.store.records import Round
+from viraal_pipeline.labelling.store.scheme import Scheme
 
 
 class Team:
@@ -122,7 +122,7 @@ class Office:
 def make_office(tmp_path_factory, monkeypatch):
     def make():
         office = Office(tmp_path_factory.mktemp("office"))
-        monkeypatch.setattr("viraal_pipeline.labelling.store.now", office.now)
+        monkeypatch.setattr("viraal_pipeline.labelling.store.database.now", office.now)
         return office
 
     return make

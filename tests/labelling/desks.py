@@ -4,9 +4,9 @@ import zipfile
 from contextlib import contextmanager
 
 from tests.support import labelled
-from viraal_pipeline.labelling.desk import Desk
-from viraal_pipeline.labelling.records import Answer
-from viraal_pipeline.labelling.store import LabelStore
+from viraal_pipeline.labelling.round.desk import Desk
+from viraal_pipeline.labelling.store.database import LabelStore
+from viraal_pipeline.labelling.store.records import Answer
 
 SECRET = "my name is Xaver Quirin, IBAN AT61 1904"
 

@@ -15,13 +15,13 @@ from openpyxl import load_workbook
 from tests.kills import after_each_kill
 from tests.labelling.desks import SECRET, answer, desk_in, holding_secret, work_at
 from tests.support import labelled
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.corpus.formats.tables import write_table
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling import forget as forgetting
-from viraal_pipeline.labelling.records import Answer, row_id, text_key
-from viraal_pipeline.labelling.search import Wanted, files_holding
+from viraal_pipeline.labelling.erasure import forget as forgetting
+from viraal_pipeline.labelling.erasure.search import Wanted, files_holding
+from viraal_pipeline.labelling.store.records import Answer, row_id, text_key
 from viraal_pipeline.models.vocabulary import Vocabulary
 
 

@@ -10,10 +10,10 @@ from tests.support import labelled
 from viraal_pipeline.corpus.formats import ReadOptions, write_corpus
 from viraal_pipeline.corpus.formats.tables import write_table
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.labelling.folders import read_labels
-from viraal_pipeline.labelling.records import Batch, Question, row_id, text_key
-from viraal_pipeline.labelling.scheme import Scheme
-from viraal_pipeline.labelling.sheets import batch_sheets
+from viraal_pipeline.labelling.exchange.folders import read_labels
+from viraal_pipeline.labelling.exchange.sheets import batch_sheets
+from viraal_pipeline.labelling.store.records import Batch, Question, row_id, text_key
+from viraal_pipeline.labelling.store.scheme import Scheme
 
 
 def row(intent, text="hi", done="x", annotator=None, annotated=None):

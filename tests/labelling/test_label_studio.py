@@ -11,15 +11,15 @@ import requests
 import yaml
 
 from tests.support import answers, free_port, labelled, wait_until
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import ReadOptions
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling import label_studio, label_studio_api
-from viraal_pipeline.labelling.folders import read_labels
-from viraal_pipeline.labelling.intake import take_answers
-from viraal_pipeline.labelling.label_studio_api import LabelStudio
-from viraal_pipeline.labelling.label_studio_form import Form
-from viraal_pipeline.labelling.records import Batch, Question, row_id, text_key
-from viraal_pipeline.labelling.scheme import Scheme
+from viraal_pipeline.labelling.exchange import label_studio, label_studio_api
+from viraal_pipeline.labelling.exchange.folders import read_labels
+from viraal_pipeline.labelling.exchange.intake import take_answers
+from viraal_pipeline.labelling.exchange.label_studio_api import LabelStudio
+from viraal_pipeline.labelling.exchange.label_studio_form import Form
+from viraal_pipeline.labelling.store.records import Batch, Question, row_id, text_key
+from viraal_pipeline.labelling.store.scheme import Scheme
 
 TOKEN = "0123456789abcdef0123456789abcdef01234567"
 GUESS = labelled("send 5€ to [Zoë](payee) now", "money/transfer")

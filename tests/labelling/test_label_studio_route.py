@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling.label_studio_api import LabelStudio
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.labelling.exchange.label_studio_api import LabelStudio
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ import pytest
 from click.testing import CliRunner
 from openpyxl import load_workbook
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
-from viraal_pipeline.errors import InputError
 
 QUICK = {"fast": {"steps": 2}}
 
@@ -19,7 +19,7 @@ QUICK = {"fast": {"steps": 2}}
 @pytest.fixture(autouse=True)
 def untracked(monkeypatch):
     """Logging takes a good part of a quick round, and nothing here looks at it."""
-    monkeypatch.setattr("viraal_pipeline.runs.LabellingRun._track", lambda run: None)
+    monkeypatch.setattr("viraal_pipeline.project.runs.LabellingRun._track", lambda run: None)
 
 
 @pytest.fixture(scope="module")

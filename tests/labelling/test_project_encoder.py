@@ -5,15 +5,15 @@ import pytest
 import safetensors.torch
 import torch
 
-from viraal_pipeline.config import ConfigLoader
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling import project_encoder as choosing
-from viraal_pipeline.labelling.desk import Desk
+from viraal_pipeline.labelling.round import project_encoder as choosing
+from viraal_pipeline.labelling.round.desk import Desk
 from viraal_pipeline.models import languages
 from viraal_pipeline.models.languages import ENGLISH, MULTILINGUAL
 from viraal_pipeline.models.threads import torch_threads
+from viraal_pipeline.project.config import ConfigLoader
 from viraal_pipeline.training.loop import Trainer
 
 GERMAN = [Utterance("", f"ich möchte meine Rechnung Nummer {n} bezahlen") for n in range(20)]

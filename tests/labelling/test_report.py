@@ -9,11 +9,11 @@ import pytest
 
 from tests.support import labelled
 from viraal_pipeline.evaluation.confidence import calibrate
-from viraal_pipeline.labelling.assessment import assess
-from viraal_pipeline.labelling.outcome import Outcome
-from viraal_pipeline.labelling.records import Round
-from viraal_pipeline.labelling.report import render_page
-from viraal_pipeline.labelling.scheme import Scheme
+from viraal_pipeline.labelling.report.assessment import assess
+from viraal_pipeline.labelling.report.outcome import Outcome
+from viraal_pipeline.labelling.report.page import render_page
+from viraal_pipeline.labelling.store.records import Round
+from viraal_pipeline.labelling.store.scheme import Scheme
 
 INTENTS = [f"balance_not_updated_after_cheque_or_cash_deposit_{i}" for i in range(75)]
 INTENTS += ["W" * 80, "<img src=x onerror=alert(1)> {{7*7}}"]

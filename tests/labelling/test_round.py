@@ -7,11 +7,11 @@ from openpyxl import load_workbook
 
 from tests.support import labelled
 from viraal_pipeline import load_model, read_corpus
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
-from viraal_pipeline.errors import InputError
 from viraal_pipeline.evaluation.confidence import calibrate, judge
-from viraal_pipeline.labelling.learner import Learner
+from viraal_pipeline.labelling.round.learner import Learner
 
 QUICK = {"fast": {"steps": 2}}
 
@@ -31,7 +31,7 @@ def three_rounds(make_team, demo):
     train = Learner.train
 
     def watched(learner, with_held_out=False):
-        from viraal_pipeline.labelling import learner as module
+        from viraal_pipeline.labelling.round import learner as module
 
         with pytest.MonkeyPatch.context() as patch:
             trainer = module.Trainer
@@ -382,12 +382,12 @@ def test_a_second_run_is_kept_out_while_one_is_under_way(team, monkeypatch):
 @pytest.mark.parametrize(
     "step",
     [
-        "labelling.learner.Learner.train",
+        "labelling.round.learner.Learner.train",
         "models.model.Model.save",
-        "labelling.store.LabelStore.add_batch",
-        "labelling.sheets.write_table",
+        "labelling.store.database.LabelStore.add_batch",
+        "labelling.exchange.sheets.write_table",
         "pipelines.label_round.nodes.render_page",
-        "labelling.store.LabelStore.add_round",
+        "labelling.store.database.LabelStore.add_round",
     ],
 )
 def test_a_round_that_stops_at_any_step_is_finished_by_the_next_run(team, step):

@@ -3,9 +3,9 @@ from collections import Counter
 import pytest
 from scipy.stats import chisquare
 
-from viraal_pipeline.labelling.records import text_key
-from viraal_pipeline.labelling.sample import draw_sample
-from viraal_pipeline.labelling.settings import Labelling
+from viraal_pipeline.labelling.round.sample import draw_sample
+from viraal_pipeline.labelling.round.settings import Labelling
+from viraal_pipeline.labelling.store.records import text_key
 
 
 class Texts(list):

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support import labelled
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling.scheme import Scheme
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.labelling.store.scheme import Scheme
 
 
 @pytest.fixture

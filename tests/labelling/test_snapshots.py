@@ -8,11 +8,11 @@ from click.testing import CliRunner
 from tests.kills import after_each_kill
 from tests.labelling.desks import SECRET, answer, desk_in, holding_secret, work_at
 from tests.support import RELEASED, labelled
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling.records import Batch, Question, text_key
-from viraal_pipeline.labelling.snapshots import N_KEPT
-from viraal_pipeline.labelling.store import LabelStore
+from viraal_pipeline.labelling.store.database import LabelStore
+from viraal_pipeline.labelling.store.records import Batch, Question, text_key
+from viraal_pipeline.labelling.store.snapshots import N_KEPT
 
 
 @pytest.fixture

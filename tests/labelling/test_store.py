@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 from tests.support import labelled
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling.ledger import Ledger
-from viraal_pipeline.labelling.records import Answer, row_id, text_key
-from viraal_pipeline.labelling.scheme import Scheme
-from viraal_pipeline.labelling.store import LabelStore, is_store
+from viraal_pipeline.labelling.store.database import LabelStore, is_store
+from viraal_pipeline.labelling.store.ledger import Ledger
+from viraal_pipeline.labelling.store.records import Answer, row_id, text_key
+from viraal_pipeline.labelling.store.scheme import Scheme
 
 TEXT = "👍🏽 to Zoe\u0308"
 KEY = text_key(TEXT)
@@ -147,8 +147,8 @@ WRITER = """
 import sys
 from pathlib import Path
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.labelling.records import Answer
-from viraal_pipeline.labelling.store import LabelStore
+from viraal_pipeline.labelling.store.records import Answer
+from viraal_pipeline.labelling.store.database import LabelStore
 
 store, n_files, n_rows = LabelStore(Path(sys.argv[1])), int(sys.argv[2]), int(sys.argv[3])
 store.create()

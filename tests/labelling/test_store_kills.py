@@ -10,8 +10,8 @@ import pytest
 from tests.kills import after_each_kill
 from tests.labelling.desks import answer
 from tests.support import RELEASED, labelled
-from viraal_pipeline.labelling.records import Batch, Question, Round, text_key
-from viraal_pipeline.labelling.store import LabelStore
+from viraal_pipeline.labelling.store.database import LabelStore
+from viraal_pipeline.labelling.store.records import Batch, Question, Round, text_key
 
 LONG = [letter * 4000 for letter in "上海北京"]  # more pages than SQLite is left to keep in memory
 BATCH = Batch(11, "csv", 0, tuple(Question(labelled(text), held_out=True) for text in LONG))

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from tests.support import CPU
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
 from viraal_pipeline.models.encoder import Encoder
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from tests.support import CPU
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
 from viraal_pipeline.models.encoder import Encoder
 
 TEXTS = [Utterance("1", "pay my bill")]

@@ -10,8 +10,8 @@ import safetensors.torch
 import torch
 
 from tests.support import CPU
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
 from viraal_pipeline.models.encoder import Encoder, SavedEncoder
 
 TEXTS = [Utterance("1", "pay my bill"), Utterance("2", "a longer text pads the first one")]

@@ -7,8 +7,8 @@ import pytest
 from benchmarks.languages import measure
 from tests.support import CPU
 from viraal_pipeline import read_corpus
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.inputs import Inputs
 from viraal_pipeline.models.languages import (

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from tests.support import random_features, random_network
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.models.features import batches_by_length
 from viraal_pipeline.models.inference import view
 from viraal_pipeline.models.network import choose_device

@@ -3,10 +3,10 @@ import pytest
 
 from tests.support import CPU, labelled
 from viraal_pipeline import read_corpus
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.progress import ignore_progress
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.vocabulary import Vocabulary
-from viraal_pipeline.progress import ignore_progress
 
 WORDS = Vocabulary.of([labelled("To Oslo 2")])
 

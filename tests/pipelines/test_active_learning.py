@@ -9,9 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 from viraal_pipeline import load_model, read_corpus
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
-from viraal_pipeline.errors import InputError
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.models.packing import unpack
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from viraal_pipeline.compute import Workbench
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.evaluation.confidence import judge
 from viraal_pipeline.experiments.jobs import Train
+from viraal_pipeline.learning.compute import Workbench
 from viraal_pipeline.models.calibration import Calibration
 from viraal_pipeline.models.model import Model
 from viraal_pipeline.models.weights import weights_of

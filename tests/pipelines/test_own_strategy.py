@@ -1,7 +1,7 @@
 import pytest
 
 from viraal_pipeline import read_corpus
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
 
 LONGEST = """
 import torch

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from viraal_pipeline import read_corpus
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import write_corpus
-from viraal_pipeline.errors import InputError
 
 
 @pytest.mark.parametrize(

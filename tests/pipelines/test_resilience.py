@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.support import as_params, free_port, wait_until
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.experiments.jobs import Predict, Query, Train
 
 OFTEN = {"checkpoint_seconds": 0.001}

@@ -6,10 +6,10 @@ import shutil
 import pytest
 from kedro.framework.startup import bootstrap_project
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import write_corpus
-from viraal_pipeline.errors import InputError
 from viraal_pipeline.pipeline_registry import register_pipelines
-from viraal_pipeline.session import Session
+from viraal_pipeline.project.session import Session
 
 PIPELINES = register_pipelines()
 

@@ -8,7 +8,7 @@ import torch
 from numpy.random import default_rng
 
 from tests.support import LABELS, random_features, random_network
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.models.labels import LabelSet
 from viraal_pipeline.querying import Chunks
 from viraal_pipeline.querying.cover import cover

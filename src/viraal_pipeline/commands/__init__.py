@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import (
     convert,
     evaluate,
@@ -15,7 +16,6 @@ from viraal_pipeline.commands import (
     serve,
     viz,
 )
-from viraal_pipeline.errors import InputError
 
 
 class _Commands(click.Group):

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import click
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.read_options import read_options
 from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances, write_corpus
 from viraal_pipeline.corpus.formats.pipes import is_pipe
 from viraal_pipeline.corpus.formats.registry import WRITERS, files_of
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling.ledger import Ledger
-from viraal_pipeline.labelling.scheme import SCHEME, Scheme, workspace_around
-from viraal_pipeline.labelling.store import LabelStore, is_store
+from viraal_pipeline.labelling.store.database import LabelStore, is_store
+from viraal_pipeline.labelling.store.ledger import Ledger
+from viraal_pipeline.labelling.store.scheme import SCHEME, Scheme, workspace_around
 
 _STORE = Path("data/03_primary/labels.sqlite")  # in a workspace
 

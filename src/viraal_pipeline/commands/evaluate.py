@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.read_options import read_options
 from viraal_pipeline.commands.reading import EXISTING, read
 from viraal_pipeline.corpus.formats import ReadOptions
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling.scheme import Scheme, scheme_around
+from viraal_pipeline.labelling.store.scheme import Scheme, scheme_around
 
 if TYPE_CHECKING:
     from viraal_pipeline.models.learnt import Learnt

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from viraal_pipeline.access import guarded
+from viraal_pipeline.basics.access import guarded
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.read_options import read_options
 from viraal_pipeline.commands.reading import EXISTING, read
 from viraal_pipeline.corpus.formats import ReadOptions
-from viraal_pipeline.errors import InputError
 
 if TYPE_CHECKING:
-    from viraal_pipeline.labelling.forget import Experiments
+    from viraal_pipeline.labelling.erasure.forget import Experiments
 
 
 @click.command()
@@ -25,9 +25,9 @@ if TYPE_CHECKING:
 @read_options
 def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) -> None:
     """Erase FILE's texts, and their labels, from all that VirAAL wrote in this workspace."""
-    from viraal_pipeline.labelling.forget import forget, stored_texts
-    from viraal_pipeline.labelling.search import Wanted, files_holding
-    from viraal_pipeline.workspace import open_catalog
+    from viraal_pipeline.labelling.erasure.forget import forget, stored_texts
+    from viraal_pipeline.labelling.erasure.search import Wanted, files_holding
+    from viraal_pipeline.project.workspace import open_catalog
 
     texts = {row.text for row in read(file, options.without_labels())}
     if not texts:
@@ -64,7 +64,7 @@ def _experiments(catalog: Any) -> "Experiments":
     from kedro.io import DatasetError
 
     from viraal_pipeline.datasets.corpora import CorpusDataset
-    from viraal_pipeline.labelling.forget import Experiments
+    from viraal_pipeline.labelling.erasure.forget import Experiments
 
     def path(dataset: Any) -> Path:
         return Path(dataset._describe()["filepath"])

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.servers import address_options, browser_option, listen, serve_pages
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.relocation import artifacts_uri
-from viraal_pipeline.tracking_store import UI_PORT, TrackingStore
+from viraal_pipeline.tracking.relocation import artifacts_uri
+from viraal_pipeline.tracking.store import UI_PORT, TrackingStore
 
 # MLflow keeps these in the browser alone. A new one starts on its pages about LLM traces, with
 # an assistant's panel over a quarter of the screen.
@@ -25,8 +25,8 @@ _ANSWERS = {"/ajax-api/3.0/mlflow/assistant": (403, {"detail": "`viraal mlflow` 
 @browser_option
 def mlflow(host: str, port: int, browser: bool) -> None:
     """Show this workspace's runs in MLflow, with its usage reports off."""
-    from viraal_pipeline.access import guarded
-    from viraal_pipeline.workspace import require_workspace
+    from viraal_pipeline.basics.access import guarded
+    from viraal_pipeline.project.workspace import require_workspace
 
     store = TrackingStore(require_workspace(Path.cwd()))
     if store.server:

@@ -10,13 +10,13 @@ from typing import BinaryIO, cast
 
 import click
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.read_options import read_options
 from viraal_pipeline.commands.reading import EXISTING, read
 from viraal_pipeline.corpus.formats import ReadOptions, json_files
 from viraal_pipeline.corpus.formats.pipes import HUGE_LINE, arrived_lines, is_pipe
 from viraal_pipeline.corpus.formats.registry import named_format
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
 
 _TEXTS_AT_ONCE = 1024
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
 
 
 @click.command()
@@ -18,8 +18,8 @@ def restore(file: Path | None, afresh: bool, env: str | None) -> None:
 
     Forgotten texts stay forgotten, and the file that is replaced is kept.
     """
-    from viraal_pipeline.labelling.snapshots import Mark
-    from viraal_pipeline.workspace import open_catalog
+    from viraal_pipeline.labelling.store.snapshots import Mark
+    from viraal_pipeline.project.workspace import open_catalog
 
     if file and afresh:
         raise click.UsageError("give FILE or --afresh, not both")

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
 
 _PAGES = ["/", "/workflow"]
 _OUTSIDE_LINK = re.compile(r'<link\b[^>]*\bhref="https?://[^>]*>')

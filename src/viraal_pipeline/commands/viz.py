@@ -17,8 +17,8 @@ _HEAD = """<script>localStorage.KedroViz ??= '{"showFeatureHints": false}'</scri
 @browser_option
 def viz(env: str | None, host: str, port: int, browser: bool) -> None:
     """Draw the pipelines in kedro-viz, which then asks nothing of the internet."""
-    from viraal_pipeline.access import guarded
-    from viraal_pipeline.workspace import require_workspace
+    from viraal_pipeline.basics.access import guarded
+    from viraal_pipeline.project.workspace import require_workspace
 
     project = require_workspace(Path.cwd())
     with listen(host, port) as listener, guarded(project):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pooch
 
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
 
 MIRROR_VARIABLE = "VIRAAL_DATA_MIRROR"
 BASE_URL = (

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.hashing import digest
 from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.corpus.names import RESPELT, Spellings
 from viraal_pipeline.corpus.utterance import Utterance, same_text
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.hashing import digest
 
 
 class CorpusSettings(ReadOptions):

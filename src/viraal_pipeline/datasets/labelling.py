@@ -6,15 +6,15 @@ from typing import Any
 
 from kedro.io import AbstractDataset, DatasetError
 
+from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.datasets.corpora import LocalDataset
-from viraal_pipeline.files import atomic_path
-from viraal_pipeline.labelling.desk import Desk
-from viraal_pipeline.labelling.folders import HandedIn, Pool, read_labels
-from viraal_pipeline.labelling.label_studio_api import LabelStudio
-from viraal_pipeline.labelling.scheme import Scheme
-from viraal_pipeline.labelling.settings import Labelling
-from viraal_pipeline.labelling.sheets import Sheet
-from viraal_pipeline.labelling.store import LabelStore
+from viraal_pipeline.labelling.exchange.folders import HandedIn, Pool, read_labels
+from viraal_pipeline.labelling.exchange.label_studio_api import LabelStudio
+from viraal_pipeline.labelling.exchange.sheets import Sheet
+from viraal_pipeline.labelling.round.desk import Desk
+from viraal_pipeline.labelling.round.settings import Labelling
+from viraal_pipeline.labelling.store.database import LabelStore
+from viraal_pipeline.labelling.store.scheme import Scheme
 
 
 class _OneWay(AbstractDataset[Any, Any]):

@@ -5,10 +5,10 @@ from typing import Any
 
 from kedro.io import AbstractDataset, DatasetError
 
-from viraal_pipeline.compute import Workbench
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus import public
 from viraal_pipeline.datasets.corpora import LocalDataset
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.learning.compute import Workbench
 from viraal_pipeline.models.learnt import exact_record_path
 
 

@@ -12,8 +12,8 @@ from kedro_datasets import matplotlib as matplotlib_datasets
 from kedro_datasets import pandas as pandas_datasets
 from kedro_datasets._typing import TablePreview
 
-from viraal_pipeline.console import compact
-from viraal_pipeline.files import atomic_path
+from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.project.console import compact
 
 
 class Pinned(AbstractVersionedDataset[Any, Any]):

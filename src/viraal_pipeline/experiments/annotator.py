@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
 from viraal_pipeline.models.labels import Task
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from viraal_pipeline.files import atomic_path
+from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.models.packing import read_info
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.experiments.cache import TrialCache, checkpoint_in
 from viraal_pipeline.experiments.jobs import Bench, Job, Train
 from viraal_pipeline.experiments.worker import Failure, work

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 from pydantic import BeforeValidator, NonNegativeInt, PositiveInt
 
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.parameters import OneOrMore, Parameters
 from viraal_pipeline.evaluation.summary import NO_STRATEGY
 from viraal_pipeline.models.labels import Task
-from viraal_pipeline.parameters import OneOrMore, Parameters
 from viraal_pipeline.querying.registry import StrategyName
 from viraal_pipeline.training.recipes import Loss, RecipeName, Share
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.hashing import digest
 from viraal_pipeline.corpus.utterance import Utterance, same_text
-from viraal_pipeline.errors import InputError
 from viraal_pipeline.evaluation.confidence import MIN_ROWS, calibrate, judge
 from viraal_pipeline.evaluation.summary import NO_STRATEGY
 from viraal_pipeline.experiments.lab import Lab
 from viraal_pipeline.experiments.trial import Trial
-from viraal_pipeline.hashing import digest
 from viraal_pipeline.models.inference import guess
 from viraal_pipeline.models.labels import Example, LabelSet, Task
 from viraal_pipeline.models.learnt import Learnt

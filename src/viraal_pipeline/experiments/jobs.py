@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.hashing import code_digest, digest
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.hashing import code_digest, digest
+from viraal_pipeline.basics.progress import Report
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import guess
 from viraal_pipeline.models.network import Network, choose_device
 from viraal_pipeline.models.packing import pack, unpack
 from viraal_pipeline.models.weights import describe, rebuild, weights_of
-from viraal_pipeline.progress import Report
 from viraal_pipeline.querying.own_code import OwnCode, own_code
 from viraal_pipeline.querying.query import query
 from viraal_pipeline.training.loop import Trainer

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from viraal_pipeline.compute import Compute, Workbench
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.hashing import digest
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
 from viraal_pipeline.experiments.annotator import Annotator
 from viraal_pipeline.experiments.cache import TrialCache
 from viraal_pipeline.experiments.jobs import Bench, Predict, Query, Train, unpack_network
 from viraal_pipeline.experiments.runner import Runner
 from viraal_pipeline.experiments.trial import Trial
-from viraal_pipeline.hashing import digest
+from viraal_pipeline.learning.compute import Compute, Workbench
 from viraal_pipeline.models import provenance
 from viraal_pipeline.models.inference import Guess
 from viraal_pipeline.models.inputs import Inputs

@@ -15,10 +15,10 @@ from typing import Any
 
 import torch
 
+from viraal_pipeline.basics.machine import cpu_count, free_memory
 from viraal_pipeline.experiments.cache import TrialCache
 from viraal_pipeline.experiments.jobs import Bench, Job
 from viraal_pipeline.experiments.worker import Failure, work
-from viraal_pipeline.machine import cpu_count, free_memory
 from viraal_pipeline.models.network import choose_device
 
 if sys.platform == "linux":

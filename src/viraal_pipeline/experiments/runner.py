@@ -3,13 +3,13 @@
 import logging
 from collections.abc import Callable, Iterable
 
-from viraal_pipeline.compute import Compute
+from viraal_pipeline.basics.progress import progress_bar
 from viraal_pipeline.experiments.cache import TrialCache
 from viraal_pipeline.experiments.cluster import ClusterWorkers
 from viraal_pipeline.experiments.jobs import Bench, Job
 from viraal_pipeline.experiments.local import LocalWorkers
 from viraal_pipeline.experiments.worker import Failure
-from viraal_pipeline.progress import progress_bar
+from viraal_pipeline.learning.compute import Compute
 
 logger = logging.getLogger(__name__)
 

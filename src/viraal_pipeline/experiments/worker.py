@@ -6,9 +6,9 @@ from pathlib import Path
 
 import torch
 
+from viraal_pipeline.basics.progress import Report, ignore_progress
 from viraal_pipeline.experiments.cache import checkpoint_in
 from viraal_pipeline.experiments.jobs import Bench, Job, code_version
-from viraal_pipeline.progress import Report, ignore_progress
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 import torch
 
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.progress import Report, ignore_progress
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.corpus.words import Bounds
-from viraal_pipeline.errors import InputError
 from viraal_pipeline.models import transformer
 from viraal_pipeline.models.encoder_files import ADVICE, files_of, fingerprint_of, locate
 from viraal_pipeline.models.features import Features, batches_by_length, starts_of
 from viraal_pipeline.models.threads import default_threads, side_by_side
 from viraal_pipeline.models.versions import Damaged
-from viraal_pipeline.progress import Report, ignore_progress
 
 _MAX_PIECES = 512
 _TEXTS_AT_ONCE = 4096

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.hashing import files_digest
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.hashing import files_digest
 
 ADVICE = (
     "Copy the encoder's files (config.json, model.safetensors and its tokenizer) into a folder, "

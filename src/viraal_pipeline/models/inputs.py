@@ -7,16 +7,16 @@ from pathlib import Path
 
 import torch
 
+from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.hashing import code_digest, digest, files_digest
+from viraal_pipeline.basics.progress import Report, progress_bar
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.files import atomic_path
-from viraal_pipeline.hashing import code_digest, digest, files_digest
 from viraal_pipeline.models import provenance
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.languages import check_readable, encoder_for
 from viraal_pipeline.models.packing import pack, unpack
 from viraal_pipeline.models.vocabulary import Vocabulary
-from viraal_pipeline.progress import Report, progress_bar
 
 _CODE = (
     "models/encoder.py",

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
 
 if TYPE_CHECKING:
     from viraal_pipeline.models.encoder import Encoder

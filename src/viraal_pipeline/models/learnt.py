@@ -11,8 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.corpus.utterance import same_text
-from viraal_pipeline.files import atomic_path
 from viraal_pipeline.models.versions import DAMAGE, HEADER, FromLaterRelease, file_checksum
 
 FORMAT_VERSION = 1

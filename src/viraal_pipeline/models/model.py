@@ -7,9 +7,9 @@ from typing import Any
 
 import safetensors.numpy
 
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance, without_halves
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.files import atomic_path
 from viraal_pipeline.models.calibration import Calibration
 from viraal_pipeline.models.encoder import Encoder, SavedEncoder
 from viraal_pipeline.models.inference import Guess, guess

@@ -8,7 +8,7 @@ from typing import ClassVar
 import torch
 from torch import Generator, Tensor, nn
 
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.models.features import Batch, Features
 from viraal_pipeline.models.labels import LabelSet
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.corpus.utterance import Utterance, same_text
-from viraal_pipeline.files import atomic_path
 
 _SOURCES, _KEYS = "sources", "text_keys.v1"
 

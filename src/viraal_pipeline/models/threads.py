@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import torch
 
-from viraal_pipeline.machine import cpu_count
+from viraal_pipeline.basics.machine import cpu_count
 
 A = TypeVar("A")
 B = TypeVar("B")

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.hashing import digest
+from viraal_pipeline.basics.progress import Report, ignore_progress
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.hashing import digest
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.features import Features, starts_of
-from viraal_pipeline.progress import Report, ignore_progress
 
 # The paper's ε = 5 only means something for vectors of FastText's size and mean norm.
 _FASTTEXT_SIZE = 300

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
 
-from viraal_pipeline.compute import Compute, Workbench
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.learning.compute import Compute, Workbench
 from viraal_pipeline.training.recipes import ModelSettings
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from viraal_pipeline.hashing import PACKAGE, digest, files_digest
+from viraal_pipeline.basics.hashing import PACKAGE, digest, files_digest
 
 _distributions = cache(importlib.metadata.packages_distributions)
 

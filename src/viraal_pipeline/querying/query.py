@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.models.features import Features, batches_by_length
 from viraal_pipeline.models.inference import Chunk, chunks
 from viraal_pipeline.models.network import Network

@@ -6,7 +6,7 @@ from typing import Annotated, cast
 
 from pydantic import AfterValidator
 
-from viraal_pipeline.parameters import did_you_mean
+from viraal_pipeline.basics.parameters import did_you_mean
 from viraal_pipeline.querying import QueryStrategy
 
 DEFAULT = "by_turns"

@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from viraal_pipeline.basics.progress import Report, ignore_progress
 from viraal_pipeline.models.fast_network import FastNetwork
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import guess
 from viraal_pipeline.models.labels import LabelSet
 from viraal_pipeline.models.network import Network
 from viraal_pipeline.models.weights import set_weights, weights_of
-from viraal_pipeline.progress import Report, ignore_progress
 from viraal_pipeline.training.perturbations import fast_move
 from viraal_pipeline.training.schedules import Training, schedule_for
 from viraal_pipeline.training.state import History, State

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from viraal_pipeline.basics.parameters import Parameters
 from viraal_pipeline.models.languages import AUTO
-from viraal_pipeline.parameters import Parameters
 
 Loss = Literal["ce", "vat"]
 RecipeName = Literal["fast", "paper"]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from viraal_pipeline.files import atomic_path
+from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.models.network import Network
 from viraal_pipeline.models.packing import Arrays, pack, unpack
 from viraal_pipeline.models.weights import set_weights, weights_of

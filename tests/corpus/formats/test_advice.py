@@ -8,12 +8,12 @@ import pyarrow.parquet
 import pytest
 from click.testing import CliRunner
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.convert import convert
 from viraal_pipeline.corpus.formats import read_corpus
 from viraal_pipeline.datasets.corpora import SourceDataset
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling.folders import Pool, read_labels
-from viraal_pipeline.labelling.settings import Labelling
+from viraal_pipeline.labelling.exchange.folders import Pool, read_labels
+from viraal_pipeline.labelling.round.settings import Labelling
 
 TEXT = "fly to Oslo"
 CITY = {"start": 7, "end": 11, "label": "city"}

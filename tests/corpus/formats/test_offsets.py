@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
 
 OSLO = "😀 fly to Oslo tomorrow"
 CHINESE = "😀明天上海天气"

@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.convert import convert
 from viraal_pipeline.corpus.formats import decoding, pipes, read_corpus, write_corpus
 from viraal_pipeline.corpus.formats.registry import WRITERS
-from viraal_pipeline.errors import InputError
 
 
 @pytest.fixture

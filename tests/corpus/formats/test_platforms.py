@@ -4,10 +4,10 @@ import zipfile
 
 import pytest
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import platforms, read_corpus
 from viraal_pipeline.corpus.utterance import Span
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling.folders import files_in
+from viraal_pipeline.labelling.exchange.folders import files_in
 
 TEXT = "😀 fly to Oslo"  # Oslo is at 9-13 in code points, and at 10-14 in UTF-16 units
 FLY = [(TEXT, "fly", [("Oslo", "city")])]

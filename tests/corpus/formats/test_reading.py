@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import (
     ReadOptions,
     iter_rows,
@@ -12,7 +13,6 @@ from viraal_pipeline.corpus.formats import (
     read_corpus,
     xlsx,
 )
-from viraal_pipeline.errors import InputError
 
 
 def test_every_public_file_reads_to_its_count(shared_data):

@@ -1,7 +1,7 @@
 import pytest
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import read_corpus
-from viraal_pipeline.errors import InputError
 
 NEW_YORK = [("New York", "city")]
 

@@ -9,6 +9,8 @@ from io import BufferedIOBase
 from itertools import groupby, islice
 from pathlib import Path
 
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.corpus.formats.advice import options_under
 from viraal_pipeline.corpus.formats.pipes import rereadable
 from viraal_pipeline.corpus.formats.registry import reader_for, writer_for
@@ -16,8 +18,6 @@ from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
 from viraal_pipeline.corpus.formats.source import MAX_STREAMED_SIZE, Source
 from viraal_pipeline.corpus.names import RESPELT, Spellings
 from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance, without_halves
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.files import atomic_path
 
 __all__ = [
     "ReadOptions",

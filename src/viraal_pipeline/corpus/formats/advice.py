@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
 
 _FLAG = re.compile(r"--[\w-]+ (?:('[^']*'|[^\s(]\S*) )?\((\w+)(, keep_value)?\)")
 

@@ -8,7 +8,7 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import BinaryIO
 
-from viraal_pipeline.errors import InputError
+from viraal_pipeline.basics.errors import InputError
 
 MAX_LINE_LENGTH = 10_000_000  # characters
 

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import brackets, label_studio, markup, native, prodigy, texts
 from viraal_pipeline.corpus.formats import columns as column_names
 from viraal_pipeline.corpus.formats.advice import flag, keep_flag, read_or_ignore
@@ -17,7 +18,6 @@ from viraal_pipeline.corpus.formats.labels import LabelReader
 from viraal_pipeline.corpus.formats.rows import Row, Status
 from viraal_pipeline.corpus.formats.source import Source, is_usable
 from viraal_pipeline.corpus.utterance import Span, clean_name
-from viraal_pipeline.errors import InputError
 
 _STATUSES: dict[str, Status] = {
     **dict.fromkeys(("x", "yes", "true", "1", "1.0"), "done"),

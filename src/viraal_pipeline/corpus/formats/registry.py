@@ -6,6 +6,8 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.parameters import did_you_mean
 from viraal_pipeline.corpus.formats import (
     conll,
     delimited,
@@ -23,8 +25,6 @@ from viraal_pipeline.corpus.formats.platforms import rasa_writer
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import Source
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.parameters import did_you_mean
 
 Reader = Callable[[Source], Iterator[Row]]
 Writer = Callable[[Iterable[Utterance], Path, Counter[str]], None]

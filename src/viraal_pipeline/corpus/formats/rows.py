@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import ValidationInfo, field_validator, model_validator
 
+from viraal_pipeline.basics.parameters import Parameters
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.parameters import Parameters
 
 Status = Literal["done", "open", "skipped", "withdrawn"]
 Offsets = Literal["code_points", "utf16", "inclusive", "words", "words_inclusive"]

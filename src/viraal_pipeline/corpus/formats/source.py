@@ -7,6 +7,7 @@ from io import SEEK_END, BufferedReader, RawIOBase
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import decoding
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
 from viraal_pipeline.corpus.utterance import (
@@ -18,7 +19,6 @@ from viraal_pipeline.corpus.utterance import (
     without_halves,
 )
 from viraal_pipeline.corpus.words import Bounds
-from viraal_pipeline.errors import InputError
 
 Labels = tuple[str | None, Iterable[Span] | None]  # an intent and slots
 

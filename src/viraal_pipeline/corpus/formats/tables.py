@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.corpus.formats import delimited, markup, xlsx
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.files import atomic_path
 
 Cells = Sequence[str | None]
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import brackets, intents, markup, native, slots
 from viraal_pipeline.corpus.formats.advice import flag, read_or_ignore
 from viraal_pipeline.corpus.formats.columns import plain_name
@@ -14,7 +15,6 @@ from viraal_pipeline.corpus.formats.source import Source
 from viraal_pipeline.corpus.formats.spans import Unreadable
 from viraal_pipeline.corpus.names import same_name
 from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans, same_text
-from viraal_pipeline.errors import InputError
 
 OUTER = "outer"  # the key under which a nested record has the fields around it
 Fields = Iterable[tuple[str, Any]]

@@ -13,11 +13,11 @@ from openpyxl.styles import Alignment, Font, NamedStyle, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import cells, columns, workbooks
 from viraal_pipeline.corpus.formats.records import Record, Table, under_header
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import MAX_UNPACKED_XLSX_SIZE, Source
-from viraal_pipeline.errors import InputError
 
 _MAX_ROWS, _MAX_CELL_LENGTH = 1_048_576, 32_767  # Excel's own
 _WIDTHS = {"id": 12, "text": 60, "annotated": 70, "done": 9, "annotator": 16, "other_view": 70}

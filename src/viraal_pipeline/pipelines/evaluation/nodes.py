@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
 from viraal_pipeline.evaluation.metrics import METRICS, label_scores, score
 from viraal_pipeline.evaluation.savings import label_savings
 from viraal_pipeline.experiments.design import Experiment

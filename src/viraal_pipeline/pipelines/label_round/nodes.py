@@ -4,21 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from viraal_pipeline.compute import Compute, Workbench
-from viraal_pipeline.errors import InputError
-from viraal_pipeline.labelling import plan as planning
-from viraal_pipeline.labelling.assessment import assess
-from viraal_pipeline.labelling.desk import Desk
-from viraal_pipeline.labelling.folders import HandedIn, Pool
-from viraal_pipeline.labelling.handout import Handout, compose_batch, hand_out
-from viraal_pipeline.labelling.label_studio_api import LabelStudio
-from viraal_pipeline.labelling.outcome import Outcome, describe_round
-from viraal_pipeline.labelling.plan import Plan
-from viraal_pipeline.labelling.report import render_page
-from viraal_pipeline.labelling.sample import Sample, draw_sample
-from viraal_pipeline.labelling.scheme import Scheme
-from viraal_pipeline.labelling.settings import Labelling
-from viraal_pipeline.labelling.sheets import Sheet, review_sheet
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.labelling.exchange.folders import HandedIn, Pool
+from viraal_pipeline.labelling.exchange.label_studio_api import LabelStudio
+from viraal_pipeline.labelling.exchange.sheets import Sheet, review_sheet
+from viraal_pipeline.labelling.report.assessment import assess
+from viraal_pipeline.labelling.report.outcome import Outcome, describe_round
+from viraal_pipeline.labelling.report.page import render_page
+from viraal_pipeline.labelling.round import plan as planning
+from viraal_pipeline.labelling.round.desk import Desk
+from viraal_pipeline.labelling.round.handout import Handout, compose_batch, hand_out
+from viraal_pipeline.labelling.round.plan import Plan
+from viraal_pipeline.labelling.round.sample import Sample, draw_sample
+from viraal_pipeline.labelling.round.settings import Labelling
+from viraal_pipeline.labelling.store.scheme import Scheme
+from viraal_pipeline.learning.compute import Compute, Workbench
 from viraal_pipeline.training.recipes import ModelSettings
 
 NOTHING: Any = ()
@@ -57,7 +57,7 @@ def train_round(
     """Train with VAT on the labels and the candidates."""
     if not (plan.trains or (sample and sample.n_queried)):
         return NOTHING, NOTHING
-    from viraal_pipeline.labelling.trained import train
+    from viraal_pipeline.labelling.round.trained import train
 
     trained = train(plan, sample, desk, Compute.parse(compute, "compute"), workbench.cache)
     return trained, trained.model or NOTHING
@@ -77,7 +77,7 @@ def find_labels_to_review(plan: Plan, trained: Any, desk: Desk) -> tuple[list[Sh
     """List the conflicts, and the labels most likely to be wrong."""
     if not (plan.trains or plan.n_new):  # an answer may wait for review, and change no label
         return [], []
-    from viraal_pipeline.labelling.doubts import find_doubts
+    from viraal_pipeline.labelling.round.doubts import find_doubts
 
     doubts = find_doubts(trained.learner) if plan.trains and plan.settings.review_size else []
     sheet = review_sheet(plan, [doubt.suggestion for doubt in doubts], desk.to_review)

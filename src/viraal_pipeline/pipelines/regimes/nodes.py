@@ -2,12 +2,12 @@ from typing import Any
 
 import pandas as pd
 
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.hashing import digest
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.errors import InputError
 from viraal_pipeline.experiments.annotator import Annotator
 from viraal_pipeline.experiments.design import Experiment, trial_table
 from viraal_pipeline.experiments.trial import load_trials
-from viraal_pipeline.hashing import digest
 from viraal_pipeline.pipelines.stage import open_lab
 
 

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, parameters, safe writes, hashes and progress."""

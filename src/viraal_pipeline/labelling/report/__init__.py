@@ -1,0 +1,1 @@
+"""What a round has to say."""

@@ -1,0 +1,187 @@
+"""What a round has to say, in plain lines that quote no text."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from viraal_pipeline.evaluation.confidence import MIN_ROWS, Calibrated
+from viraal_pipeline.evaluation.intervals import Interval
+from viraal_pipeline.evaluation.metrics import METRICS
+from viraal_pipeline.labelling.exchange.sheets import Sheet
+from viraal_pipeline.labelling.exchange.written import finished_in_place, pending_reviews
+from viraal_pipeline.labelling.report.advice import UNMEASURED, Advice
+from viraal_pipeline.labelling.report.assessment import ENOUGH_EXAMPLES, Assessment
+from viraal_pipeline.labelling.round.desk import Desk
+from viraal_pipeline.labelling.round.handout import Handout
+from viraal_pipeline.labelling.round.plan import Plan
+from viraal_pipeline.labelling.round.sample import Sample
+
+
+@dataclass(frozen=True)
+class Outcome:
+    plan: Plan
+    changed: bool
+    news: list[str]
+    warnings: list[str]
+    next_steps: list[str]
+    assessment: Assessment | None
+    losses: Sequence[tuple[str, int, float]]
+    calibrated: Calibrated | None
+
+    @property
+    def advice(self) -> Advice:
+        return self.assessment.advice if self.assessment else UNMEASURED
+
+    def on_labels(self) -> Iterator[str]:
+        """What one score for all intents and slots would hide."""
+        if not (self.assessment and self.assessment.scores):
+            return
+        ledger = self.plan.ledger
+        offered = ledger.offered
+        for kind, names in (("intent", offered.intents), ("slot", offered.slots)):
+            results = self.assessment.results[kind]
+            for name in self.assessment.weakest(kind)[:1]:
+                result = results[name]
+                falsely = f", and given falsely {result.n_false}×" if result.n_false else ""
+                yield (
+                    f"The weakest {kind} is {name}: found in {result.n_found} of "
+                    f"{result.n_examples} held-out examples{falsely}."
+                )
+            judged = {name for name, each in results.items() if each.n_examples >= ENOUGH_EXAMPLES}
+            if n_unjudged := len(names.keys() - judged):
+                yield (
+                    f"The scores say little about {n_unjudged} of the {len(names)} {kind}s, "
+                    f"with under {ENOUGH_EXAMPLES} held-out examples each."
+                )
+        if n_unlearnt := len(offered.intents.keys() - {row.intent for row in ledger.training}):
+            yield f"The model cannot give {n_unlearnt} of the intents: they have no training label."
+
+    @property
+    def on_confidence(self) -> str:
+        if not self.calibrated:
+            return f"Confidence is not calibrated: under {MIN_ROWS} held-out rows have all labels."
+        return (
+            f"Confidence is calibrated on {self.calibrated.n_rows} held-out rows. Its error is "
+            f"{100 * self.calibrated.error:.1f} points, cross-fitted, against "
+            f"{100 * self.calibrated.raw_error:.1f} uncalibrated."
+        )
+
+    def lines(self) -> Iterator[str]:
+        yield from self.news
+        if assessment := self.assessment:
+            if assessment.scores:
+                yield f"On {assessment.n_held_out} held-out rows, with 95% intervals:"
+            for metric, score in assessment.scores.items():
+                yield f"  {METRICS[metric]}: {in_points(score)}"
+            yield self.on_confidence
+            if self.calibrated:
+                yield "  Threshold  Answered  Right, of those"
+                for threshold, coverage, accuracy in self.calibrated.curve:
+                    yield f"  {threshold:9.2f}  {coverage:8.0%}  {in_points(accuracy)}"
+            yield f"Advice: {assessment.advice}"
+            yield from self.on_labels()
+        yield from (f"Note: {warning}" for warning in self.warnings)
+        yield from (f"Next: {step}" for step in self.next_steps)
+
+
+def in_points(score: Interval) -> str:
+    return f"{100 * score.value:.1f} ({100 * score.low:.1f} to {100 * score.high:.1f})"
+
+
+def describe_round(
+    plan: Plan,
+    sample: Sample | None,
+    trained: Any,
+    assessment: Assessment | None,
+    review: list[Sheet],
+    handout: Handout,
+    desk: Desk,
+) -> Outcome:
+    ledger = plan.ledger
+    changed = bool(plan.n_new or plan.n_given_up or plan.trains or handout.batch)
+    warnings = list(plan.warnings)
+    warnings += [
+        f"{os.path.relpath(path)} has {n_rows} finished rows, which count once it is saved in "
+        f"{os.path.relpath(plan.handed_in.folder)}."
+        for path, n_rows in finished_in_place(desk.to_label, ledger).items()
+    ]
+    if sample:
+        warnings += [f"in the pool, {notice}: {count}" for notice, count in sample.notices.items()]
+    warnings += [
+        f"{typo}. If they are one, merge them in the label scheme."
+        for typo in ledger.scheme.likely_typos(ledger.labels.values())
+    ]
+    has_tasks = any("://" in where for where in handout.open_rows)
+    if plan.project and has_tasks and not (plan.project.has_slots or ledger.offered.slots):
+        warnings.append(
+            "Label Studio offers no slot. For slots, list them in the label scheme first."
+        )
+    may_stop = bool(assessment and not assessment.advice.goes_on)
+    return Outcome(
+        plan,
+        changed,
+        list(_news(plan, sample, handout)) if changed else ["Nothing new, so nothing was changed."],
+        warnings,
+        list(_next_steps(plan, review, handout, desk, may_stop)),
+        assessment or None,
+        trained.losses if trained else (),
+        trained.calibrated if trained else None,
+    )
+
+
+def _news(plan: Plan, sample: Sample | None, handout: Handout) -> Iterator[str]:
+    ledger = plan.ledger
+    n_training, n_held_out = len(ledger.training), len(ledger.held_out)
+    if ledger.history:
+        took_in = f"Took in {plan.n_new} new answers. " if plan.n_new else ""
+        yield (
+            f"{took_in}So far {n_training} texts are labelled for training, "
+            f"{n_held_out} are held out, and {ledger.n_skipped} were skipped."
+        )
+    if plan.n_withdrawn:
+        yield f"The labels of {plan.n_withdrawn} texts were withdrawn."
+    if plan.n_given_up:
+        yield f"Returned {plan.n_given_up} open rows to the pool."
+    if plan.trains and plan.settings.train_on_held_out and n_held_out:
+        yield (
+            "The saved model learnt the held-out rows too; the scores are of one that did not, "
+            "and so is the calibration."
+        )
+    if sample and (batch := handout.batch):
+        n_random = sum(question.held_out for question in batch.questions)
+        yield (
+            f"Batch {batch.number} asks for {len(batch.questions)} of the pool's "
+            f"{sample.n_unasked:,} distinct open texts, {n_random} of them at random to hold out."
+        )
+
+
+def _next_steps(
+    plan: Plan, review: list[Sheet], handout: Handout, desk: Desk, may_stop: bool
+) -> Iterator[str]:
+    if may_stop and not plan.settings.train_on_held_out:
+        yield (
+            "to stop, train the final model: run again with "
+            "`--params labelling.query_size=0,labelling.train_on_held_out=true`"
+        )
+    if_wanted = "to go on, " if may_stop or not plan.settings.query_size else ""
+    for where, n_rows in handout.open_rows.items():
+        yield f"{if_wanted}label the {n_rows} open rows in {where}"
+    # The new sheet may be saved by now, or not yet.
+    to_check = Counter(pending_reviews(desk.to_review, plan.ledger).values())
+    to_check |= Counter({desk.to_review / sheet.name: len(sheet.rows) for sheet in review})
+    for path, n_rows in sorted(to_check.items()):
+        yield (
+            f"check the {n_rows} labels in {os.path.relpath(path)} "
+            "(`withdraw` under `done` takes one away)"
+        )
+    if to_check or not all("://" in where for where in handout.open_rows):
+        folder = os.path.relpath(plan.handed_in.folder)
+        yield f"put x under `done` in each finished row, save the sheet in {folder}, and run again"
+    elif handout.open_rows:
+        yield "run again when tasks are submitted"
+    if plan.asks and not handout.batch:
+        yield "there is nothing left to ask in the pool; for another batch, add files to it"
+    elif not handout.open_rows:
+        yield "for another batch, run again with labelling.query_size above 0"

@@ -1,0 +1,1 @@
+"""One round: take labels in, train, and choose the next texts."""

@@ -1,0 +1,68 @@
+"""The labels most likely to be wrong: those that a model which never saw them is sure about."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from viraal_pipeline.basics.progress import progress_bar
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.labelling.round.learner import Learner
+from viraal_pipeline.models.features import Features
+from viraal_pipeline.models.inference import chunks
+from viraal_pipeline.models.labels import Example
+from viraal_pipeline.models.network import Network
+from viraal_pipeline.models.threads import torch_threads
+from viraal_pipeline.training.loop import Trainer
+from viraal_pipeline.training.schedules import Training
+
+_FOLDS = 4
+_MIN_LABELS = 40  # below it, every label surprises
+_MIN_MARGIN = 0.5
+
+
+@dataclass(frozen=True)
+class Doubt:
+    suggestion: Utterance
+    margin: float  # by how much the model's probability for it exceeds that for the label
+
+
+def find_doubts(learner: Learner) -> list[Doubt]:
+    """Surest first. A model repeats its own training labels, so each quarter of them is judged by
+    a short CE training on the rest."""
+    rows = learner.training
+    if len(rows) < _MIN_LABELS:
+        return []
+    examples, features = learner.examples(rows), learner.features.first(len(rows))
+    steps = max(1, learner.recipe.n_steps(len(rows)) // 3)
+    recipe = learner.recipe.model_copy(update={"steps": steps})
+    folds = np.random.default_rng(learner.seed).permutation(len(rows)) % _FOLDS
+    doubts: list[Doubt] = []
+    with torch_threads(learner.threads), progress_bar("Checking the labels") as report:
+        for fold in range(_FOLDS):
+            others = tuple(examples[i] for i in np.flatnonzero(folds != fold))
+            training = Training(recipe, "ce", learner.seed, others)
+            network, _ = Trainer(training, features, learner.encoder.device).run()
+            judged = [examples[i] for i in np.flatnonzero(folds == fold)]
+            sure = {i: m for i, m in _margins(network, features, judged) if m >= _MIN_MARGIN}
+            suggestions = learner.guess(network, [rows[index] for index in sure])
+            doubts += map(Doubt, suggestions, sure.values())
+            report((fold + 1) / _FOLDS)
+    return sorted(doubts, key=lambda doubt: -doubt.margin)
+
+
+def _margins(
+    network: Network, features: Features, examples: list[Example]
+) -> Iterator[tuple[int, float]]:
+    """The largest margin over the intent and each word. A name new to the model has none."""
+    intent_ids, tag_ids = (
+        {name: i for i, name in enumerate(names)}
+        for names in (network.labels.intents, network.labels.tags)
+    )
+    for positions, chunk in chunks(network, features, np.array([e.index for e in examples])):
+        for row, position in enumerate(positions):
+            example = examples[position]
+            given = [(chunk.intent_probs[row], intent_ids.get(example.intent or ""))]
+            given += zip(chunk.slot_probs[row], map(tag_ids.get, example.tags or ()), strict=False)
+            margins = [float(probs.max() - probs[i]) for probs, i in given if i is not None]
+            yield example.index, max(margins, default=0.0)

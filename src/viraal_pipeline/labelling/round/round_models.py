@@ -1,0 +1,83 @@
+"""Each round's network, kept so that all of them can be scored on today's held-out rows.
+
+A run that only asks whether one is whole imports no torch.
+"""
+
+import hashlib
+import json
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.models.packing import Arrays, pack, unpack
+from viraal_pipeline.models.versions import DAMAGE, FromLaterRelease
+
+if TYPE_CHECKING:
+    from viraal_pipeline.models.encoder import Encoder
+    from viraal_pipeline.models.network import Network
+
+logger = logging.getLogger(__name__)
+
+FORMAT_VERSION = 2
+
+
+@dataclass(frozen=True)
+class RoundModel:
+    """Never trained on a held-out row."""
+
+    network: "Network"
+    n_labelled: int
+
+    def save(self, path: Path, encoder: "Encoder") -> None:
+        from viraal_pipeline.models.weights import describe, weights_of
+
+        info = {
+            "format_version": FORMAT_VERSION,
+            "network": describe(self.network),
+            "n_labelled": self.n_labelled,
+            "encoder": encoder.fingerprint,
+        }
+        weights = weights_of(self.network)
+        with atomic_path(path) as draft:
+            draft.write_bytes(pack(info | {"checksum": _checksum(info, weights)}, weights))
+
+    @classmethod
+    def load(cls, path: Path, encoder: "Encoder") -> "RoundModel | None":
+        """None if it is gone or damaged, or reads another encoder's features."""
+        from viraal_pipeline.models.weights import rebuild
+
+        info, weights = _read(path) or ({}, {})
+        if info.get("encoder") != encoder.fingerprint:
+            return None
+        return cls(rebuild(info["network"], weights, encoder.device), info["n_labelled"])
+
+    @staticmethod
+    def is_whole(path: Path) -> bool:
+        return _read(path) is not None
+
+
+def _read(path: Path) -> tuple[dict[str, Any], Arrays] | None:
+    if not path.exists():
+        return None
+    try:
+        info, weights = unpack(path)
+        if info["format_version"] > FORMAT_VERSION:
+            raise FromLaterRelease(path)
+        if info["format_version"] == 1 or info.pop("checksum") == _checksum(info, weights):
+            return info, weights
+    except FromLaterRelease:
+        raise
+    except DAMAGE:
+        pass
+    logger.warning("%s: this round's network is damaged, so it is not used", path)
+    return None
+
+
+def _checksum(info: dict[str, Any], weights: Arrays) -> str:
+    layout = {name: (array.dtype.name, array.shape) for name, array in weights.items()}
+    content = hashlib.sha256(json.dumps([info, layout], sort_keys=True).encode())
+    for name in sorted(weights):
+        content.update(weights[name].tobytes())
+    return content.hexdigest()

@@ -1,0 +1,89 @@
+"""A bounded sample of the pool for one round, drawn in one pass."""
+
+import heapq
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.labelling.exchange.folders import Pool
+from viraal_pipeline.labelling.round.settings import Labelling
+from viraal_pipeline.labelling.store.records import row_id, text_key
+
+_RESERVE = 1000
+_WORDS_A_CANDIDATE = 20  # on average, so that long texts cannot outgrow memory
+_RESERVE_STREAM, _CANDIDATE_STREAM = 20, 21
+
+
+@dataclass(frozen=True)
+class Sample:
+    candidates: list[Utterance]  # for VAT and for the strategy
+    held_out: list[Utterance]  # the next batch's random share
+    n_queried: int  # how many candidates complete the batch
+    n_distinct: int
+    n_unasked: int
+    notices: Counter[str]
+
+
+class _Lowest:
+    """The texts of lowest rank, in a random order that the seed fixes for any pool."""
+
+    def __init__(self, size: int, seed: list[int]) -> None:
+        self._size = size
+        self._multiplier = int(np.random.default_rng(seed).integers(2**63)) * 2 + 1
+        self._heap: list[tuple[int, str]] = []
+
+    def offer(self, key: int, text: str) -> None:
+        push = heapq.heappush if len(self._heap) < self._size else heapq.heappushpop
+        push(self._heap, (-(key * self._multiplier % 2**64), text))
+
+    def texts(self) -> list[str]:
+        return [text for _, text in sorted(self._heap, reverse=True)]
+
+
+def draw_sample(
+    pool: Pool, taken: Collection[str], settings: Labelling, batch_number: int
+) -> Sample:
+    """Held-out rows come from a reserve that is the same in every round, and that neither
+    training nor the strategy sees. So no model has met them, and no query has thinned them."""
+    seed, share = settings.seed, settings.held_out_share
+    n_wanted = max(settings.candidates, settings.query_size)
+    largest_reserve = max(_RESERVE, settings.query_size)
+    reserve = _Lowest(largest_reserve, [seed, _RESERVE_STREAM])
+    fresh = _Lowest(n_wanted + largest_reserve, [seed, _CANDIDATE_STREAM, batch_number])
+    seen: set[int] = set()
+    n_unasked = 0
+    for text in pool:
+        key = text_key(text)
+        number = int(key, 16)
+        if number in seen:
+            pool.notices["repeats of a text, which is asked once"] += 1
+            continue
+        seen.add(number)
+        if key not in taken:
+            n_unasked += 1
+            reserve.offer(number, text)
+            fresh.offer(number, text)
+
+    batch_size = min(settings.query_size, n_unasked)
+    n_held_out = round(batch_size * share)
+    n_queried = batch_size - n_held_out
+    n_reserved = min(max(n_held_out, int(n_unasked * share)), n_unasked - n_queried)
+    reserved = reserve.texts()[:n_reserved]
+    unseen = set(reserved)
+    candidates: list[Utterance] = []
+    words_left = n_wanted * _WORDS_A_CANDIDATE
+    for text in fresh.texts():
+        if len(candidates) == n_wanted or (words_left <= 0 and len(candidates) >= n_queried):
+            break
+        if text not in unseen:
+            candidates.append(_utterance(text))
+            words_left -= len(candidates[-1].words)
+    held_out = [_utterance(text) for text in reserved[:n_held_out]]
+    return Sample(candidates, held_out, n_queried, len(seen), n_unasked, +pool.notices)
+
+
+def _utterance(text: str) -> Utterance:
+    return Utterance(row_id(text_key(text)), text)

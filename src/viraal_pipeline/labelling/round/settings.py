@@ -1,0 +1,48 @@
+"""The `labelling` parameters. docs/configuration.md describes each."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
+
+from viraal_pipeline.basics.parameters import Parameters
+from viraal_pipeline.corpus.formats import ReadOptions
+from viraal_pipeline.corpus.utterance import clean_name
+from viraal_pipeline.querying.registry import DEFAULT, StrategyName
+
+Format = Literal["xlsx", "csv", "label_studio"]
+_MAX_ANNOTATORS = 1000
+
+
+def file_name_of(annotator: str) -> str:
+    return re.sub(r"\W+", "-", annotator).strip("-").casefold()[:40]
+
+
+def _annotators(value: Any) -> list[str]:
+    if type(value) is int and 0 < value <= _MAX_ANNOTATORS:
+        return [f"annotator {number}" for number in range(1, value + 1)]
+    names = value if isinstance(value, list | tuple) else [] if value is None else [value]
+    if not all(isinstance(name, str) and file_name_of(name) for name in names):
+        raise ValueError(f"give names, or a count from 1 to {_MAX_ANNOTATORS}")
+    if len(set(map(file_name_of, names))) < len(names):
+        raise ValueError("two names differ only in case or punctuation, and would share a file")
+    return [clean_name(name) for name in names]
+
+
+class Labelling(Parameters):
+    query_size: NonNegativeInt = 100
+    format: Format = "xlsx"
+    strategy: StrategyName = DEFAULT
+    annotators: Annotated[tuple[str, ...], BeforeValidator(_annotators)] = ()
+    held_out_share: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    train_on_held_out: bool = False
+    give_up: bool = False
+    left_label_studio: bool = False
+    review_size: NonNegativeInt = 10
+    candidates: PositiveInt = 20_000
+    seed: NonNegativeInt = 0
+    project: Annotated[str, Field(min_length=3, max_length=50)] | None = (
+        None  # Label Studio's limits
+    )
+    pool: ReadOptions = ReadOptions()
+    labels: ReadOptions = ReadOptions()

@@ -1,0 +1,1 @@
+"""The label store, and what its answers add up to."""

@@ -1,0 +1,286 @@
+"""The label store: one append-only SQLite file. docs/labelling.md describes its tables."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import asdict, replace
+from datetime import datetime
+from pathlib import Path
+
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.corpus.utterance import Span, Utterance
+from viraal_pipeline.labelling.store import tables as store_format
+from viraal_pipeline.labelling.store.news import find_news
+from viraal_pipeline.labelling.store.records import (
+    Answer,
+    Batch,
+    Question,
+    Round,
+    can_be_cut,
+    now,
+    parse_row_id,
+    row_id,
+)
+from viraal_pipeline.labelling.store.scheme import Scheme
+
+
+def is_store(path: Path) -> bool:
+    """By the file's header, since a backup may have any name."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        header = file.read(72)
+    return header.startswith(b"SQLite format 3\0") and header[
+        68:
+    ] == store_format.APPLICATION_ID.to_bytes(4)
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """By its path, since SQLite refuses the URI of a file on a network share."""
+    return sqlite3.connect(path.absolute(), timeout=60, isolation_level=None)
+
+
+class LabelStore:
+    """Each call is one transaction: after a kill or a full disk, all of it or none is there."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def create(self) -> None:
+        """Does nothing to a store that exists."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self._transaction(write=True, may_be_new=True) as db:
+            if store_format.is_empty(db):
+                store_format.create(db)
+
+    @property
+    def name(self) -> str:
+        """Tells this store's Label Studio project from those of other workspaces."""
+        return str(self._select("SELECT name FROM identity")[0]["name"])
+
+    def answers(self) -> list[Answer]:
+        """In order of arrival, each under its file's present name."""
+        with self._transaction() as db:
+            return _answers(db)
+
+    def renamings(self) -> Scheme | None:
+        """Those of the last run. Format 1 did not record them."""
+        with self._transaction() as db:
+            return _renamings(db)
+
+    def batches(self) -> list[Batch]:
+        questions = defaultdict(list)
+        for row in self._select("SELECT * FROM questions ORDER BY number"):
+            slots = _load_slots(row["guessed_slots"])
+            guess = Utterance(row_id(row["key"]), row["text"], row["guessed_intent"], slots)
+            questions[row["batch"]].append(Question(guess, bool(row["held_out"]), row["annotator"]))
+        rows = self._select(
+            "SELECT *, number IN (SELECT batch FROM given_up) AS given_up "
+            "FROM batches ORDER BY number"
+        )
+        return [
+            Batch(
+                *(row["number"], row["format"], row["last_answer"]),
+                tuple(questions[row["number"]]),
+                bool(row["given_up"]),
+                bool(dict(row).get("offers_slots")),
+            )
+            for row in rows
+        ]
+
+    def rounds(self) -> list[Round]:
+        rows = self._select("SELECT number, state FROM rounds ORDER BY number")
+        return [Round(*row) for row in rows]
+
+    def forgotten(self) -> set[str]:
+        return {key for (key,) in self._select("SELECT key FROM forgotten")}
+
+    def progress(self) -> dict[str, int]:
+        """Counts that only rise, whatever is forgotten. Every write raises one."""
+        with self._transaction() as db:
+            counts = {
+                table: db.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+                for table in store_format.tables(db).difference(store_format.WITH_TEXT)
+            }
+            return counts | {"answers": _last_number(db)}
+
+    def add_answers(
+        self,
+        answers: Iterable[Answer],
+        saved_at: Mapping[str, datetime] | None = None,
+        scheme: Scheme | None = None,
+        left_open: Mapping[str, Collection[str]] | None = None,
+    ) -> int:
+        """Hear all that the files say now, and count the answers that are new.
+
+        `saved_at` has the time of every file at hand. Format 1 is upgraded here and no sooner,
+        since only the files show which of their rows it passed over.
+        """
+        with self._transaction(write=True) as db:
+            is_upgrade = store_format.upgrade(db)
+            forgotten = {key for (key,) in db.execute("SELECT key FROM forgotten")}
+            last, time = _last_number(db), now()
+            wanted = (answer for answer in answers if answer.key not in forgotten)
+            arriving = [
+                replace(answer, number=number, received_at=time)
+                for number, answer in enumerate(wanted, last + 1)
+            ]
+            news = find_news(
+                _answers(db),
+                arriving,
+                saved_at or {},
+                left_open or {},
+                scheme or Scheme(),
+                is_upgrade,
+            )
+            moves = [(old, new, last) for old, new in news.moves.items()]
+            db.executemany("INSERT INTO moves VALUES (NULL, ?, ?, ?)", moves)
+            db.executemany("INSERT INTO cut VALUES (?, ?)", [(n, time) for n in news.cut])
+            db.executemany(
+                f"INSERT INTO answers VALUES ({', '.join('?' * 16)})",
+                map(_answer_cells, news.answers),
+            )
+            if scheme and (renamings := scheme.without_descriptions()) != _renamings(db):
+                cells = renamings.model_dump_json(exclude_defaults=True), time
+                db.execute("INSERT INTO renamings VALUES (NULL, ?, ?)", cells)
+        return news.n_new
+
+    def add_batch(self, batch: Batch) -> None:
+        with self._transaction(write=True) as db:
+            store_format.upgrade(db)
+            cells = (batch.number, batch.format, batch.last_answer, now(), batch.offers_slots)
+            db.execute("INSERT INTO batches VALUES (?, ?, ?, ?, ?)", cells)
+            db.executemany(
+                "INSERT INTO questions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                [
+                    (batch.number, q.key, *_label_cells(q.utterance), q.held_out, q.annotator)
+                    for q in batch.questions
+                ],
+            )
+
+    def give_up(self, batches: Iterable[int]) -> None:
+        with self._transaction(write=True) as db:
+            db.executemany("INSERT INTO given_up VALUES (?, ?)", [(n, now()) for n in batches])
+
+    def add_round(self, round_: Round) -> None:
+        with self._transaction(write=True) as db:
+            db.execute("INSERT INTO rounds VALUES (?, ?, ?)", (round_.number, round_.state, now()))
+
+    def forget(self, keys: Collection[str]) -> int:
+        """Erase these texts, keep only their hashes, and count the answers that went."""
+        with self._transaction(write=True) as db:
+            db.executemany(
+                "INSERT OR IGNORE INTO forgotten VALUES (?, ?)", [(key, now()) for key in keys]
+            )
+            erased = [
+                db.execute(f"DELETE FROM {table} WHERE key IN (SELECT key FROM forgotten)").rowcount
+                for table in store_format.WITH_TEXT
+            ]
+            if not store_format.is_format_1(db):  # a cut row may hold the start of one of them
+                db.execute("DELETE FROM answers WHERE number IN (SELECT answer FROM cut)")
+            db.execute("COMMIT")
+            db.execute("VACUUM")  # a page that was split earlier may still hold a copy
+        return erased[0]
+
+    def copy_to(self, path: Path) -> None:
+        """A consistent copy, whatever is being written meanwhile."""
+        with self._transaction() as db, closing(connect(path)) as copy:
+            db.backup(copy)
+
+    def _select(self, query: str) -> list[sqlite3.Row]:
+        with self._transaction() as db:
+            return db.execute(query).fetchall()
+
+    @contextmanager
+    def _transaction(
+        self, write: bool = False, may_be_new: bool = False
+    ) -> Iterator[sqlite3.Connection]:
+        if not (may_be_new or self.path.exists()):
+            raise InputError(f"{self.path}: there is no label store")
+        try:
+            with closing(connect(self.path)) as db, db:
+                db.row_factory = sqlite3.Row
+                db.execute("PRAGMA secure_delete = ON")
+                db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                if not (may_be_new and store_format.is_empty(db)):
+                    self._check_format(db)
+                yield db
+        except sqlite3.Error as error:
+            raise InputError(f"{self.path}: {error}. The store is as it was") from error
+
+    def _check_format(self, db: sqlite3.Connection) -> None:
+        if db.execute("PRAGMA application_id").fetchone()[0] != store_format.APPLICATION_ID:
+            raise InputError(f"{self.path}: is not a VirAAL label store")
+        if db.execute("PRAGMA user_version").fetchone()[0] > store_format.FORMAT_VERSION:
+            raise InputError(f"{self.path}: saved by a later release of VirAAL; upgrade to open it")
+
+
+def _last_number(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT total(seq) FROM sqlite_sequence").fetchone()[0])
+
+
+def _added_rows(db: sqlite3.Connection, table: str) -> list[sqlite3.Row]:
+    return (
+        []
+        if store_format.is_format_1(db)
+        else db.execute(f"SELECT * FROM {table} ORDER BY 1").fetchall()
+    )
+
+
+def _renamings(db: sqlite3.Connection) -> Scheme | None:
+    rows = _added_rows(db, "renamings")
+    return Scheme.model_validate_json(rows[-1]["scheme"]) if rows else None
+
+
+def _label_cells(utterance: Utterance) -> tuple[str | None, ...]:
+    slots = None if utterance.slots is None else json.dumps(list(map(asdict, utterance.slots)))
+    return utterance.text, utterance.intent, slots
+
+
+def _answer_cells(answer: Answer) -> tuple[str | int | None, ...]:
+    utterance = answer.utterance
+    words = None if utterance.tokens is None else json.dumps(utterance.tokens)
+    return (
+        *(answer.number, answer.key, utterance.id, *_label_cells(utterance), words),
+        *(answer.annotator, answer.source, answer.place, answer.labelled_at, answer.received_at),
+        *(answer.withdraws, answer.effect, answer.agrees_with, answer.may_be_cut),
+    )
+
+
+def _answers(db: sqlite3.Connection) -> list[Answer]:
+    rows = [dict(row) for row in db.execute("SELECT * FROM answers ORDER BY number")]
+    moves, cut = _added_rows(db, "moves"), {row["answer"] for row in _added_rows(db, "cut")}
+    last_to_arrive = {(row["source"], row["received_at"]): row["number"] for row in rows}
+    answers = []
+    for row in rows:
+        words = row["words"] and tuple((start, end) for start, end in json.loads(row["words"]))
+        said = Utterance(row["id"], row["text"], row["intent"], _load_slots(row["slots"]), words)
+        if row.get("effect") is None:  # format 1, where a skip in a review withdrew the label
+            is_last = last_to_arrive[row["source"], row["received_at"]] == row["number"]
+            is_unsure = is_last and can_be_cut(row["source"]) and not row["labelled_at"]
+            row |= {
+                "withdraws": not said.is_labelled and parse_row_id(said.id)[1],
+                "effect": "counts",
+                "agrees_with": None,
+                "may_be_cut": None if is_unsure else False,
+            }
+        for _, old, new, last_answer in moves:
+            if row["source"] == old and row["number"] <= last_answer:
+                row["source"] = new
+        origin = ("annotator", "source", "place", "labelled_at", "received_at", "number")
+        answers.append(
+            Answer(
+                said,
+                **{column: row[column] for column in (*origin, "effect", "agrees_with")},
+                withdraws=bool(row["withdraws"]),
+                may_be_cut=None if row["may_be_cut"] is None else bool(row["may_be_cut"]),
+                is_cut=row["number"] in cut,
+            )
+        )
+    return answers
+
+
+def _load_slots(cell: str | None) -> tuple[Span, ...] | None:
+    return None if cell is None else tuple(Span(**slot) for slot in json.loads(cell))

@@ -1,0 +1,1 @@
+"""Recipes, and the loop of training and querying on one pool."""

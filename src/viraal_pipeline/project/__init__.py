@@ -1,0 +1,1 @@
+"""Kedro's configuration, session and hooks, and the workspace."""
