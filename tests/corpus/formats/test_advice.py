@@ -197,6 +197,10 @@ CASES = [
         "",
         INTENT + RAW,
     ),
+    ("a.csv", f'text,labels\n{TEXT},"0,1,0"', "--one-hot yes", [(TEXT, "1", None)]),
+    ("a.csv", f'text,labels\n{TEXT},"O, O, B-city"', "", ONLY_SLOTS),
+    ("a.csv", f"text,intent,gold\n{TEXT},go,fly", "--intent-column gold", INTENT),
+    ("a.csv", f"text,intent,correction\n{TEXT},go,fly", "--intent-column correction", INTENT),
     # Nested JSON
     ("a.json", doc({"text": [TEXT, "hi"], "label": ["fly", "greet"]}), "", INTENT),
     ("a.json", doc({"text": {"0": TEXT}, "label": {"0": "fly"}}), "", INTENT),
@@ -314,6 +318,12 @@ CASES = [
     ),
     ("a.csv", "text,intent\n" + "fly to [city: Oslo],fly\n" * 2, "--brackets slots", BOTH),
     ("a.csv", "text\nfly to [Oslo](city)\n[Rome](city)", "--brackets slots", ONLY_SLOTS),
+    (
+        "a.csv",
+        "text,intent\n" + quoted('[Oslo]{"entity": "city", "role": "to"}') + ",fly",
+        "",
+        [("Oslo", "fly", [("Oslo", "@to.city")])],
+    ),
     # Offsets
     ("a.jsonl", one(entities=[CITY | {"end": 10, "value": "Oslo"}]), "", ONLY_SLOTS),
     ("a.jsonl", one(entities=[CITY | {"end": 10}]) * 2, "--offsets inclusive", ONLY_SLOTS),
@@ -382,6 +392,7 @@ def test_the_shared_cases_give_their_rows(shared_data, tmp_path):
         {"intent": "fly", "sentiment_label": "glad", "intent_group": "trips", "label_quality": "A"},
         {"intent": "fly", "intent_correct": "y", "available_slots": "9-12", "labels": {"env": "a"}},
         {"context": {"slots": {"name": "Anna"}, "intent": "hi"}, "config": {"labels": ["a"]}},
+        {"intent": "fly", "intents": [{"intent": "go", "confidence": 0.1}]},
         {"slots": [CITY], "tags": TAGS, "chunk_tags": ["B-VP", "B-PP", "B-NP"]},
     ],
 )

@@ -10,6 +10,8 @@ import pytest
 from openpyxl import Workbook
 from openpyxl.utils.datetime import MAC_EPOCH
 
+from viraal_pipeline.corpus.formats import number_formats, read_corpus
+
 MARCH_4 = 45355.5735  # 2024, at 13:45:50
 SHOWN = [
     (MARCH_4, "d-mmm", "4-Mar"),
@@ -147,3 +149,16 @@ def test_every_visible_tab_with_the_header_is_read(rows, notices):
         ("tab 'To do', row 2", "3", "later", None),
     ]
     assert notices["hidden tabs not read"] == notices["tabs without the header not read"] == 1
+
+
+def test_numbers_are_formatted_only_in_the_columns_that_are_read(tmp_path, monkeypatch):
+    book, shown, formatted = Workbook(), number_formats.shown, []
+    book.active.append(["text", "cost"])
+    for row in range(2, 502):
+        book.active.append([0.1, 2.5])
+        book.active.cell(row, 1).number_format = "0%"
+    book.save(tmp_path / "a.xlsx")
+    monkeypatch.setattr(number_formats, "shown", lambda *a: formatted.append(a[0]) or shown(*a))
+
+    assert [row.text for row in read_corpus(tmp_path / "a.xlsx")] == ["10%"] * 500
+    assert formatted.count(2.5) < 100

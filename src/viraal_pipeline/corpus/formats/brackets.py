@@ -10,6 +10,7 @@ from viraal_pipeline.corpus.formats.markup import is_address
 _SIGN = re.compile(
     r"\[(?P<value>[^\[\]]+)\]\((?P<name>[\w@][\w.#/ -]*)\)"
     r"|\[(?P<first_name>[^\W\d][\w./-]*)(?P<colon> ?: ?)(?!//)(?P<last_value>[^\[\]]*)"
+    r'|\[(?P<rasa_value>[^\[\]]+)\]\{[^{}]*"entity": ?"(?P<entity>[^"]+)"'
 )
 _MAY_BE_AN_ADDRESS = re.compile(r"(?i)(?:link|url|[^_]*[./][^_]*)$")
 # Markup is clear in this share of the texts, or where one name marks this many values.
@@ -37,6 +38,8 @@ def signs(text: str) -> Iterator[Sign]:
     for match in _SIGN.finditer(text):
         if name := match["first_name"]:
             yield Sign(name, match["last_value"], match["colon"] == " : ", False)
+        elif name := match["entity"]:
+            yield Sign(name, match["rasa_value"], True, False)
         elif not is_address(name := match["name"].strip()):
             yield Sign(name, match["value"], " " not in name, True)
 

@@ -11,12 +11,13 @@ from viraal_pipeline.corpus.formats.columns import Record, plain_name
 from viraal_pipeline.corpus.names import JOIN, same_name
 
 _BITS = {"0": 0, "0.0": 0, "false": 0, "": 0, "1": 1, "1.0": 1, "true": 1}
+_PRINTED_BITS = re.compile(r"\[[01]\.?(?:\s+[01]\.?)+\]|[01](?:[,; ] ?[01]){2,}")
 _WRAPPERS = ("name", "intent", "label", "choices", "taxonomy")
 
 
 def decoded(cell: Any) -> Any:
-    """A list of 0 and 1 may also come as NumPy prints it, or with its numbers in quotes."""
-    if isinstance(cell, str) and re.fullmatch(r"\[[01]\.?(?:\s+[01]\.?)+\]", cell):
+    """A list of 0 and 1 may also come as NumPy prints it, bare, or with its numbers in quotes."""
+    if isinstance(cell, str) and _PRINTED_BITS.fullmatch(cell):
         cell = re.findall("[01]", cell)
     cell = native.decoded(cell)
     if isinstance(cell, list) and len(cell) > 1 and all(x in ("0", "1") for x in cell):

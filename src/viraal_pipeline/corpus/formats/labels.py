@@ -13,7 +13,7 @@ from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.columns import EITHER_NAMES, INTENT_NAMES, Columns, Record
 from viraal_pipeline.corpus.formats.slots import Cell, SlotReader, Tokens, are_slots
 from viraal_pipeline.corpus.formats.source import Labels, Source, is_usable
-from viraal_pipeline.corpus.formats.tagged import is_tag
+from viraal_pipeline.corpus.formats.tagged import is_tag, split_tags
 from viraal_pipeline.corpus.formats.unread import Unread
 from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans
 
@@ -99,7 +99,7 @@ class LabelReader:
         if are_slots(cell, self.source.options.span_keys):
             return True
         value = native.decoded(cell)
-        parts = value.split() if isinstance(value, str) else [] if value is None else value
+        parts = split_tags(value) if isinstance(value, str) else [] if value is None else value
         may_be = isinstance(parts, list) and all(isinstance(x, str) and is_tag(x) for x in parts)
         return may_be and bool(parts or name in EITHER_NAMES) and name in self.slot_columns
 

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from bisect import bisect_left
+from collections import Counter
 
+from viraal_pipeline.corpus.formats.platforms import rasa_entities
 from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans
 
 _VALUE = r"(?:\\.|[^\[\]\\])*"
@@ -11,6 +13,7 @@ _PIECE = re.compile(
     r"\\(?P<escaped>[\\\[\]])"
     rf"|\[(?P<value>{_VALUE})\]\((?P<name>(?:\\.|[^\[\]()\\])*)\)"
     rf"|\[(?P<first_name>[^\W\d][^\s\[\]:]*) ?: ?(?P<last_value>{_VALUE})\](?!\()"
+    rf'|\[(?P<rasa_value>{_VALUE})\](?P<entity>\{{[^{{}}]*"entity"[^{{}}]*\}})'
     r"|(?P<stray>[\[\]])",
     re.DOTALL,
 )
@@ -85,8 +88,14 @@ def _scan(annotated: str, keep_links: bool = False) -> tuple[str, list[Span], in
         if literal := piece[0] if is_link else piece["escaped"] or piece["stray"]:
             text += literal
             continue
-        value = re.sub(r"\\([\\\[\]])", r"\1", piece["value"] or piece["last_value"] or "")
+        value = re.sub(
+            r"\\([\\\[\]])",
+            r"\1",
+            piece["value"] or piece["last_value"] or piece["rasa_value"] or "",
+        )
         name = re.sub(r"\\([\\\[\]()])", r"\1", piece["name"] or piece["first_name"] or "")
+        if piece["entity"]:
+            name = rasa_entities.parse(f"[-]{piece['entity']}", Counter())[1][0].label
         if not value:
             raise ValueError(f"the slot at character {piece.start() + 1} is empty")
         spans.append(Span(len(text), len(text) + len(value), name))

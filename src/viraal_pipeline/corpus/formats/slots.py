@@ -27,9 +27,9 @@ class Cell(NamedTuple):
 def are_slots(cell: Any, span_keys: Sequence[str] = (), beyond_doubt: bool = False) -> bool:
     """`beyond_doubt`: for a column whose name does not say so, which may list attachments."""
     if isinstance(cell := native.decoded(cell), str):
-        if not (cell[1:2] == "-" or cell.startswith("O ")):
+        if not (cell[1:2] == "-" or cell.startswith(("O ", "O,"))):
             return False
-        cell, beyond_doubt = cell.split(), True
+        cell, beyond_doubt = tagged.split_tags(cell), True
     if not isinstance(cell, list | dict) or not cell:
         return False
     if isinstance(cell, list) and isinstance(cell[0], str):
@@ -56,7 +56,7 @@ class SlotReader:
                 return None
             if same_text(written) == same_text(text) or any(brackets.signs(written)):
                 return markup.slots_in(text, written)
-            if not all(map(tagged.is_tag, value := written.split())):
+            if not all(map(tagged.is_tag, value := tagged.split_tags(written))):
                 raise Unreadable("must be a list of slots or tags, or the text with markup")
         if isinstance(value, list) and value and not isinstance(value[0], list | dict):
             if not all(tag == tagged.NOT_LABELLED or tagged.is_tag(str(tag)) for tag in value):

@@ -33,6 +33,10 @@ def locate(words: Sequence[str], text: str) -> tuple[Bounds, ...] | None:
     return None if text[position:].strip() else tuple(bounds)
 
 
+def split_tags(cell: str) -> list[str]:
+    return cell.replace(",", " ").split()
+
+
 def is_tag(tag: str) -> bool:
     return tag in ("O", "o") or (len(tag) > 2 and tag[0].upper() in _PREFIXES and tag[1] == "-")
 

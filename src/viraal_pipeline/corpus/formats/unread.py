@@ -21,7 +21,7 @@ Fields = Iterable[tuple[str, Any]]
 Kind = Literal["intent", "topic", "slots", "about"]
 # Whole names that are the label where a row has no other, and metadata beside an intent.
 _TOPIC = re.compile(
-    r"(?:class|categor(?:y|ie)|cat|tag|topic|target|gold|truth|ground_truth|classification|choice"
+    r"(?:class|categor(?:y|ie)|cat|tag|topic|target|classification|choice"
     r"|accept|y|list_name)e?s?(?:_name)?|(?:intent|label|class)_id[sx]?"
     r"|(?:bot|model|auto|detected|matched|recogni[sz]ed|previous|prev|last|next|old|original"
     r"|sentiment|emotion|priority|language|lang)_(?:intent|label)s?(?:_name)?"
@@ -31,7 +31,7 @@ _SLOTS = re.compile(
     r"(?:.*_)?(?:slots|entities|ents|spans|annotations|ner|iob|bio_tags)"
     r"|(?:slot|entity|annotation)(?:_(?:value|name|type|tag|label)s?)?"
 )
-_INTENT = re.compile(r"(?:.*_)?(?:intent|label)s?(?:_.*|\d+)?")
+_INTENT = re.compile(r"(?:.*_)?(?:intent|label)s?(?:_.*|\d+)?|gold|(?:ground_)?truth|correction")
 # Guesses, what is said about a label, other layers of tags, and the review sheet's own column.
 _ABOUT = re.compile(
     r"(?:.*_)?(?:pred|predict\w*|suggest\w*|guess\w*|rank\w*|scores?|confidences?|prob\w*|count|ids?"
@@ -114,6 +114,8 @@ class Unread:
         return plain_name(name) in map(plain_name, self.source.options.ignore_columns)
 
     def _intent(self, place: str, row: Utterance, name: str, cell: Any) -> None:
+        if row.intent and _is_ranking(cell):
+            return
         try:
             intent = intents.joined(intents.names_in(cell), Counter())
         except ValueError:
@@ -152,6 +154,13 @@ class Unread:
     def _note(self, place: str, name: str, what: str, *flags: str) -> None:
         cause = f"`{name}` looks like {what}, and is not read; {read_or_ignore(name, *flags)}"
         self._found.setdefault(name, f"{self.source.path}, {place}: {cause}")
+
+
+def _is_ranking(cell: Any) -> bool:
+    """A model's guesses, each with its score."""
+    return isinstance(cell, list) and all(
+        isinstance(each, dict) and each.keys() & {"confidence", "score"} for each in cell
+    )
 
 
 def _may_hold_more(cell: Any) -> bool:

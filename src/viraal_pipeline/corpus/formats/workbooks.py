@@ -4,7 +4,7 @@ import re
 import shutil
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -67,18 +67,23 @@ class _Parser(WorkSheetParser):
         )
 
 
-def grid(tab: Any) -> Iterator[list[str]]:
-    """Every row from the first, whatever size the file records."""
+def grid(tab: Any, unused: Container[int] = ()) -> Iterator[list[str]]:
+    """Every row from the first, whatever size the file records.
+
+    Numbers at the `unused` positions are not formatted, which is slow.
+    """
     last = 0
     with tab._get_source() as xml:
         for number, found in _Parser(xml, tab._shared_strings, data_only=True).parse():
             yield from ([] for _ in range(last + 1, number))
-            texts = {cell["column"]: _text(tab, cell) for cell in found}
+            texts = {
+                cell["column"]: _text(tab, cell, cell["column"] - 1 in unused) for cell in found
+            }
             yield [texts.get(column + 1, "") for column in range(max(texts, default=0))]
             last = number
 
 
-def _text(tab: Any, cell: dict[str, Any]) -> str:
+def _text(tab: Any, cell: dict[str, Any], is_unused: bool) -> str:
     value, kind = cell["value"], cell["data_type"]
     if kind == "f":
         return _unreadable(cell, "has a formula with no result; open the workbook and save it")
@@ -90,6 +95,8 @@ def _text(tab: Any, cell: dict[str, Any]) -> str:
         return str(value).upper()
     if isinstance(value, str):
         return cells.restore(_EXCEL_CONTROL.sub(lambda match: chr(int(match[1], 16)), value))
+    if is_unused:
+        return str(value)
     styled, epoch = ReadOnlyCell(tab, **cell), tab.parent.epoch
     code = _AS_SHOWN.get(styled.style_array.numFmtId) or styled.number_format
     try:

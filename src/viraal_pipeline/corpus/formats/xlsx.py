@@ -48,8 +48,11 @@ def _records(source: Source) -> Iterator[Record]:
                 tables = _tables(source, tabs)
                 for tab in tables:
                     prefix = f"tab {tab.title!r}, " if len(tables) > 1 else ""
-                    records = under_header(source, workbooks.grid(tab), ragged=True)
-                    yield from ((prefix + place, names, row) for place, names, row in records)
+                    unused: set[int] = set()  # known once the header is found
+                    grid = workbooks.grid(tab, unused)
+                    for place, names, row in under_header(source, grid, ragged=True):
+                        unused.update(names.others)
+                        yield prefix + place, names, row
     except InputError:
         raise
     except _DAMAGE:
