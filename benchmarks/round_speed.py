@@ -1,70 +1,32 @@
-"""A round beside an earlier commit's: python -m benchmarks.round_speed COMMIT [REPEATS]
+"""Whole rounds on SNIPS's pool, as a team waits for them, beside one that makes no review sheet."""
 
-Train with VAT on 500 SNIPS labels, score the other 12,584 texts and pick 100, with the features
-cached. Encoding is timed apart, on 1,000 texts. Each side is a process of its own, on all cores,
-with its own defaults.
-"""
+from benchmarks.common import kedro_run, public_corpus, publish, random_labels, scratch_workspace
+from viraal_pipeline.corpus.formats import write_corpus
 
-import json
-import os
-import subprocess
-import sys
-import tempfile
-import time
-
-import numpy as np
-import torch
-
-from benchmarks.common import ROOT, TABLE_SEED, public_corpus, publish
-from viraal_pipeline.models.encoder import Encoder
-from viraal_pipeline.models.inputs import Inputs
-from viraal_pipeline.models.labels import Example
-from viraal_pipeline.querying.query import query
-from viraal_pipeline.querying.registry import DEFAULT
-from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.recipes import FastRecipe
-from viraal_pipeline.training.schedules import Training
-
-N_LABELS, N_PICKS, N_ENCODED = 500, 100, 1000
-ENGLISH = "intfloat/e5-small-v2"  # spelt out, since the earlier commit runs this file too
-CPU = torch.device("cpu")
+N_LABELS = 500
+ROUNDS = {
+    "first, which encodes the pool": "",
+    "later": "",
+    "later, with no review": ",labelling.review_size=0",
+}
 
 
-def one_round() -> None:
-    pool, rng = public_corpus("snips").train, np.random.default_rng(TABLE_SEED)
-    features = Inputs(pool, ROOT / ".benchmarks/features", CPU, ENGLISH)
-    features = features.pool_features()
-    labelled, others = np.split(rng.permutation(len(pool)), [N_LABELS])
-    examples = tuple(Example.of(index, pool[index]) for index in labelled)
-    started = time.monotonic()
-    network, _ = Trainer(Training(FastRecipe(), "vat", TABLE_SEED, examples), features, CPU).run()
-    trained = time.monotonic()
-    query(network, features, others, labelled, DEFAULT, N_PICKS, rng)
-    seconds = {"training": trained - started, "querying": time.monotonic() - trained}
-    encoder = Encoder(ENGLISH, CPU)
-    started = time.monotonic()
-    encoder.encode([pool[index] for index in others[:N_ENCODED]])
-    print(json.dumps({**seconds, "encoding": time.monotonic() - started}))
-
-
-def timed(source: str) -> dict[str, float]:
-    command = [sys.executable, "-c", "from benchmarks.round_speed import one_round; one_round()"]
-    printed = subprocess.check_output(command, cwd=ROOT, env=os.environ | {"PYTHONPATH": source})
-    return json.loads(printed.splitlines()[-1])
-
-
-def main(commit: str, n_repeats: str = "1") -> None:
-    rows = []
-    with tempfile.TemporaryDirectory() as earlier:
-        archive = subprocess.check_output(["git", "archive", commit, "src"], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", earlier], input=archive, check=True)
-        for repeat in range(int(n_repeats)):
-            before, now = timed(f"{earlier}/src"), timed(f"{ROOT}/src")
-            speed = (before["training"] + before["querying"]) / (now["training"] + now["querying"])
-            rows.append({"repeat": repeat, "code": commit, **before, "speed": 1.0})
-            rows.append({"repeat": repeat, "code": "checkout", **now, "speed": speed})
-            publish("round_speed", rows)
+def main() -> None:
+    corpus, seconds = public_corpus("snips"), {}
+    labels = random_labels(corpus, N_LABELS + len(ROUNDS))
+    with scratch_workspace() as workspace:
+        raw = workspace / "data/01_raw"
+        (raw / "pool/snips.txt").write_text("\n".join(row.text for row in corpus.train), "utf-8")
+        for number, (name, more) in enumerate(ROUNDS.items()):
+            # One more label makes a round train, and giving up the open batch makes it query.
+            write_corpus(labels[: N_LABELS + number], raw / "labels/so_far.jsonl")
+            params = f"--params=labelling.give_up=true{more}"
+            seconds[name] = kedro_run(workspace, "--pipeline=label_round", params).seconds
+    least = min(seconds.values())
+    publish(
+        "round_speed", [{"round": n, "seconds": s, "ratio": s / least} for n, s in seconds.items()]
+    )
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
