@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from viraal_pipeline.corpus.formats.markup import is_address
 
 _SIGN = re.compile(
-    r"\[(?P<value>[^\[\]]+)\]\((?P<name>[\w@][\w.#/ -]*)\)"
+    r"\[(?P<value>[^\[\]]+)\]\((?P<name>[\w@][\w.#/: -]*)\)"
     r"|\[(?P<first_name>[^\W\d][\w./-]*)(?P<colon> ?: ?)(?!//)(?P<last_value>[^\[\]]*)"
     r'|\[(?P<rasa_value>[^\[\]]+)\]\{[^{}]*"entity": ?"(?P<entity>[^"]+)"'
 )
-_MAY_BE_AN_ADDRESS = re.compile(r"(?i)(?:link|url|[^_]*[./][^_]*)$")
+_MAY_BE_AN_ADDRESS = re.compile(r"(?i)(?:link|url|[^_]*[./][^_]*|.*:.*)$")
 # Markup is clear in this share of the texts, or where one name marks this many values.
 _CLEAR_SHARE = 0.2
 _CLEAR_VALUES = 3
@@ -41,7 +41,7 @@ def signs(text: str) -> Iterator[Sign]:
         elif name := match["entity"]:
             yield Sign(name, match["rasa_value"], True, False)
         elif not is_address(name := match["name"].strip()):
-            yield Sign(name, match["value"], " " not in name, True)
+            yield Sign(name, match["value"], " " not in name.partition(":")[0], True)
 
 
 def judge(texts: Iterable[tuple[str, str]]) -> Verdict:
