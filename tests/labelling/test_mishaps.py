@@ -19,7 +19,9 @@ QUICK = {"fast": {"steps": 2}}
 @pytest.fixture(autouse=True)
 def untracked(monkeypatch):
     """Logging takes a good part of a quick round, and nothing here looks at it."""
-    monkeypatch.setattr("viraal_pipeline.project.runs.LabellingRun._track", lambda run: None)
+    monkeypatch.setattr(
+        "viraal_pipeline.project.labelling_run.LabellingRun._track", lambda run: None
+    )
 
 
 @pytest.fixture(scope="module")

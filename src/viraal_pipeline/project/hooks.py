@@ -10,7 +10,8 @@ from kedro.pipeline import Pipeline
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.project.config import ProjectParameters
-from viraal_pipeline.project.runs import ExperimentRun, LabellingRun
+from viraal_pipeline.project.experiment_run import ExperimentRun
+from viraal_pipeline.project.labelling_run import LabellingRun
 
 
 class RunHooks:
