@@ -94,6 +94,18 @@ def test_a_folder_given_to_another_group_is_shared_with_that_one(tmp_path, demo)
     assert mode(tmp_path / "a.csv") == 0o660 and (tmp_path / "a.csv").stat().st_gid == min(others)
 
 
+def test_a_folder_that_was_opened_to_its_workspaces_group_is_shared(tmp_path, demo):
+    """Only a folder's owner can give it the setgid bit, and a teammate may run first."""
+    folder = tmp_path / "data/03_primary"
+    folder.mkdir(parents=True)
+    for path, folder_mode in {tmp_path: 0o2770, folder.parent: 0o770, folder: 0o770}.items():
+        path.chmod(folder_mode)
+
+    write_corpus(demo[:1], folder / "a.csv")
+
+    assert mode(folder / "a.csv") == 0o660
+
+
 def test_folders_that_are_not_ours_keep_their_modes(tmp_path):
     root, elsewhere = tmp_path / "workspace", tmp_path / "elsewhere"
     create_workspace(root)

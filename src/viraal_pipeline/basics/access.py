@@ -118,7 +118,11 @@ def _is_for_a_group(folder: Path, status: os.stat_result) -> bool:
         return True
     with suppress(OSError, AttributeError):  # only Linux has the call
         return bool(os.getxattr(folder, "system.posix_acl_default"))
+    if status.st_mode & (stat.S_IWGRP | stat.S_IWOTH) != stat.S_IWGRP:
+        return False
     with suppress(KeyError):  # a container's user may have no name
-        is_for_group_alone = status.st_mode & (stat.S_IWGRP | stat.S_IWOTH) == stat.S_IWGRP
-        return is_for_group_alone and status.st_gid != pwd.getpwuid(status.st_uid).pw_gid
-    return False
+        if status.st_gid != pwd.getpwuid(status.st_uid).pw_gid:
+            return True
+    return any(
+        Access.inside(above).group == status.st_gid for above in folder.resolve().parents[:1]
+    )
