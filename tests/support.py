@@ -22,6 +22,7 @@ from viraal_pipeline.models.fast_network import FastNetwork
 from viraal_pipeline.models.features import Features, starts_of
 from viraal_pipeline.models.labels import Example, LabelSet
 from viraal_pipeline.models.paper_network import PaperNetwork
+from viraal_pipeline.tracking.relocation import database_uri
 
 BIN = Path(sys.executable).parent
 RELEASED = Path(__file__).parent / "released"
@@ -106,7 +107,7 @@ class Workspace:
     def mlflow(self):
         from mlflow import MlflowClient
 
-        return MlflowClient(f"sqlite:///{self.root / 'mlflow.db'}")
+        return MlflowClient(database_uri(self.root / "mlflow.db"))
 
     def runs(self):
         client = self.mlflow

@@ -1,5 +1,6 @@
 import contextlib
 import html
+import io
 import json
 import os
 import re
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from openpyxl import load_workbook
+from openpyxl.comments import Comment
 
 from tests.kills import after_each_kill
 from tests.labelling.desks import SECRET, answer, desk_in, holding_secret, work_at
@@ -25,10 +27,10 @@ from viraal_pipeline.labelling.store.records import Answer, row_id, text_key
 from viraal_pipeline.models.vocabulary import Vocabulary
 
 
-def forget(workspace, text, *options):
+def forget(workspace, text, *options, typed=None):
     (workspace.root / "erase.txt").write_text(text)
     with contextlib.chdir(workspace.root):
-        return CliRunner().invoke(main, ["forget", "erase.txt", *options])
+        return CliRunner().invoke(main, ["forget", "erase.txt", *options], input=typed)
 
 
 def test_a_text_is_purged_stays_out_and_is_traced_to_its_files(make_team, demo):
@@ -96,6 +98,35 @@ def test_a_part_of_a_text_is_traced_to_the_store_and_erased_on_request(make_team
     assert len(team.rows(team.to_label / "batch_001.xlsx")) == 4
 
 
+def test_containing_reaches_the_texts_that_no_round_has_taken_in(make_team, demo):
+    team = make_team(demo[:4])
+    (team.pool / "scan.pdf").write_bytes(b"%PDF\xff\xfe")
+    write_sheet(team.to_label / "batch_001.csv", ["hello", "Quirin, of a batch that was lost"])
+    write_corpus([labelled(SECRET, "a"), labelled("hello", "a")], team.labels / "new.jsonl")
+    with contextlib.chdir(team.workspace.root):
+        CliRunner().invoke(main, ["restore", "--afresh"])
+
+    assert forget(team.workspace, "quirin", "--containing").exit_code == 0
+
+    assert not holding_secret(team.to_label) and text_key(SECRET) in team.store.forgotten()
+    assert text_key("hello") not in team.store.forgotten()
+
+
+def test_a_person_is_asked_before_a_word_takes_longer_texts_with_it(make_team, demo):
+    class Terminal(io.BytesIO):
+        def isatty(self):
+            return True
+
+    team = make_team(demo[:4])
+    team.store.create()
+    team.store.add_answers([answer("thanks a lot, Quirin"), answer("no thanks"), answer("hello")])
+
+    for typed, n_left in [(b"\n", 3), (b"y\n", 1)]:
+        printed = forget(team.workspace, "thanks", "--containing", typed=Terminal(typed)).output
+
+        assert "2 longer texts" in printed and len(team.store.answers()) == n_left
+
+
 @pytest.mark.parametrize("text", ['Zoë\'s "old"\ncard', "上海", "Ann"])
 def test_a_text_is_found_wherever_a_file_holds_it(tmp_path, store, text):
     table = pd.DataFrame({"text": ["hello"], "note": [f"明天{text}, he wrote"]})
@@ -109,9 +140,14 @@ def test_a_text_is_found_wherever_a_file_holds_it(tmp_path, store, text):
         for name in usual.namelist():
             names = rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006/"
             strict.writestr(name, re.sub(names, rb"purl.oclc.org/ooxml/\1/", usual.read(name)))
+    noted = load_workbook(tmp_path / "d.xlsx")
+    del noted["second"]
+    noted["first"]["A2"].comment = Comment(text, "Ben")
+    noted.save(tmp_path / "comment.xlsx")
+    (tmp_path / "table.html").write_text(f"<td>{html.escape(text)}</td>")
     write_corpus([labelled(f"[{text[:2]}](name){text[2:]}", "a")], tmp_path / "e.yml")
     store.add_answers([Answer(labelled(text, "a"), None, "a.csv", "row 2")])
-    shutil.move(store.path, tmp_path / "backup.sqlite")
+    shutil.move(store.path, tmp_path / "labels.sqlite.bak")
     (tmp_path / ".ipynb_checkpoints").mkdir()
     shown = {"print": text, "repr": repr(text), "table": f"<td>{html.escape(text)}</td>"}
     for name, output in shown.items():
@@ -128,10 +164,11 @@ def test_what_cannot_be_searched_is_named_and_a_pipe_is_not_waited_for(tmp_path)
     (tmp_path / ".git/objects/ab").write_bytes(b"x\x9c\xff")
     (tmp_path / "archive").symlink_to(tmp_path / ".git")
     os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "wide.txt").write_text(SECRET, encoding="utf-16-le")
 
     found = dict(files_holding(Wanted([SECRET]), [tmp_path], []))
 
-    assert found == {tmp_path / ".git": False, tmp_path / "archive": False}
+    assert found == {tmp_path / name: False for name in (".git", "archive", "wide.txt")}
 
 
 def test_a_paper_model_that_lists_all_of_a_texts_words_is_named(tmp_path):
@@ -142,6 +179,14 @@ def test_a_paper_model_that_lists_all_of_a_texts_words_is_named(tmp_path):
     found = dict(files_holding(Wanted([SECRET]), [tmp_path], []))
 
     assert found == {tmp_path / "own/encoder/words.json": True}
+
+
+def test_an_encoders_own_vocabulary_is_not_taken_for_a_users_text(tmp_path, tiny_encoder):
+    encoder = shutil.copytree(tiny_encoder, tmp_path / "model/encoder")
+    (encoder / "sentencepiece.bpe.model").write_bytes(b"\xff")
+    (tmp_path / "vocab.txt").write_text("send")
+
+    assert dict(files_holding(Wanted(["send"]), [tmp_path], [])) == {tmp_path / "vocab.txt": True}
 
 
 def test_experiments_lose_the_text_and_only_the_trials_that_met_it(workspace, demo, tmp_path):

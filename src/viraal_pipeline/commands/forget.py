@@ -1,6 +1,7 @@
 """`viraal forget`: erases texts from a workspace."""
 
 import os
+import sys
 from contextlib import closing, suppress
 from itertools import chain
 from pathlib import Path
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) -> None:
     """Erase FILE's texts, and their labels, from all that VirAAL wrote in this workspace."""
     from viraal_pipeline.labelling.erasure.forget import forget, stored_texts
-    from viraal_pipeline.labelling.erasure.search import Wanted, files_holding
+    from viraal_pipeline.labelling.erasure.search import Wanted, files_holding, texts_in
+    from viraal_pipeline.labelling.exchange.folders import files_in
     from viraal_pipeline.project.workspace import open_catalog
 
     texts = {row.text for row in read(file, options.without_labels())}
@@ -34,11 +36,18 @@ def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) 
         raise InputError(f"{file}: holds no text, so nothing was erased")
     catalog, settings = open_catalog(Path.cwd(), env)
     wanted, experiments = Wanted(texts), _experiments(catalog)
+    readings = [settings.pool, settings.labels]
     with guarded(Path.cwd()), closing(catalog["label_store"]):
         desk = catalog["label_store"].open()
+        folders = [desk.to_label, desk.to_review]
+        folders += [catalog[name].path for name in ("pool_files", "label_files")]
         if containing:
-            known = chain(stored_texts(desk), experiments.texts(), catalog.load("pool_files"))
-            texts |= set(filter(wanted.is_in, known))
+            in_files = (texts_in(path, readings) for each in folders for path in files_in(each))
+            known = chain(stored_texts(desk), experiments.texts(), chain.from_iterable(in_files))
+            if (longer := set(filter(wanted.is_in, known)) - texts) and sys.stdin.isatty():
+                question = f"Erase {len(longer)} longer texts too, with their labels, for good?"
+                click.confirm(question, abort=True)
+            texts |= longer
         n_answers, n_files = forget(texts, desk, experiments)
         n_left = len(set(filter(wanted.is_in, chain(stored_texts(desk), experiments.texts()))))
         used_server = any(batch.format == "label_studio" for batch in desk.store.batches())
@@ -48,9 +57,8 @@ def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) 
     )
     if n_left:
         click.echo(f"{n_left} longer stored texts contain one; --containing erases them too.")
-    folders = [Path(), Path("data"), desk.to_label, desk.to_review, desk.store.path.parent]
-    folders += [catalog[name].path for name in ("pool_files", "label_files")]
-    for path, is_sure in files_holding(wanted, folders, [settings.pool, settings.labels]):
+    folders += [Path(), Path("data"), desk.store.path.parent]
+    for path, is_sure in files_holding(wanted, folders, readings):
         click.echo(
             f"{'Still holds one' if is_sure else 'Cannot be searched'}: {os.path.relpath(path)}"
         )

@@ -12,11 +12,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
+from xml.etree import ElementTree
 
 from viraal_pipeline.corpus.formats import ReadOptions, iter_rows, workbooks
 from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, same_text
 from viraal_pipeline.corpus.words import split_words
-from viraal_pipeline.labelling.store.database import connect
+from viraal_pipeline.labelling.store.database import connect, is_store
+from viraal_pipeline.models.encoder_files import files_of
 
 # The libraries' errors for a file that is not what its name says. XML's is a SyntaxError.
 UNREADABLE = (
@@ -57,16 +59,24 @@ def files_holding(
     tops = {folder.absolute() for folder in folders}
     paths = {path for top in tops for path in _files(top)}
     for path in sorted(paths - {top for top in tops if top.is_symlink()}):
-        was_read = False
-        for reading in () if path.is_dir() else _readings(path, options):
+        was_read = is_found = False
+        for reading in _whole_readings(path, options):
             with suppress(*UNREADABLE):
-                if any(map(wanted.is_in, reading)) or wanted.is_spelt_from(_vocabulary(path)):
-                    yield path, True
-                    break
+                is_found |= any(map(wanted.is_in, reading)) or wanted.is_spelt_from(_words(path))
                 was_read = True
-        else:
-            if not was_read:
-                yield path, False
+        if is_found or (path.is_file() and any(map(wanted.is_in, texts_in(path, options)))):
+            yield path, True
+        elif not was_read:
+            yield path, False
+
+
+def texts_in(path: Path, options: Sequence[ReadOptions]) -> Iterator[str]:
+    """Its texts as a corpus, which undoes markup and tags, as far as any of the options reads."""
+    every_row = {"keep_column": None, "keep_value": None}
+    for each in {each.model_copy(update=every_row) for each in (*options, ReadOptions())}:
+        with suppress(*UNREADABLE):
+            rows = iter_rows(path, each.without_labels(), Counter(), keep_unusable=True)
+            yield from (row.utterance.text for row in rows)
 
 
 def _holds_words(text: str, wanted: str) -> bool:
@@ -88,16 +98,15 @@ def _files(folder: Path) -> Iterator[Path]:
             continue
         unsearched = [sub for sub in subfolders if sub == ".git" or Path(root, sub).is_symlink()]
         subfolders[:] = set(subfolders) - set(unsearched)
-        paths = (Path(root, name) for name in names if not _WITHOUT_TEXT.fullmatch(name))
+        paths = {Path(root, name) for name in names if not _WITHOUT_TEXT.fullmatch(name)}
+        if "config.json" in names and any(name.endswith(".safetensors") for name in names):
+            paths -= {*files_of(Path(root))}  # an encoder, whose vocabulary has every common name
         yield from filter(Path.is_file, paths)  # a named pipe would never end
         yield from (Path(root, name) for name in unsearched)
     yield from (Path(error.filename) for error in closed if isinstance(error, PermissionError))
 
 
-def _readings(path: Path, options: Sequence[ReadOptions]) -> Iterator[Iterator[str]]:
-    """All that the file holds; then its texts as a corpus, which undoes markup and tags."""
-    every_row = {"keep_column": None, "keep_value": None}
-    options = [each.model_copy(update=every_row) for each in (*options, ReadOptions())]
+def _whole_readings(path: Path, options: Sequence[ReadOptions]) -> Iterator[Iterator[str]]:
     readers = {
         ".xlsx": _workbook,
         ".xlsm": _workbook,
@@ -108,28 +117,26 @@ def _readings(path: Path, options: Sequence[ReadOptions]) -> Iterator[Iterator[s
     if reader := readers.get(path.suffix.lower()):
         yield reader(path)
     else:
-        yield from (_blocks(path, name) for name in {each.encoding for each in options})
-    for each in dict.fromkeys(options):
-        yield _corpus(path, each)
-
-
-def _corpus(path: Path, options: ReadOptions) -> Iterator[str]:
-    rows = iter_rows(path, options.without_labels(), Counter(), keep_unusable=True)
-    return (row.utterance.text for row in rows)
+        yield from (_blocks(path, name) for name in {o.encoding for o in (*options, ReadOptions())})
 
 
 def _blocks(path: Path, encoding: str) -> Iterator[str]:
+    if is_store(path):  # a backup may have any name
+        yield from _database(path)
+        return
     overlap = ""
     with path.open(encoding=encoding) as file:
         while block := file.read(_BLOCK):
             block = overlap + block
             overlap = block[-12 * MAX_TEXT_LENGTH :]  # an escaped emoji takes 12 characters
             yield block
-            if "\\" in block or '""' in block:
-                yield _unescaped(block).replace('""', '"')
+            if "\\" in block or '""' in block or "&" in block:
+                yield html.unescape(_unescaped(block).replace('""', '"'))
+            if "\0" in block:
+                raise ValueError("not text in this encoding")
 
 
-def _vocabulary(path: Path) -> Iterator[str]:
+def _words(path: Path) -> Iterator[str]:
     """A `paper` model lists its pool's words, names included."""
     return map(str, json.loads(path.read_bytes()) if path.match("encoder/words.json") else [])
 
@@ -148,6 +155,10 @@ def _unescaped(text: str) -> str:
 def _workbook(path: Path) -> Iterator[str]:
     with path.open("rb") as file, workbooks.opened(file) as tabs:
         yield from (cell for tab in tabs for row in workbooks.grid(tab) for cell in row)
+    with zipfile.ZipFile(path) as parts:
+        for name in (name for name in parts.namelist() if re.search(r"(?i)comment.*xml$", name)):
+            notes = ElementTree.fromstring(parts.read(name)).iterfind(".//{*}text")
+            yield from ("".join(note.itertext()) for note in notes)
 
 
 def _parquet(path: Path) -> Iterator[str]:
