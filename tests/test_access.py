@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from viraal_pipeline.basics.access import guarded, protect
+from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.project.workspace import create_workspace
@@ -55,9 +56,14 @@ def test_a_run_closes_an_open_workspace_and_clears_dead_drafts(workspace, demo):
 
 
 def test_a_workspace_set_up_for_a_group_lets_the_group_write(workspace, demo):
+    team = 4242 if os.geteuid() == 0 else max(os.getgroups(), default=os.getegid())
+    for path in [workspace.root, *workspace.root.rglob("*")]:  # as the manual says
+        os.chown(path, -1, team)
+        path.chmod(mode(path) | (0o070 if path.is_dir() else 0o060))
     workspace.root.chmod(0o2775)
 
     assert train_a_round(workspace, demo) == {0o660, 0o2770}
+    assert {path.stat().st_gid for path in workspace.root.glob("*/**/*")} == {team}
     assert mode(workspace.root / "conf/local") == 0o2770
 
 
@@ -104,6 +110,16 @@ def test_a_folder_that_was_opened_to_its_workspaces_group_is_shared(tmp_path, de
     write_corpus(demo[:1], folder / "a.csv")
 
     assert mode(folder / "a.csv") == 0o660
+
+
+def test_a_setgid_bit_that_was_only_inherited_sets_nothing_up(tmp_path):
+    tmp_path.chmod(0o2770)
+
+    with atomic_path(tmp_path / "model") as draft:
+        draft.mkdir()
+        (draft / "model.json").touch()
+
+    assert modes(tmp_path) == {0o660, 0o2770}
 
 
 def test_folders_that_are_not_ours_keep_their_modes(tmp_path):

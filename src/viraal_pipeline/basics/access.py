@@ -56,8 +56,10 @@ class Access:
                 path.chmod(mode)
 
     def apply_to_folder(self, folder: Path) -> "Access":
-        """One that is set up for a group stays so. Returns the access inside it."""
-        if Access.inside(folder).group is None:
+        """One that is set up for another group stays so. Returns the access inside it."""
+        # Below a group's folder, a new or copied one gets the setgid bit without anybody's asking.
+        not_chosen = () if self.group is None else (self.group, os.getegid())
+        if Access.inside(folder).group in (None, *not_chosen):
             self.apply(folder)
         return Access.inside(folder)
 
