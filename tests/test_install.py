@@ -108,21 +108,24 @@ def test_kedro_packages_a_workspaces_modules_and_settings_and_no_text(
     from kedro.framework.cli import project
     from kedro.framework.startup import bootstrap_project
 
+    from viraal_pipeline import cli
+
     def offline(command, **options):
         subprocess.check_call(command + ["--no-isolation"] * ("build" in command), **options)
 
     create_workspace(tmp_path)
-    for name in [*modules, "chats.csv", "data/01_raw/pool/a.py", "conf/local/credentials.yml"]:
+    private = ["local/credentials.yml", "local/notes.txt", "atis/credentials.yaml"]
+    for name in [*modules, "chats.csv", "data/01_raw/pool/a.py", *(f"conf/{p}" for p in private)]:
         (tmp_path / name).write_text("label_studio: {}")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(project, "call", offline)
 
-    project.package.main([], obj=bootstrap_project(tmp_path), standalone_mode=False)
+    cli.package.main([], obj=bootstrap_project(tmp_path), standalone_mode=False)
 
     (wheel,), (conf,) = tmp_path.glob("dist/*.whl"), tmp_path.glob("dist/*.tar.gz")
     assert [name for name in zipfile.ZipFile(wheel).namelist() if "-info/" not in name] == modules
     with tarfile.open(conf) as archive:
-        assert "conf/local/credentials.yml" not in archive.getnames()
+        assert not {f"conf/{name}" for name in private} & set(archive.getnames())
     packed, plain = (
         ConfigLoader(str(source), base_env="base", default_run_env="local")["catalog"]
         for source in (conf, tmp_path / "conf")

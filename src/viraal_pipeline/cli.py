@@ -1,11 +1,14 @@
-"""Kedro looks here for a project's own commands. `run` is Kedro's, but keeps a text as typed."""
+"""Kedro looks here for a project's own commands, which are Kedro's with one change each."""
 
 import copy
+import tarfile
 from typing import Any
 
 import click
 from kedro.framework.cli import project
 
+from viraal_pipeline.basics.access import guarded
+from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.project.as_typed import params_as_typed
 
 
@@ -24,4 +27,25 @@ run = copy.copy(project.run)
 run.params = [
     _keeping_texts(option) if option.name == "params" else option for option in run.params
 ]
-cli = click.Group("viraal_pipeline", [run])
+
+
+@click.command()
+@click.pass_context
+def package(context: click.Context) -> None:
+    """Make a wheel, and an archive of conf/ with no credentials and nothing of conf/local."""
+
+    def public(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+        is_private = member.name.startswith("conf/local/") or "credentials" in member.name
+        return None if is_private else member
+
+    root = context.obj.project_path
+    with guarded(root):
+        context.invoke(project.package)  # its archive leaves out only conf/local/*.yml
+    with (
+        atomic_path(root / f"dist/conf-{context.obj.package_name}.tar.gz") as draft,
+        tarfile.open(draft, "w:gz") as archive,
+    ):
+        archive.add(root / "conf", "conf", filter=public)
+
+
+cli = click.Group("viraal_pipeline", [run, package])
