@@ -188,3 +188,9 @@ def test_the_command_that_a_round_names_lets_it_go_on(team):
     assert "Restored data/03_primary/labels.snapshots/" in restore().output
 
     assert "Nothing new" in team.round(query_size=10) and content(team.store) == whole
+
+    shutil.copy(RELEASED / "v1/labels.sqlite", team.store.path.with_name("other.sqlite"))
+    network = team.workspace.root / "data/06_models/rounds/round_001.safetensors"
+    network.touch()
+    assert restore("data/03_primary/labels.sqlite").exit_code == 0 and network.exists()
+    assert restore("data/03_primary/other.sqlite").exit_code == 0 and not network.exists()

@@ -34,6 +34,9 @@ def restore(file: Path | None, afresh: bool, env: str | None) -> None:
         seen = desk.snapshots.marks()
         aside = desk.snapshots.restore(file)
         mark, n_answers = Mark.of(desk.store), len(desk.store.answers())
+        if file and any(mark.name != each.name for each in seen):
+            for path in desk.round_models.glob("round_*.safetensors"):
+                path.unlink()  # another store's, which would pass for those of this one's rounds
     origin = f"Restored {os.path.relpath(file)}" if file else "Made an empty store"
     click.echo(f"{origin}: {n_answers} answers and {mark.progress['rounds']} rounds.")
     if aside:
