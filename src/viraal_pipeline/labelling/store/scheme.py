@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import regex
 import yaml
 from pydantic import AfterValidator, BeforeValidator
+from rapidfuzz.distance import OSA
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.parameters import Parameters
@@ -170,7 +171,5 @@ def _look_alike(name: str, other: str) -> bool:
     name, other = (regex.sub(r"[\s_-]", "", each.casefold()) for each in (name, other))
     if name != other and _NUMBER.sub("", name) == _NUMBER.sub("", other):
         return False  # `plan_3` and `plan_9` are told apart on purpose
-    if name == other or min(len(name), len(other)) < 4 or abs(len(name) - len(other)) > 1:
-        return name == other
-    swaps = (name[:i] + name[i + 1] + name[i] + name[i + 2 :] for i in range(len(name) - 1))
-    return other in swaps or bool(regex.fullmatch(f"(?:{regex.escape(name)}){{e<=1}}", other))
+    slips = 1 if min(len(name), len(other)) >= 4 else 0
+    return OSA.distance(name, other, score_cutoff=slips) <= slips  # a swap counts as one
