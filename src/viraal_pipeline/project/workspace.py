@@ -1,11 +1,11 @@
 """A folder in which the `kedro` commands run from the installed package."""
 
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from viraal_pipeline.basics.access import Access, make_folder, protect
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.basics.hashing import PACKAGE
 from viraal_pipeline.corpus.demo import write_demo
 from viraal_pipeline.labelling.round.settings import Labelling
 
@@ -61,24 +61,25 @@ _GITIGNORE = """\
 _SHIPPED = [
     ".telemetry",
     "conf/logging.yml",
-    "conf/base/*.yml",
     "notebooks/compare_arms.ipynb",
     "notebooks/map_the_pool.ipynb",
 ]
-_ENVIRONMENTS = ["snips", "atis", "paper_snips", "paper_atis"]
+_ENVIRONMENTS = ["base", "snips", "atis", "paper_snips", "paper_atis"]
 _FOLDERS = ["conf/local", "data/01_raw/pool", "data/01_raw/labels"]
 
 
 def create_workspace(folder: Path) -> None:
     """Refuses rather than overwrite a file."""
-    # A wheel carries these files; an editable install finds them in its checkout.
-    template = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
-    patterns = [*_SHIPPED, *(f"conf/{name}/parameters.yml" for name in _ENVIRONMENTS)]
-    files = {
-        folder / path.relative_to(template): path.read_bytes()
-        for pattern in patterns
-        for path in template.glob(pattern)
-    }
+    template = resources.files("viraal_pipeline") / "template"
+    if not template.is_dir():  # a wheel carries it; an editable install has its checkout
+        template = Path(__file__).parents[3]
+    settings = [
+        f"conf/{name}/{file.name}"
+        for name in _ENVIRONMENTS
+        for file in (template / "conf" / name).iterdir()
+        if file.name.endswith(".yml")
+    ]
+    files = {folder / name: (template / name).read_bytes() for name in (*_SHIPPED, *settings)}
     files[folder / "pyproject.toml"] = _PYPROJECT.encode()
     files[folder / ".gitignore"] = _GITIGNORE.encode()
     files[folder / "conf/local/.gitkeep"] = b""  # Kedro needs the folder, in a clone too
