@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from kedro.framework.hooks import hook_impl
-from kedro.io import DatasetError, MemoryDataset
+from kedro.io import AbstractVersionedDataset, DataCatalog, DatasetError, MemoryDataset
 from kedro.io.core import VersionNotFoundError
 from kedro.pipeline import Pipeline
 
@@ -19,12 +19,8 @@ class RunHooks:
 
     @hook_impl
     def before_pipeline_run(
-        self, run_params: dict[str, Any], pipeline: Pipeline, catalog: Any
+        self, run_params: dict[str, Any], pipeline: Pipeline, catalog: DataCatalog
     ) -> None:
-        if "ParallelRunner" in run_params["runner"]:  # its processes would hide every failure
-            raise InputError(
-                "Leave out --runner: trials already run side by side, on compute.workers"
-            )
         _refuse_unsaved_inputs(pipeline, catalog)
         parameters = ProjectParameters.parse(catalog["parameters"].load())
         project = Path(run_params["project_path"])
@@ -46,14 +42,19 @@ class RunHooks:
             raise InputError(str(error)) from None
 
     @hook_impl
-    def on_pipeline_error(self, error: Exception) -> None:
+    def on_pipeline_error(self, error: Exception, pipeline: Pipeline, catalog: DataCatalog) -> None:
         known_failures = self._run.abandon()
         cause: BaseException = error
         while type(cause) is DatasetError and cause.__cause__:  # Kedro wraps it, more than once
             cause = cause.__cause__
         if isinstance(cause, VersionNotFoundError):
-            missing = str(cause).partition("filepath=")[2].partition(",")[0]
-            message = f"Nothing is saved yet at {missing}: run the pipelines before this one first"
+            missing = ", ".join(
+                name
+                for name in sorted(pipeline.inputs())
+                if isinstance(catalog.get(name), AbstractVersionedDataset)
+                and not catalog.exists(name)
+            )
+            message = f"Nothing is saved yet as {missing}: run the pipelines before this one first"
         elif isinstance(cause, InputError):
             message = cause.message
         elif isinstance(cause, OSError):
@@ -63,7 +64,7 @@ class RunHooks:
         raise InputError("\n".join(filter(None, [known_failures, message]))) from None
 
 
-def _refuse_unsaved_inputs(pipeline: Pipeline, catalog: Any) -> None:
+def _refuse_unsaved_inputs(pipeline: Pipeline, catalog: DataCatalog) -> None:
     for name in sorted(pipeline.inputs()):
         if not name.startswith("params:") and isinstance(catalog.get(name), MemoryDataset):
             raise InputError(

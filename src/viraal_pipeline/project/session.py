@@ -6,6 +6,7 @@ from typing import Any
 from kedro.framework.project import pipelines
 from kedro.framework.session import KedroSession
 from kedro.pipeline import Pipeline
+from kedro.runner import ParallelRunner
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.parameters import did_you_mean
@@ -19,6 +20,10 @@ _OTHER_FILTERS = ["tags", "from_inputs", "to_outputs"]
 
 class Session(KedroSession):
     def run(self, *arguments: Any, **options: Any) -> dict[str, Any]:
+        if isinstance(options.get("runner"), ParallelRunner):  # it would hide every failure
+            raise InputError(
+                "Leave out --runner: trials already run side by side, on compute.workers"
+            )
         known, names = list(pipelines), options.get("pipeline_names") or ["__default__"]
         for name in names:
             if name not in known:
