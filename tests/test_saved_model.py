@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import socket
@@ -153,6 +154,67 @@ def test_damage_to_any_file_is_refused_and_the_last_whole_version_is_named(
         shutil.copy(saved_today / name, newest / name)
 
     assert load_model(whole).network.labels == load_model(tmp_path).network.labels
+
+
+def save_versions(folder, days):
+    model = load_model(RELEASED / "v1/fast_model")
+    versions = [folder / f"2026-01-0{day}T10.00.00.000Z/model" for day in days]
+    for version in versions:
+        model.save(version)
+    return versions
+
+
+def n_copies(folder, name="encoder/model.safetensors"):
+    return len({path.stat().st_ino for path in folder.glob(f"*/model/{name}")})
+
+
+def test_versions_share_one_encoder_and_each_stands_alone(tmp_path):
+    first, second, third = save_versions(tmp_path / "model", [1, 2, 3])
+    answers = load_model(RELEASED / "v1/fast_model").predict(["pay Anna"])
+    assert n_copies(tmp_path / "model") == 1
+    assert n_copies(tmp_path / "model", "weights.safetensors") == 3
+
+    shutil.rmtree(first.parent)
+    assert has_whole_model(second) and has_whole_model(third)
+
+    copy = shutil.copytree(third, tmp_path / "elsewhere", symlinks=True)
+    shutil.rmtree(tmp_path / "model")
+    assert load_model(copy).predict(["pay Anna"]) == answers
+
+
+def test_a_damaged_shared_encoder_leaves_no_version_whole_until_the_next_save(tmp_path):
+    first, second = save_versions(tmp_path / "model", [1, 2])
+    in_mlflow = shutil.copytree(first, tmp_path / "logged", copy_function=os.link)
+    zero_the_second_half(first / "encoder/model.safetensors")
+    with (first / "encoder/config.json").open("a") as grown:
+        grown.write(" ")
+
+    with pytest.raises(InputError, match=f"^{re.escape(str(second))}.* train it anew$"):
+        load_model(tmp_path / "model")
+
+    (third,) = save_versions(tmp_path / "model", [3])
+    assert all(map(has_whole_model, [first, second, third, in_mlflow]))
+    assert n_copies(tmp_path / "model") == 1
+
+
+@pytest.mark.parametrize("obstacle", ["no links", "a lost file", "a symbolic link"])
+def test_a_version_that_cannot_share_has_its_own_copy(obstacle, tmp_path, monkeypatch):
+    def refuse(*arguments):
+        raise PermissionError
+
+    (first,), own = save_versions(tmp_path / "model", [1]), tmp_path / "own"
+    own.write_text("the user's")
+    if obstacle == "no links":
+        monkeypatch.setattr(os, "link", refuse)
+    else:
+        (first / "encoder/model.safetensors").unlink()
+    if obstacle == "a symbolic link":
+        (first / "encoder/model.safetensors").symlink_to(own)
+
+    (second,) = save_versions(tmp_path / "model", [2])
+
+    assert has_whole_model(second) and own.read_text() == "the user's"
+    assert (second / "encoder/model.safetensors").stat().st_nlink == 1
 
 
 def test_a_renamed_intent_in_the_description_is_damage(saved_today, tmp_path):

@@ -22,6 +22,7 @@ from viraal_pipeline.models.versions import (
     Damaged,
     checked_header,
     newest_version,
+    share_encoder,
     write_header,
 )
 from viraal_pipeline.models.vocabulary import Vocabulary
@@ -99,6 +100,7 @@ class Model:
             if self.learnt:
                 self.learnt.shortened().save(draft / _LEARNT)
             write_header(draft, header)
+            share_encoder(draft, folder)
 
 
 def load_model(path: str | Path, device: str = "auto") -> Model:

@@ -3,6 +3,8 @@
 import hashlib
 import json
 import logging
+import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -55,6 +57,22 @@ def write_header(folder: Path, header: dict[str, Any]) -> None:
     (folder / HEADER).write_text(json.dumps(sealed, indent=2), encoding="utf-8")
 
 
+def share_encoder(draft: Path, version: Path) -> None:
+    """Makes the encoder's files hard links to an earlier version's, where the disk has links.
+
+    Damage to such a file reaches every version, and MLflow's copies. So does mending it.
+    """
+    unshared = {
+        name: sum_ for name, sum_ in _checksums(draft).items() if Path(name).parts[0] == READER
+    }
+    for earlier in sorted(version.parent.parent.glob(_VERSIONS), reverse=True):
+        for name, checksum in unshared.items() & _checksums(earlier).items():
+            with suppress(OSError):  # gone, read-only or no links here: it keeps its own copy
+                if (earlier / name).resolve() == earlier.resolve() / name:  # no symbolic link
+                    _share(earlier / name, draft / name, checksum)
+                    del unshared[name]
+
+
 def checked_header(folder: Path) -> dict[str, Any]:
     """Refuses a damaged version, and names the last whole one beside it."""
     try:
@@ -80,6 +98,21 @@ def has_whole_model(path: Path) -> bool:
 def file_checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _checksums(version: Path) -> dict[str, str]:
+    with suppress(OSError, *DAMAGE):
+        return dict(json.loads((version / HEADER).read_bytes())["files"])
+    return {}
+
+
+def _share(old: Path, new: Path, checksum: str) -> None:
+    with old.open("rb+") as shared, new.open("rb") as whole:
+        if file_checksum(old) != checksum:
+            shutil.copyfileobj(whole, shared)
+            shared.truncate()
+    os.link(old, link := new.with_name(".link"))
+    link.replace(new)
 
 
 def _content_checksum(header: dict[str, Any]) -> str:
