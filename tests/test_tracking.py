@@ -4,25 +4,29 @@ import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import PureWindowsPath
 
 import pandas as pd
 import pytest
 from mlflow import MlflowClient
+from mlflow.entities import ViewType
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.hashing import digest
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.evaluation.metrics import METRICS
+from viraal_pipeline.experiments import news
 from viraal_pipeline.tracking.relocation import artifacts_uri
 from viraal_pipeline.tracking.store import TrackingStore
 from viraal_pipeline.tracking.tracker import Tracker
+from viraal_pipeline.tracking.trials import TrialRuns
 from viraal_pipeline.training.recipes import ModelSettings
 
 ON_ANOTHER_HOST = """
 import pathlib, socket, sys
 from viraal_pipeline.tracking.tracker import Tracker
+from viraal_pipeline.tracking.trials import TrialRuns
 
 socket.gethostname = lambda: "another-container"
 Tracker(pathlib.Path(sys.argv[1]), "demo").start("elsewhere", {})
@@ -31,57 +35,108 @@ input()
 """
 
 
-def log_trial(workspace, models):
-    """One run of one trial, with a round for each letter of `models`."""
-    text = ["corpus", "corpus_hash", "features", "task", "loss", "strategy", "initial_strategy"]
-    results = pd.DataFrame({"model_key": map(digest, models), "round": range(len(models))}).assign(
-        **dict.fromkeys(text, "x"),
-        **dict.fromkeys([*METRICS, "train_seconds", "trial", "seed", "initial"], 1),
-        name="trial",
-        recipe="fast",
-        n_labelled=lambda table: 20 + 20 * table["round"],
-    )
+@contextmanager
+def grid_of_one(workspace, models, status="FINISHED"):
+    """A run of one trial, with a round for each letter of `models`."""
+    text = ["corpus", "corpus_hash", "task", "loss", "strategy", "initial", "initial_strategy"]
+    trial = dict.fromkeys(text, "x") | {"trial": 0, "seed": 1, "recipe": "fast"}
+    trained = [
+        news.TrainedModel(0, n, 20 + 20 * n, digest(model), "x", 1.0, [("ce", 5, n / 10)])
+        for n, model in enumerate(models)
+    ]
     tracker = Tracker(workspace.root, "demo")
     tracker.start(models, {})
     try:
-        tracker.log_trials(results, pd.DataFrame(columns=["trial"]), ModelSettings())
+        table = pd.DataFrame([trial | {"rounds": len(models) - 1}])
+        yield TrialRuns(tracker, table, ModelSettings()), trained
     finally:
-        tracker.end("FINISHED")
+        tracker.end(status)
 
 
-def children(workspace):
-    """The name of each one's parent, and its last round."""
-    names = {run.info.run_id: run.info.run_name for run in workspace.runs()}
+def log_trial(workspace, models):
+    """As `evaluation` alone does, which hears of no training."""
+    with grid_of_one(workspace, models) as (runs, trained):
+        results = pd.DataFrame(trained).assign(**dict.fromkeys(METRICS, 1))
+        losses = [(0, model.round, *point) for model in trained for point in model.losses]
+        columns = ["trial", "round", "loss", "step", "value"]
+        runs.log_scores(results, pd.DataFrame(losses, columns=columns), set())
+
+
+def children(workspace, metric="slot_f1"):
+    """The name of each one's parent, its status, and the steps of this metric."""
+    client, runs = workspace.mlflow, workspace.runs()
+    names = {run.info.run_id: run.info.run_name for run in runs}
+    assert not client.search_runs([runs[0].info.experiment_id], "", ViewType.DELETED_ONLY)
     return sorted(
-        (names[run.data.tags["mlflow.parentRunId"]], run.data.params["last.round"])
-        for run in workspace.runs()
+        (
+            names[run.data.tags["mlflow.parentRunId"]],
+            run.info.status,
+            sorted(point.step for point in client.get_metric_history(run.info.run_id, metric)),
+        )
+        for run in runs
         if "mlflow.parentRunId" in run.data.tags
     )
 
 
-def test_a_trial_run_for_more_or_fewer_rounds_is_there_once(workspace):
+def test_a_trial_run_for_more_or_fewer_rounds_is_there_once_and_keeps_its_parent(workspace):
     log_trial(workspace, "ab")
     log_trial(workspace, "abc")
-    assert children(workspace) == [("abc", "2")]
+    assert children(workspace) == [("ab", "FINISHED", [20, 40, 60])]
 
     log_trial(workspace, "a")
-    assert children(workspace) == [("a", "2")]
+    assert children(workspace) == [("ab", "FINISHED", [20, 40, 60])]
 
     log_trial(workspace, "ax")  # other labels, so another trial
-    assert children(workspace) == [("a", "2"), ("ax", "1")]
+    assert children(workspace) == [("ab", "FINISHED", [20, 40, 60]), ("ax", "FINISHED", [20, 40])]
+    assert children(workspace, "training_loss/ce_round_0") == [
+        (parent, "FINISHED", [5]) for parent in ("ab", "ax")
+    ]
 
 
-def test_an_exit_while_a_trial_is_logged_leaves_no_half_of_it(workspace, monkeypatch):
-    def exit_at_scores(client, run_id, metrics=(), params=()):
+def test_a_trial_grows_with_each_model_and_goes_on_after_a_stop(workspace):
+    with grid_of_one(workspace, "abcd", "KILLED") as (runs, trained):
+        runs.log_model(trained[0])
+        assert children(workspace, "train_seconds") == [("abcd", "RUNNING", [20])]
+    assert children(workspace, "train_seconds") == [("abcd", "KILLED", [20])]
+
+    with grid_of_one(workspace, "abcd") as (runs, trained):
+        for round_ in (0, 2, 1, 1):
+            runs.log_model(trained[round_])
+        assert children(workspace, "train_seconds") == [("abcd", "RUNNING", [20, 40, 60])]
+        runs.log_model(trained[3])
+        assert children(workspace) == [("abcd", "FINISHED", [])]
+
+
+def test_a_trial_that_an_exit_left_half_logged_is_completed(workspace, monkeypatch):
+    def exit_at_scores(client, run_id, metrics=(), params=(), tags=()):
         if metrics:
             sys.exit(143)
 
-    monkeypatch.setattr(MlflowClient, "log_batch", exit_at_scores)
-    with pytest.raises(SystemExit):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(MlflowClient, "log_batch", exit_at_scores)
         log_trial(workspace, "a")
 
-    assert [run.info.run_name for run in workspace.runs()] == ["a"]
+    assert "RUNNING" not in {run.info.status for run in workspace.runs()}
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    log_trial(workspace, "a")
+    assert children(workspace) == [("a", "FINISHED", [20])]
+
+
+def test_a_run_on_a_server_is_closed_once_its_process_is_dead_and_not_before(
+    workspace, monkeypatch
+):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", workspace.mlflow.tracking_uri)
+    tracker = Tracker(workspace.root, "demo")
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
+        with monkeypatch.context() as patch:
+            patch.setattr("os.getpid", lambda: other.pid)
+            tags, _ = tracker.store.claim()
+        tracker.client.create_run(tracker.experiment, tags=tags)
+        tracker.store.close_killed_runs(tracker.client)
+        assert [run.info.status for run in workspace.runs()] == ["RUNNING"]
+
+    tracker.store.close_killed_runs(tracker.client)
+    assert [run.info.status for run in workspace.runs()] == ["KILLED"]
 
 
 def test_a_run_under_another_hostname_is_closed_once_it_is_dead_and_not_before(workspace):
@@ -203,8 +258,27 @@ def test_an_experiment_logs_on_its_next_run_what_mlflow_failed_to_take(workspace
 
     assert "Test scores" in printed and "Compare:" not in printed
     assert capsys.readouterr().err.count("The results are saved, but MLflow cannot use") == 1
-    assert [run.info.status for run in workspace.runs()] == ["FAILED"]
+    assert [run.info.status for run in workspace.runs()] == ["FAILED"] * 2
 
     execute(workspace, "DROP TRIGGER t")
     workspace.run("low_data", corpus=corpus, experiment=experiment)
-    assert children(workspace) == [("low_data", "0")]
+    assert children(workspace) == [("low_data", "FINISHED", [20])]
+
+
+def test_a_trial_shows_while_others_train_and_has_no_score_before_the_test_set_is_read(
+    workspace, monkeypatch
+):
+    def watch(runs, model):
+        log_model(runs, model)
+        seen.append((children(workspace, "train_seconds"), children(workspace)))
+
+    log_model, seen = TrialRuns.log_model, []
+    monkeypatch.setattr(TrialRuns, "log_model", watch)
+    experiment = {"losses": "ce", "initial": 20, "n_seeds": 2, "save_model": False}
+    corpus = {"train": "data/01_raw/demo/test.jsonl"}
+
+    workspace.run("low_data", corpus=corpus, experiment=experiment, compute={"workers": 1})
+
+    trained, unscored = ("low_data", "FINISHED", [20]), ("low_data", "FINISHED", [])
+    assert seen[:2] == [([trained] * n, [unscored] * n) for n in (1, 2)]
+    assert children(workspace) == [trained] * 2 and not news.listeners

@@ -134,7 +134,8 @@ def test_a_query_that_exits_and_a_scoring_that_fails_lose_no_other_trial(
         return (Unscorable if key in set(doomed["model_key"]) else Predict)(key, data_key)
 
     def children():
-        return [r.info.run_name for r in workspace.runs() if "mlflow.parentRunId" in r.data.tags]
+        runs = (run for run in workspace.runs() if "mlflow.parentRunId" in run.data.tags)
+        return sorted((r.info.run_name, r.info.status, "slot_f1" in r.data.metrics) for r in runs)
 
     arm = {"losses": "ce", "strategies": "entropy", "rounds": 1, "n_seeds": 3}
     groups = {"corpus": small_corpus, "experiment": grid | arm} | QUICK
@@ -148,7 +149,10 @@ def test_a_query_that_exits_and_a_scoring_that_fails_lose_no_other_trial(
     assert "entropy 20 seed 1, round 0: SystemExit" in failure.value.message
     assert "entropy 20 seed 2, round 0: scoring failed: MemoryError" in failure.value.message
     assert results[["seed", "round"]].to_numpy().tolist() == [[0, 0], [0, 1], [1, 0], [2, 1]]
-    assert children() == ["s0 ce entropy 20 joint"]
+    assert children() == [
+        (f"s{seed} ce entropy 20 joint", "FAILED" if seed else "FINISHED", not seed)
+        for seed in range(3)
+    ]
     assert workspace.newest("08_reporting/learning_curves.png")
 
 

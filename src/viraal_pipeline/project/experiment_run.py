@@ -1,26 +1,26 @@
 """What a run of the experiment logs to MLflow, and what it prints."""
 
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import pandas as pd
+from kedro.io import DataCatalog
 
+from viraal_pipeline.experiments import news
 from viraal_pipeline.project.config import ProjectParameters
 from viraal_pipeline.project.console import comparison, print_paths
 from viraal_pipeline.project.reporting import end_with_model, recording, saved_path, saved_paths
+from viraal_pipeline.tracking.store import TrackingError
+
+if TYPE_CHECKING:
+    from viraal_pipeline.tracking.trials import TrialRuns
 
 # Only these outputs are kept for MLflow and the console. None holds users' text.
-_REPORTED = {
-    "corpus_summary",
-    "initial_models",
-    "models",
-    "unscored_models",
-    "results",
-    "loss_curves",
-    "summary",
-    "label_savings",
-}
+_SCORING = {"results", "loss_curves", "unscored_models"}
+_REPORTED = {*_SCORING, "corpus_summary", "initial_models", "models", "summary", "label_savings"}
 _ARTIFACTS = {
     "results": "Scores",
     "summary": "Summary",
@@ -31,7 +31,12 @@ _ARTIFACTS = {
 
 class ExperimentRun:
     def __init__(
-        self, project: Path, parameters: ProjectParameters, catalog: Any, name: str, env: str | None
+        self,
+        project: Path,
+        parameters: ProjectParameters,
+        catalog: DataCatalog,
+        name: str,
+        env: str | None,
     ) -> None:
         from viraal_pipeline.tracking.tracker import Tracker
 
@@ -41,11 +46,17 @@ class ExperimentRun:
         self._tracker = Tracker(project, parameters.corpus.title)
         logged = parameters.model_dump(mode="json", exclude={"labelling"})
         self._tracker.start(name, {"env": env or "local", **logged})
+        news.listeners[:] = [self._trained]  # an interrupted run may have left its own
 
     def saved(self, name: str, data: Any) -> None:
         self._outputs[name] = data if name in _REPORTED else None
         if name == "experiment_model" and data:
             self._about_model = data.about
+        if name in _SCORING and self._outputs.keys() >= _SCORING:
+            news.listeners.clear()  # what is trained from here on is no trial's
+            self._outputs["models"] = self._catalog.load("models")  # perhaps an earlier run's
+            with suppress(TrackingError), self._tracker.store.briefly():
+                self._log_scores()
 
     def finish(self) -> None:
         outputs, tracker = self._outputs, self._tracker
@@ -54,28 +65,42 @@ class ExperimentRun:
             if tables:
                 click.echo(f"\n{tables}\n")
             print_paths(saved_paths(self._catalog, _ARTIFACTS | {"experiment_model": "Model"}))
-            if "results" in outputs:
-                outputs["models"] = self._catalog.load("models")  # perhaps an earlier run's
             with recording(tracker.store, "The results are saved"):
                 self._track(tables)
         finally:
-            tracker.abandon()
-        if failures := self._failures():
+            failures = self.abandon()
+        if failures:
             raise click.ClickException(failures)
 
     def abandon(self) -> str:
+        news.listeners.clear()
         self._tracker.abandon()
         return self._failures()
 
+    @cached_property
+    def _trials(self) -> "TrialRuns":
+        from viraal_pipeline.tracking.trials import TrialRuns
+
+        return TrialRuns(self._tracker, self._catalog.load("trials"), self._parameters.model)
+
+    def _trained(self, model: news.TrainedModel) -> None:
+        try:
+            with self._tracker.store.briefly():
+                self._trials.log_model(model)
+        except TrackingError:  # the grid goes on. Its end logs what is missing, or says why not.
+            news.listeners.clear()
+
+    def _log_scores(self) -> None:
+        failed = {row["trial"] for row in self._failed_models()}
+        self._trials.log_scores(self._outputs["results"], self._outputs["loss_curves"], failed)
+
     def _track(self, tables: str) -> None:
         outputs, tracker = self._outputs, self._tracker
-        if "corpus_summary" in outputs:
-            tracker.log_corpus(outputs["corpus_summary"])
+        if corpus := outputs.get("corpus_summary"):
+            tracker.log_parameters({"size": corpus["sizes"], "corpus_hash": corpus["hash"]})
         if "results" in outputs:
-            # A trial that stopped early is logged by the run that finishes it.
-            failed = [row["trial"] for row in self._failed_models()]
-            whole = outputs["results"][~outputs["results"]["trial"].isin(failed)]
-            tracker.log_trials(whole, outputs["loss_curves"], self._parameters.model)
+            tracker.log_parameters({"corpus_hash": outputs["results"]["corpus_hash"].iloc[0]})
+            self._log_scores()
         tracker.log_files(saved_paths(self._catalog, _ARTIFACTS).values())
         if "summary" in outputs:
             tracker.log_means(outputs["summary"])

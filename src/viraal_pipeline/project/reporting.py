@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
+from kedro.io import DataCatalog
 
 from viraal_pipeline.tracking.store import TrackingError, TrackingStore
 
@@ -36,10 +37,10 @@ def end_with_model(tracker: "Tracker", folder: Path | None, status: str) -> None
         click.echo(f"MLflow did not take the model: {refusal}", err=True)
 
 
-def saved_path(catalog: Any, name: str) -> Path | None:
+def saved_path(catalog: DataCatalog, name: str) -> Path | None:
     return getattr(catalog.get(name), "saved_path", None)
 
 
-def saved_paths(catalog: Any, titles: dict[str, str]) -> dict[str, Path]:
+def saved_paths(catalog: DataCatalog, titles: dict[str, str]) -> dict[str, Path]:
     paths = {title: saved_path(catalog, name) for name, title in titles.items()}
     return {title: path for title, path in paths.items() if path}

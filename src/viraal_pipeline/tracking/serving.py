@@ -6,13 +6,13 @@ import shutil
 from importlib.metadata import distribution
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import mlflow.pyfunc
 from mlflow import MlflowClient
 from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus
 from mlflow.models import Model
-from mlflow.utils.file_utils import local_file_uri_to_path
-from mlflow.utils.uri import is_local_uri
 
 from viraal_pipeline.basics.hashing import files_digest
 from viraal_pipeline.models.versions import has_whole_model
@@ -45,9 +45,9 @@ def _is_whole(client: MlflowClient, logged: LoggedModel) -> bool:
 
 
 def _on_this_machine(logged: LoggedModel) -> Path | None:
-    if not is_local_uri(logged.artifact_location, is_tracking_or_registry_uri=False):
+    if urlsplit(logged.artifact_location).scheme not in ("", "file"):
         return None
-    return Path(local_file_uri_to_path(logged.artifact_location), _SUBFOLDER)
+    return Path(url2pathname(logged.artifact_location.removeprefix("file:")), _SUBFOLDER)
 
 
 def _store(client: MlflowClient, logged: LoggedModel, folder: Path) -> None:

@@ -5,11 +5,12 @@ MLflow takes seconds to import, so it is loaded only when there is work for it.
 
 import logging
 import os
+import shutil
 import socket
 import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -19,21 +20,15 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.files import atomic_path
-from viraal_pipeline.tracking.relocation import (
-    OUR_EXPERIMENT,
-    artifacts_uri,
-    database_uri,
-    follow_move,
-)
+from viraal_pipeline.tracking.relocation import OUR_EXPERIMENT, database_uri, follow_move
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import Run
 
 UI_PORT = 5000
-TRIAL = "viraal.trial"
-_PROCESS = "viraal.process"
-_LOCK = "viraal.lock"
+LOCK = "viraal.lock"
+_HOST, _PID, _STARTED = "viraal.host", "viraal.pid", "viraal.started"
 
 
 class TrackingError(InputError):
@@ -105,8 +100,9 @@ class TrackingStore:
 
     def claim(self) -> tuple[dict[str, str], BaseFileLock]:
         """The tags that tie a run to this process, and the lock to hold while it runs."""
-        tags = {_PROCESS: _process_name(os.getpid()), _LOCK: uuid.uuid4().hex}
-        lock = FileLock(self._lock_file(tags[_LOCK]), thread_local=False)
+        tags = {_HOST: socket.gethostname(), _PID: str(os.getpid()), LOCK: uuid.uuid4().hex}
+        tags[_STARTED] = _start_of(os.getpid())
+        lock = FileLock(self._lock_file(tags[LOCK]), thread_local=False)
         if not self.elsewhere:
             lock.acquire()
         return tags, lock
@@ -114,28 +110,24 @@ class TrackingStore:
     def close_killed_runs(self, client: "MlflowClient") -> None:
         """A killed process cannot end its runs, so the next one does."""
         left = [path for path in self._lock_files() if _is_free(path)]
-        ids = {
-            experiment.experiment_id
-            for ours in ("name LIKE 'viraal-%'", f"tags.`{OUR_EXPERIMENT}` = 'true'")
-            for experiment in client.search_experiments(filter_string=ours)
-        }
-        for run in search_runs(client, list(ids), "attributes.status = 'RUNNING'"):
+        ours = f"tags.`{OUR_EXPERIMENT}` = 'true'" if self.elsewhere else None
+        ids = [each.experiment_id for each in client.search_experiments(filter_string=ours)]
+        for run in search_runs(client, ids, "status = 'RUNNING'"):
             # Its status is read again, since it may have ended by itself meanwhile.
             if (
-                self._has_lost_its_process(run)
+                self._has_lost_its_process(run.data.tags)
                 and client.get_run(run.info.run_id).info.status == "RUNNING"
             ):
-                close_killed(client, run)
+                client.set_terminated(run.info.run_id, "KILLED")
         for path in left:  # last, since they tell `tidy` that a run may be open
             path.unlink(missing_ok=True)
 
-    def _has_lost_its_process(self, run: "Run") -> bool:
+    def _has_lost_its_process(self, tags: dict[str, str]) -> bool:
         """A lock outlasts a change of hostname, but a server's other users cannot see it."""
-        if not self.elsewhere and _LOCK in run.data.tags:
-            return _is_free(self._lock_file(run.data.tags[_LOCK]))
-        process = run.data.tags.get(_PROCESS, "")
-        host, _, pid = process.rpartition(" since ")[0].rpartition(" pid ")
-        return host == socket.gethostname() and process != _process_name(int(pid))
+        if not self.elsewhere and LOCK in tags:
+            return _is_free(self._lock_file(tags[LOCK]))
+        is_here = tags.get(_HOST) == socket.gethostname()
+        return is_here and _start_of(int(tags[_PID])) != tags[_STARTED]
 
     def _lock_file(self, name: str) -> Path:
         return self.project / f"mlflow.db.{name}.lock"
@@ -145,10 +137,12 @@ class TrackingStore:
 
     def _create_database(self) -> None:
         """MLflow makes its tables in many steps, and cannot go on from the middle."""
-        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+        from mlflow import MlflowClient
 
+        # It is copied, since MLflow keeps its own file open, which Windows would not rename.
         with atomic_path(self._database) as draft:
-            SqlAlchemyStore(database_uri(draft), artifacts_uri(self.project)).engine.dispose()
+            MlflowClient(database_uri(made := draft.with_stem("made"))).search_experiments()
+            shutil.copyfile(made, draft)
 
 
 def search_runs(client: "MlflowClient", experiments: list[str], condition: str) -> list["Run"]:
@@ -158,12 +152,6 @@ def search_runs(client: "MlflowClient", experiments: list[str], condition: str) 
         page = client.search_runs(experiments, condition, page_token=page.token)
         runs += page
     return runs
-
-
-def close_killed(client: "MlflowClient", run: "Run") -> None:
-    client.set_terminated(run.info.run_id, "KILLED")
-    if TRIAL in run.data.tags:  # half logged; it will be logged again
-        client.delete_run(run.info.run_id)
 
 
 def _is_free(lock_file: Path) -> bool:
@@ -176,12 +164,9 @@ def _is_free(lock_file: Path) -> bool:
         return False
 
 
-def _process_name(pid: int) -> str:
-    """With its start time, since process ids are reused."""
-    try:
-        process = psutil.Process(pid)
-        is_dead = process.status() == psutil.STATUS_ZOMBIE
-        started = None if is_dead else round(process.create_time() - psutil.boot_time())
-    except psutil.Error:
-        started = None
-    return f"{socket.gethostname()} pid {pid} since {started}"
+def _start_of(pid: int) -> str:
+    """Process ids are reused, so a start time tells whose one is now."""
+    with suppress(psutil.Error):
+        if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+            return str(round(process.create_time() - psutil.boot_time()))
+    return "dead"
