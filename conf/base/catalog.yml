@@ -156,6 +156,7 @@ _to_review: &to_review {path: data/07_model_output/to_review}
 _model_folder: &model_folder data/06_models/model
 
 # Every label that people gave. Back this file up.
+# A round's outputs `label_store_with_answers`, `_with_batch` and `_with_round` are this entry too.
 label_store:
   type: viraal_pipeline.datasets.labelling.DeskDataset
   path: data/03_primary/labels.sqlite

@@ -2,7 +2,6 @@ import csv
 import os
 from datetime import UTC, datetime
 from itertools import count
-from types import SimpleNamespace
 
 import pytest
 from openpyxl import load_workbook
@@ -10,7 +9,8 @@ from openpyxl import load_workbook
 from viraal_pipeline.corpus.formats import ReadOptions, markup
 from viraal_pipeline.labelling.exchange.folders import HandedIn, read_labels
 from viraal_pipeline.labelling.exchange.intake import take_answers
-from viraal_pipeline.labelling.exchange.sheets import review_sheet
+from viraal_pipeline.labelling.round.plan import Plan
+from viraal_pipeline.labelling.round.review import review_sheets
 from viraal_pipeline.labelling.round.settings import Labelling
 from viraal_pipeline.labelling.store.database import LabelStore
 from viraal_pipeline.labelling.store.ledger import Ledger
@@ -103,16 +103,15 @@ class Office:
         os.utime(path, (next(self._seconds),) * 2)
 
     def take_in(self):
-        handed_in = self.handed_in = read_labels(self.labels, ReadOptions())
+        handed_in = read_labels(self.labels, ReadOptions())
         self.intake = take_answers(self.store, self.scheme, handed_in, HandedIn(self.labels))
         self.ledger = self.intake.ledger
         return {row.text: row.intent for row in self.ledger.labels.values()}
 
     def review(self):
         """The name and the rows of the sheet that a round would now write."""
-        plan = SimpleNamespace(**vars(self.intake), settings=Labelling(format="csv"))
-        plan.round, plan.handed_in = Round(1, ""), self.handed_in
-        sheet = review_sheet(plan, [], self.to_review)
+        plan = Plan(Labelling(format="csv"), None, self.ledger, Round(1, ""), True, False)
+        sheet = next(iter(review_sheets(plan, self.intake, [], self.to_review)), None)
         header = ["id", "text", "intent", "annotated", "done", "annotator", "reason", "other_view"]
         rows = [dict(zip(header, row, strict=True)) for row in sheet.rows] if sheet else []
         return sheet and sheet.name, rows

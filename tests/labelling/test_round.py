@@ -11,6 +11,7 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.evaluation.confidence import calibrate, judge
+from viraal_pipeline.labelling.round import sample
 from viraal_pipeline.labelling.round.learner import Learner
 
 QUICK = {"fast": {"steps": 2}}
@@ -363,15 +364,13 @@ def test_new_names_and_spans_inside_words_are_learnt_in_a_later_round(team, demo
 
 
 def test_a_second_run_is_kept_out_while_one_is_under_way(team, monkeypatch):
-    from viraal_pipeline.pipelines.label_round import nodes
-
-    others, draw_sample = [], nodes.draw_sample
+    others, draw_sample = [], sample.draw_sample
 
     def meanwhile(*arguments):
         others.append(team.workspace.call("kedro", "run", "--pipeline=label_round"))
         return draw_sample(*arguments)
 
-    monkeypatch.setattr(nodes, "draw_sample", meanwhile)
+    monkeypatch.setattr(sample, "draw_sample", meanwhile)
     team.round()
 
     ((status, output),) = others

@@ -38,7 +38,7 @@ def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) 
     wanted, experiments = Wanted(texts), _experiments(catalog)
     readings = [settings.pool, settings.labels]
     with guarded(Path.cwd()), closing(catalog["label_store"]):
-        desk = catalog["label_store"].open()
+        desk = catalog.load("label_store")
         folders = [desk.to_label, desk.to_review]
         folders += [catalog[name].path for name in ("pool_files", "label_files")]
         if containing:

@@ -23,8 +23,8 @@ def restore(file: Path | None, afresh: bool, env: str | None) -> None:
 
     if file and afresh:
         raise click.UsageError("give FILE or --afresh, not both")
-    with closing(open_catalog(Path.cwd(), env)[0]["label_store"].desk) as desk:
-        desk.lock()
+    with closing(open_catalog(Path.cwd(), env)[0]["label_store"].desk) as desk, desk.writing():
+        desk.claim()  # a round under way would commit to another store than it learnt from
         if not (file or afresh):
             if not desk.fault():
                 click.echo("The store is whole, so nothing was changed. To go back, name a FILE.")

@@ -10,8 +10,8 @@ from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.datasets.corpora import LocalDataset
 from viraal_pipeline.labelling.exchange.folders import HandedIn, Pool, read_labels
 from viraal_pipeline.labelling.exchange.label_studio_api import LabelStudio
-from viraal_pipeline.labelling.exchange.sheets import Sheet
 from viraal_pipeline.labelling.round.desk import Desk
+from viraal_pipeline.labelling.round.handout import Sheets
 from viraal_pipeline.labelling.round.settings import Labelling
 from viraal_pipeline.labelling.store.database import LabelStore
 from viraal_pipeline.labelling.store.scheme import Scheme
@@ -58,7 +58,7 @@ class LabelStudioDataset(_OneWay):
 
 
 class DeskDataset(_OneWay):
-    """The label store, locked from its first load until `close`."""
+    """The label store. A node writes to it in transactions, and hands on the open desk."""
 
     @cached_property
     def desk(self) -> Desk:
@@ -66,20 +66,19 @@ class DeskDataset(_OneWay):
         return Desk(LabelStore(self.path), **folders)
 
     def load(self) -> Desk:
-        return self.open()
-
-    def open(self) -> Desk:
         self.desk.open()
         return self.desk
+
+    def save(self, data: Desk) -> None:
+        self.desk = data
 
     def close(self) -> None:
         self.desk.close()
 
 
 class SheetsDataset(_OneWay):
-    def save(self, data: list[Sheet]) -> None:
-        for sheet in data:
-            sheet.write(self.path)
+    def save(self, data: Sheets) -> None:
+        data.write(self.path)
 
 
 class PageDataset(LocalDataset):

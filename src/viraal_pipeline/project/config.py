@@ -70,6 +70,8 @@ class ConfigLoader(OmegaConfigLoader):
                 return {"label_studio": {}} | super().__getitem__(key)
             return {"label_studio": {}}
         values = super().__getitem__(key)
+        if key == "catalog" and "label_store" in values:  # the same file, as a round's output
+            values["label_store_with_{addition}"] = values["label_store"] | {"metadata": None}
         if key == "parameters":
             folders = (conf / env for env in (self.env or self.default_run_env, self.base_env))
             values = files_as_typed(values, folders)

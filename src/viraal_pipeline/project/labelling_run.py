@@ -12,8 +12,6 @@ from viraal_pipeline.tracking.store import TrackingStore
 
 
 class LabellingRun:
-    """A round counts as done only here, once all that it made is saved."""
-
     def __init__(self, project: Path, parameters: ProjectParameters, catalog: Any) -> None:
         self._project, self._parameters, self._catalog = project, parameters, catalog
         self._outcome: Any = None
@@ -29,8 +27,6 @@ class LabellingRun:
                 print_paths(
                     saved_paths(self._catalog, {"round_report": "Report", "model": "Model"})
                 )
-                if outcome.plan.trains:
-                    self._catalog["label_store"].open().store.add_round(outcome.plan.round)
                 store = TrackingStore(self._project)
                 with recording(store, "The round is saved"):
                     if outcome.plan.trains:

@@ -57,16 +57,19 @@ class Experiments:
 
 def forget(texts: Collection[str], desk: Desk, experiments: Experiments) -> tuple[int, int]:
     """Returns how many answers were erased, and how many sheets and corpora were rewritten."""
-    n_answers = desk.snapshots.forget({text_key(text) for text in texts})
-    keys = desk.store.forgotten()
-    for folder in (desk.to_label, desk.to_review, experiments.cache, *experiments.corpora):
-        clear_partials_under(folder)
-    erase_made_from(experiments.cache, keys)
-    n_files = sum(_erase_from_corpus(path, keys, experiments) for path in experiments.files())
-    for path in [*files_in(desk.to_label), *files_in(desk.to_review)]:
-        erase = {".xlsx": _erase_from_workbook, ".csv": _erase_from_csv}.get(path.suffix.lower())
-        with suppress(*UNREADABLE):  # such as one that Excel holds open; the search will name it
-            n_files += erase(path, keys) if erase else 0
+    with desk.writing():
+        n_answers = desk.snapshots.forget({text_key(text) for text in texts})
+        keys = desk.store.forgotten()
+        for folder in (desk.to_label, desk.to_review, experiments.cache, *experiments.corpora):
+            clear_partials_under(folder)
+        erase_made_from(experiments.cache, keys)
+        n_files = sum(_erase_from_corpus(path, keys, experiments) for path in experiments.files())
+        for path in [*files_in(desk.to_label), *files_in(desk.to_review)]:
+            erase = {".xlsx": _erase_from_workbook, ".csv": _erase_from_csv}.get(
+                path.suffix.lower()
+            )
+            with suppress(*UNREADABLE):  # as when Excel holds it open; the search will name it
+                n_files += erase(path, keys) if erase else 0
     return n_answers, n_files
 
 

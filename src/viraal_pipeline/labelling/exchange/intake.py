@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.labelling.exchange.folders import HandedIn
+from viraal_pipeline.labelling.exchange.label_studio import Project
 from viraal_pipeline.labelling.store.database import LabelStore
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.records import Answer, parse_row_id
@@ -19,6 +20,10 @@ class Intake:
     n_new: int
     n_withdrawn: int
     warnings: list[str]
+    handed_in: HandedIn
+    pulled: HandedIn
+    project: Project | None = None  # if Label Studio takes part
+    n_given_up: int = 0
 
 
 def take_answers(
@@ -32,9 +37,9 @@ def take_answers(
     n_new = store.add_answers(arriving, handed_in.saved_at, scheme, handed_in.left_open)
     ledger = Ledger(store, scheme)
     fresh = [a for a in ledger.answers() if a.number > last_number and a.effect != "none"]
-    warnings = list(_surprises(fresh, ledger))
+    warnings = [*handed_in.warnings, *pulled.warnings, *_surprises(fresh, ledger)]
     withdrawn = (before.labels.keys() - ledger.labels.keys()) & ledger.history.keys()
-    return Intake(ledger, n_new, len(withdrawn), warnings)
+    return Intake(ledger, n_new, len(withdrawn), warnings, handed_in, pulled)
 
 
 def _refuse_unconfirmed(handed_in: HandedIn, ledger: Ledger) -> None:

@@ -4,19 +4,23 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 from viraal_pipeline.evaluation.confidence import MIN_ROWS, Calibrated
 from viraal_pipeline.evaluation.intervals import Interval
 from viraal_pipeline.evaluation.metrics import METRICS
-from viraal_pipeline.labelling.exchange.sheets import Sheet
+from viraal_pipeline.labelling.exchange.intake import Intake
 from viraal_pipeline.labelling.exchange.written import finished_in_place, pending_reviews
 from viraal_pipeline.labelling.report.advice import UNMEASURED, Advice
 from viraal_pipeline.labelling.report.assessment import ENOUGH_EXAMPLES, Assessment
-from viraal_pipeline.labelling.round.desk import Desk
-from viraal_pipeline.labelling.round.handout import Handout
+from viraal_pipeline.labelling.round.handout import Handout, Sheets
 from viraal_pipeline.labelling.round.plan import Plan
 from viraal_pipeline.labelling.round.sample import Sample
+
+if TYPE_CHECKING:
+    from viraal_pipeline.labelling.round.trained import Trained
+
+_NO_NEWS = "Nothing new, so nothing was changed."
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,11 @@ class Outcome:
     assessment: Assessment | None
     losses: Sequence[tuple[str, int, float]]
     calibrated: Calibrated | None
+
+    @property
+    def has_page(self) -> bool:
+        """One without scores would hide the last round's."""
+        return self.changed and (self.plan.trains or not self.plan.ledger.rounds)
 
     @property
     def advice(self) -> Advice:
@@ -92,20 +101,20 @@ def in_points(score: Interval) -> str:
 
 def describe_round(
     plan: Plan,
+    intake: Intake,
     sample: Sample | None,
-    trained: Any,
+    trained: "Trained | None",
     assessment: Assessment | None,
-    review: list[Sheet],
+    review: Sheets,
     handout: Handout,
-    desk: Desk,
 ) -> Outcome:
     ledger = plan.ledger
-    changed = bool(plan.n_new or plan.n_given_up or plan.trains or handout.batch)
-    warnings = list(plan.warnings)
+    changed = bool(intake.n_new or intake.n_given_up or plan.trains or handout.batch)
+    warnings = list(intake.warnings)
     warnings += [
         f"{os.path.relpath(path)} has {n_rows} finished rows, which count once it is saved in "
-        f"{os.path.relpath(plan.handed_in.folder)}."
-        for path, n_rows in finished_in_place(desk.to_label, ledger).items()
+        f"{os.path.relpath(intake.handed_in.folder)}."
+        for path, n_rows in finished_in_place(review.desk.to_label, ledger).items()
     ]
     if sample:
         warnings += [f"in the pool, {notice}: {count}" for notice, count in sample.notices.items()]
@@ -113,37 +122,31 @@ def describe_round(
         f"{typo}. If they are one, merge them in the label scheme."
         for typo in ledger.scheme.likely_typos(ledger.labels.values())
     ]
-    has_tasks = any("://" in where for where in handout.open_rows)
-    if plan.project and has_tasks and not (plan.project.has_slots or ledger.offered.slots):
+    project = intake.project
+    if project and handout.in_label_studio and not (project.has_slots or ledger.offered.slots):
         warnings.append(
             "Label Studio offers no slot. For slots, list them in the label scheme first."
         )
     may_stop = bool(assessment and not assessment.advice.goes_on)
-    return Outcome(
-        plan,
-        changed,
-        list(_news(plan, sample, handout)) if changed else ["Nothing new, so nothing was changed."],
-        warnings,
-        list(_next_steps(plan, review, handout, desk, may_stop)),
-        assessment or None,
-        trained.losses if trained else (),
-        trained.calibrated if trained else None,
-    )
+    news = list(_news(plan, intake, sample, handout)) if changed else [_NO_NEWS]
+    steps = list(_next_steps(plan, intake, review, handout, may_stop))
+    losses, calibrated = (trained.losses, trained.calibrated) if trained else ((), None)
+    return Outcome(plan, changed, news, warnings, steps, assessment, losses, calibrated)
 
 
-def _news(plan: Plan, sample: Sample | None, handout: Handout) -> Iterator[str]:
+def _news(plan: Plan, intake: Intake, sample: Sample | None, handout: Handout) -> Iterator[str]:
     ledger = plan.ledger
     n_training, n_held_out = len(ledger.training), len(ledger.held_out)
     if ledger.history:
-        took_in = f"Took in {plan.n_new} new answers. " if plan.n_new else ""
+        took_in = f"Took in {intake.n_new} new answers. " if intake.n_new else ""
         yield (
             f"{took_in}So far {n_training} texts are labelled for training, "
             f"{n_held_out} are held out, and {ledger.n_skipped} were skipped."
         )
-    if plan.n_withdrawn:
-        yield f"The labels of {plan.n_withdrawn} texts were withdrawn."
-    if plan.n_given_up:
-        yield f"Returned {plan.n_given_up} open rows to the pool."
+    if intake.n_withdrawn:
+        yield f"The labels of {intake.n_withdrawn} texts were withdrawn."
+    if intake.n_given_up:
+        yield f"Returned {intake.n_given_up} open rows to the pool."
     if plan.trains and plan.settings.train_on_held_out and n_held_out:
         yield (
             "The saved model learnt the held-out rows too; the scores are of one that did not, "
@@ -158,7 +161,7 @@ def _news(plan: Plan, sample: Sample | None, handout: Handout) -> Iterator[str]:
 
 
 def _next_steps(
-    plan: Plan, review: list[Sheet], handout: Handout, desk: Desk, may_stop: bool
+    plan: Plan, intake: Intake, review: Sheets, handout: Handout, may_stop: bool
 ) -> Iterator[str]:
     if may_stop and not plan.settings.train_on_held_out:
         yield (
@@ -166,22 +169,23 @@ def _next_steps(
             "`--params labelling.query_size=0,labelling.train_on_held_out=true`"
         )
     if_wanted = "to go on, " if may_stop or not plan.settings.query_size else ""
-    for where, n_rows in handout.open_rows.items():
+    open_rows, to_review = handout.in_sheets + handout.in_label_studio, review.desk.to_review
+    for where, n_rows in open_rows.items():
         yield f"{if_wanted}label the {n_rows} open rows in {where}"
     # The new sheet may be saved by now, or not yet.
-    to_check = Counter(pending_reviews(desk.to_review, plan.ledger).values())
-    to_check |= Counter({desk.to_review / sheet.name: len(sheet.rows) for sheet in review})
+    to_check = Counter(pending_reviews(to_review, plan.ledger).values())
+    to_check |= Counter({to_review / sheet.name: len(sheet.rows) for sheet in review.sheets})
     for path, n_rows in sorted(to_check.items()):
         yield (
             f"check the {n_rows} labels in {os.path.relpath(path)} "
             "(`withdraw` under `done` takes one away)"
         )
-    if to_check or not all("://" in where for where in handout.open_rows):
-        folder = os.path.relpath(plan.handed_in.folder)
+    if to_check or handout.in_sheets:
+        folder = os.path.relpath(intake.handed_in.folder)
         yield f"put x under `done` in each finished row, save the sheet in {folder}, and run again"
-    elif handout.open_rows:
+    elif open_rows:
         yield "run again when tasks are submitted"
     if plan.asks and not handout.batch:
         yield "there is nothing left to ask in the pool; for another batch, add files to it"
-    elif not handout.open_rows:
+    elif not open_rows:
         yield "for another batch, run again with labelling.query_size above 0"

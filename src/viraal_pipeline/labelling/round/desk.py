@@ -1,50 +1,50 @@
-"""The files that a round reads and adds to as it goes, and the lock that keeps a second one out."""
+"""The files that rounds read and add to, and their two locks, which a kill lets go of."""
 
 import logging
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from viraal_pipeline.basics.access import Access, make_folder
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.labelling.store.database import LabelStore
+from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.snapshots import Mark, Snapshots
 from viraal_pipeline.models.versions import has_whole_model
 
 logger = logging.getLogger(__name__)
 
+_PATIENCE = 120  # seconds
+
+
+class Busy(InputError):
+    """Another process or thread holds the lock."""
+
 
 @dataclass
 class Desk:
+    """One for each run or thread."""
+
     store: LabelStore
     round_models: Path
     model: Path
     to_label: Path
     to_review: Path
+    has_claim: bool = field(default=False, init=False)
+    _until_closed: ExitStack = field(default_factory=ExitStack, init=False)
     _is_open = False
-
-    def lock(self) -> None:
-        """The system lets go of the lock if the process is killed."""
-        make_folder(self.store.path.parent)
-        try:
-            self._lock.acquire(blocking=False)
-        except Timeout:
-            raise InputError(
-                f"{self.store.path}: another run is using it; try again after"
-            ) from None
-        for path in (self.store.path, Path(self._lock.lock_file)):
-            Access.inside(path.parent).apply(path)
 
     def open(self) -> None:
         """Refuses any store but the one that the earlier rounds used."""
         if self._is_open:
             return
-        self.lock()
-        try:
+        with self.writing():
             if self._lacks_store and not self._has_history:
                 with atomic_path(self.store.path.resolve()) as draft:
                     LabelStore(draft).create()
@@ -52,19 +52,32 @@ class Desk:
                 raise InputError(f"{fault}.\n{self._remedy()}")
             if missed := self.snapshots.forgotten() - self.store.forgotten():
                 self.snapshots.forget(missed)
-        except BaseException:
-            self.close()
-            raise
+            self._take_snapshot()  # of what a killed run or an earlier release wrote
         self._is_open = True
-        self._take_snapshot()  # of what a killed run or an earlier release wrote
+
+    def claim(self) -> None:
+        """The sole right to train, until `close`. It keeps nobody from the store."""
+        self._until_closed.enter_context(self._locked(".round.lock", patience=0))
+        self.has_claim = True
+
+    @contextmanager
+    def writing(self, made_from: Ledger | None = None) -> Iterator[None]:
+        """The store's lock, for a moment: no `forget` comes between the check and the write."""
+        with self._locked(".lock", _PATIENCE):
+            if made_from:
+                self.check_none_forgotten(made_from)
+            yield
+
+    def check_none_forgotten(self, since: Ledger) -> None:
+        if self.snapshots.forgotten() - since.forgotten:
+            raise InputError("A text was forgotten during this round, so it stopped; run again")
 
     def close(self) -> None:
-        try:
-            if self._is_open:
-                self._take_snapshot()
-        finally:
-            self._is_open = False
-            self._lock.release(force=True)
+        was_open, self._is_open, self.has_claim = self._is_open, False, False
+        with self._until_closed, suppress(Busy):  # the next `open` makes up for it
+            if was_open:
+                with self.writing():
+                    self._take_snapshot()
 
     def fault(self) -> str | None:
         """Why rounds cannot go on with this store."""
@@ -121,6 +134,15 @@ class Desk:
         except (InputError, OSError) as error:  # the store itself is none the worse
             logger.warning("No snapshot of the label store was taken: %s", error)
 
-    @cached_property
-    def _lock(self) -> BaseFileLock:
-        return FileLock(self.store.path.with_suffix(".lock"), thread_local=False)
+    @contextmanager
+    def _locked(self, suffix: str, patience: float) -> Iterator[None]:
+        store, lock = self.store.path, self.store.path.with_suffix(suffix)
+        make_folder(store.parent)
+        try:
+            held = FileLock(lock, timeout=patience, thread_local=False).acquire()
+        except Timeout:
+            raise Busy(f"{store}: another run is using it; try again after") from None
+        with held:
+            for path in (store, lock):
+                Access.inside(store.parent).apply(path)
+            yield

@@ -3,68 +3,99 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import cycle
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from numpy.random import Generator
+import numpy as np
 
-from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.exchange import label_studio
+from viraal_pipeline.labelling.exchange.intake import Intake
 from viraal_pipeline.labelling.exchange.label_studio_api import LabelStudio
 from viraal_pipeline.labelling.exchange.sheets import Sheet, batch_sheets, sheet_name
 from viraal_pipeline.labelling.exchange.written import next_number
 from viraal_pipeline.labelling.round.desk import Desk
 from viraal_pipeline.labelling.round.plan import Plan
+from viraal_pipeline.labelling.round.sample import Sample
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.records import Batch, Question
+
+if TYPE_CHECKING:
+    from viraal_pipeline.labelling.round.trained import Trained
+
+_QUERY_STREAM = 22
+
+
+@dataclass(frozen=True)
+class Sheets:
+    sheets: Sequence[Sheet]
+    desk: Desk
+    made_from: Ledger
+
+    def write(self, folder: Path) -> None:
+        with self.desk.writing(self.made_from):
+            for sheet in self.sheets:
+                sheet.write(folder)
 
 
 @dataclass(frozen=True)
 class Handout:
     batch: Batch | None  # the new one
-    open_rows: Counter[str]  # by the file or address where they are
-    sheets: list[Sheet]
+    in_sheets: Counter[str]  # the open rows, by file
+    in_label_studio: Counter[str]  # and by address
+    to_label: Sheets
 
 
-def compose_batch(
-    plan: Plan,
-    queried: Sequence[Utterance],
-    held_out: Sequence[Utterance],
-    desk: Desk,
-    rng: Generator,
-) -> Batch:
-    """Each annotator gets a like share of both kinds, in shuffled order."""
-    questions = [Question(row, False) for row in queried] + [Question(r, True) for r in held_out]
-    names = cycle(plan.settings.annotators or [None])
-    assigned = [replace(question, annotator=next(names)) for question in questions]
-    shuffled = tuple(assigned[i] for i in rng.permutation(len(assigned)))
-    ledger = plan.ledger
-    number = next_number(desk.to_label, ledger.batches[-1].number + 1 if ledger.batches else 1)
-    offers_slots = bool(ledger.offered.slots)
-    return Batch(
-        number, plan.settings.format, ledger.last_answer, shuffled, offers_slots=offers_slots
-    )
+def choose_texts(plan: Plan, sample: Sample | None, trained: "Trained | None") -> list[Question]:
+    """Query, fill in the guesses, and add the held-out share, alike for each annotator."""
+    if not (plan.asks and sample):
+        return []
+    settings = plan.settings
+    rng = np.random.default_rng([settings.seed, _QUERY_STREAM, len(plan.ledger.batches)])
+    queried = trained.pick(settings.strategy, sample.n_queried, rng) if trained else []
+    names = cycle(settings.annotators or [None])
+    questions = [Question(row, False, next(names)) for row in queried]
+    questions += [Question(row, True, next(names)) for row in sample.held_out]
+    return [questions[i] for i in rng.permutation(len(questions))]
 
 
-def hand_out(plan: Plan, batch: Batch | None, desk: Desk, server: LabelStudio) -> Handout:
-    """The store comes first. A sheet or task that is missing, as after a kill, is made from it."""
-    if batch:
+def ask(plan: Plan, questions: Sequence[Question], desk: Desk) -> Batch | None:
+    """Store them as a batch, less those that were asked or answered since the plan."""
+    if not questions:
+        return None
+    with desk.writing(plan.ledger):
+        now = Ledger(desk.store, plan.ledger.scheme)
+        taken = now.never_to_ask()
+        if not (left := tuple(each for each in questions if each.key not in taken)):
+            return None
+        number = next_number(desk.to_label, now.batches[-1].number + 1 if now.batches else 1)
+        slots = bool(now.offered.slots)
+        batch = Batch(number, plan.settings.format, plan.ledger.last_answer, left, False, slots)
         desk.store.add_batch(batch)
+    return batch
+
+
+def hand_out(
+    plan: Plan, intake: Intake, questions: Sequence[Question], desk: Desk, server: LabelStudio
+) -> Handout:
+    """The store comes first. A sheet or task that is missing, as after a kill, is made from it."""
+    batch = ask(plan, questions, desk)
     ledger = Ledger(desk.store, plan.ledger.scheme)
-    tasks, unseen = [], []
-    open_rows: Counter[str] = Counter()
+    tasks, unseen, in_sheets, in_label_studio = [], [], Counter[str](), Counter[str]()
     for its_batch, question in ledger.open_questions():
+        source = intake.handed_in.open_in.get(question.key)
         if its_batch.format == "label_studio":
             tasks.append((its_batch, question))
-            continue
-        source = plan.handed_in.open_in.get(question.key)
         # An open row in a handed-in file may be that of an earlier, abandoned batch.
-        if source is None or question.key in ledger.once_given_up:
+        elif source is None or question.key in ledger.once_given_up:
             unseen.append((its_batch, question))
-            open_rows[os.path.relpath(desk.to_label / sheet_name(its_batch, question))] += 1
+            in_sheets[os.path.relpath(desk.to_label / sheet_name(its_batch, question))] += 1
         else:
-            open_rows[os.path.relpath(plan.handed_in.folder / source)] += 1
-    if plan.project and tasks:
-        missing = [task for task in tasks if task[1].key not in plan.in_project]
-        open_rows[label_studio.push(server, plan.project, ledger, missing)] = len(tasks)
-    return Handout(batch, open_rows, batch_sheets(unseen, ledger))
+            in_sheets[os.path.relpath(intake.handed_in.folder / source)] += 1
+    if intake.project and tasks:
+        missing = [task for task in tasks if task[1].key not in intake.pulled.open_in]
+        with desk.writing(ledger):
+            in_label_studio[label_studio.push(server, intake.project, ledger, missing)] = len(tasks)
+    sheets = Sheets(batch_sheets(unseen, ledger), desk, ledger)
+    return Handout(batch, in_sheets, in_label_studio, sheets)

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.exchange.folders import Pool
+from viraal_pipeline.labelling.round.plan import Plan
 from viraal_pipeline.labelling.round.settings import Labelling
 from viraal_pipeline.labelling.store.records import row_id, text_key
 
@@ -41,6 +43,19 @@ class _Lowest:
 
     def texts(self) -> list[str]:
         return [text for _, text in sorted(self._heap, reverse=True)]
+
+
+def sample_pool(plan: Plan, pool: Pool) -> Sample | None:
+    """Draw this round's candidates, and the next batch's held-out share."""
+    if not (plan.trains or plan.asks):
+        return None
+    ledger = plan.ledger
+    sample = draw_sample(pool, ledger.never_to_ask(), plan.settings, len(ledger.batches) + 1)
+    if not (sample.n_distinct or ledger.history or ledger.batches):
+        left_out = "; ".join(f"{notice}: {count}" for notice, count in sample.notices.items())
+        cause = left_out or "put your messages in a file there"
+        raise InputError(f"{pool.folder}: nothing left to label ({cause})")
+    return sample
 
 
 def draw_sample(

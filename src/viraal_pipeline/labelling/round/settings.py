@@ -1,6 +1,5 @@
 """The `labelling` parameters. docs/configuration.md describes each."""
 
-import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
@@ -8,14 +7,11 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 from viraal_pipeline.basics.parameters import Parameters
 from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.corpus.utterance import clean_name
+from viraal_pipeline.labelling.exchange.sheets import file_name_of
 from viraal_pipeline.querying.registry import DEFAULT, StrategyName
 
 Format = Literal["xlsx", "csv", "label_studio"]
 _MAX_ANNOTATORS = 1000
-
-
-def file_name_of(annotator: str) -> str:
-    return re.sub(r"\W+", "-", annotator).strip("-").casefold()[:40]
 
 
 def _annotators(value: Any) -> list[str]:

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.evaluation.confidence import Calibrated, calibrate, judge
 from viraal_pipeline.labelling.round.desk import Desk
+from viraal_pipeline.labelling.round.doubts import find_doubts
 from viraal_pipeline.labelling.round.learner import Learner
 from viraal_pipeline.labelling.round.plan import Plan
 from viraal_pipeline.labelling.round.round_models import RoundModel
@@ -18,6 +19,7 @@ from viraal_pipeline.learning.compute import Compute
 from viraal_pipeline.models.learnt import Learnt
 from viraal_pipeline.models.model import Model
 from viraal_pipeline.models.network import Network
+from viraal_pipeline.models.provenance import erase_made_from
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,9 @@ class Trained:
 
     def pick(self, strategy: str, k: int, rng: Generator) -> list[Utterance]:
         return self.learner.pick(self.network, strategy, k, rng)
+
+    def doubts(self) -> list[Utterance]:
+        return [doubt.suggestion for doubt in find_doubts(self.learner)]
 
     def held_out_answers(self, ledger: Ledger, desk: Desk) -> dict[int, list[Utterance]]:
         """Those of this model and of each smaller, earlier one, by number of training labels."""
@@ -46,16 +51,32 @@ class Trained:
                 by_size[earlier.n_labelled] = answers(earlier.network)
         return by_size
 
+    def commit(self, plan: Plan, desk: Desk) -> None:
+        """Last of all: from here on the round counts as done, and no run repeats it."""
+        assert self.network is not None
+        network = RoundModel(self.network, len(self.learner.training))
+        with desk.writing(plan.ledger):
+            network.save(desk.round_model(plan.round.number), self.learner.encoder)
+            desk.store.add_round(plan.round)
 
-def train(plan: Plan, sample: Sample, desk: Desk, compute: Compute, cache: Path) -> Trained:
+
+def encode(plan: Plan, sample: Sample, desk: Desk, compute: Compute, cache: Path) -> Learner:
     features = cache / "labelling.safetensors"
     learner = Learner(plan.ledger, sample, plan.model, desk, compute, plan.settings.seed, features)
-    path = desk.round_model(plan.round.number)
+    learner.features  # noqa: B018
+    if forgotten := desk.store.forgotten() - plan.ledger.forgotten:  # before they were cached
+        erase_made_from(cache, forgotten)
+    desk.check_none_forgotten(plan.ledger)
+    return learner
+
+
+def train(plan: Plan, learner: Learner, desk: Desk) -> Trained:
+    """Writes nothing. If the plan has no training, it takes up the last round's network."""
     if not plan.trains:
+        path = desk.round_model(plan.round.number)
         last = RoundModel.load(path, learner.encoder) if learner.training else None
         return Trained(learner, last.network if last else None)
     network, history = learner.train()
-    RoundModel(network, len(learner.training)).save(path, learner.encoder)
     extra = learner.held_out if plan.settings.train_on_held_out else []
     final = learner.train(with_held_out=True)[0] if extra else network
     about = {
@@ -72,4 +93,5 @@ def train(plan: Plan, sample: Sample, desk: Desk, compute: Compute, cache: Path)
     calibration = calibrated.calibration if calibrated else None
     learnt = Learnt.of(row.text for row in (*learner.training, *extra))
     model = Model(final, learner.encoder, about, calibration, learnt)
+    desk.check_none_forgotten(plan.ledger)  # no model is to appear that learnt an erased text
     return Trained(learner, network, model, history.losses, calibrated)

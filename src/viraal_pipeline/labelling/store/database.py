@@ -45,8 +45,14 @@ def connect(path: Path) -> sqlite3.Connection:
 class LabelStore:
     """Each call is one transaction: after a kill or a full disk, all of it or none is there."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, reading: sqlite3.Connection | None = None) -> None:
+        self.path, self._reading = path, reading
+
+    @contextmanager
+    def at_one_moment(self) -> Iterator["LabelStore"]:
+        """For several reads that no write may come between."""
+        with self._transaction() as db:
+            yield LabelStore(self.path, db)
 
     def create(self) -> None:
         """Does nothing to a store that exists."""
@@ -197,6 +203,9 @@ class LabelStore:
     def _transaction(
         self, write: bool = False, may_be_new: bool = False
     ) -> Iterator[sqlite3.Connection]:
+        if self._reading and not write:
+            yield self._reading
+            return
         if not (may_be_new or self.path.exists()):
             raise InputError(f"{self.path}: there is no label store")
         try:

@@ -16,9 +16,9 @@ class Ledger:
     """A snapshot, by text key, with the renamings applied and one spelling for each name."""
 
     def __init__(self, store: LabelStore, scheme: Scheme) -> None:
-        self.batches, self.rounds = store.batches(), store.rounds()
-        self.forgotten = store.forgotten()
-        stored = store.answers()
+        with store.at_one_moment() as still:
+            self.batches, self.rounds = still.batches(), still.rounds()
+            self.forgotten, stored = still.forgotten(), still.answers()
         answers = [answer for answer in stored if not answer.is_cut]
         self._n_cut = len(stored) - len(answers)
         self.scheme = scheme = scheme.merging_spellings(a.utterance for a in answers)

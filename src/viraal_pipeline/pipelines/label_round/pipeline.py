@@ -1,41 +1,58 @@
 from collections.abc import Callable
-from typing import Any
+from enum import Flag
+from functools import wraps
 
 from kedro.pipeline import Node, Pipeline
 
+from viraal_pipeline.labelling.round.handout import choose_texts
+from viraal_pipeline.labelling.round.sample import sample_pool
 from viraal_pipeline.pipelines.label_round import nodes
 
 
+class _Absent(Flag):
+    """Stands for None between nodes, since Kedro refuses to pass that on."""
+
+    NONE = 0
+
+
 def create_pipeline() -> Pipeline:
-    plan, sample, trained, store = "round_plan", "round_sample", "round_training", "label_store"
-    sources = ["label_files", "label_studio", "label_scheme"]
-    parts = {
-        "plan": plan,
-        "sample": sample,
-        "trained": trained,
-        "assessment": "round_assessment",
-        "review": "round_review",
-        "handout": "round_handout",
-        "desk": store,
-    }
-    training = [plan, sample, store, "workbench", "params:compute"]
-    querying = [plan, sample, trained, store, "label_studio"]
-    return Pipeline(
-        [
-            _node(
-                nodes.take_in_labels, [store, *sources, "params:labelling", "params:model"], plan
-            ),
-            _node(nodes.sample_pool, [plan, "pool_files"], sample),
-            _node(nodes.train_round, training, [trained, "model"]),
-            _node(nodes.assess_round, [plan, trained, store], "round_assessment"),
-            _node(
-                nodes.find_labels_to_review, [plan, trained, store], ["round_review", "to_review"]
-            ),
-            _node(nodes.write_next_batch, querying, ["round_handout", "to_label"]),
-            _node(nodes.report_round, parts, ["round_outcome", "round_report"]),
-        ]
-    )
+    """A dataset is written once, so the store has a name for each stage of a round."""
+    store, with_batch = "label_store_with_answers", "label_store_with_batch"
+    intake, plan, sample, trained = "round_intake", "round_plan", "round_sample", "round_training"
+    encoded, chosen, scores = "round_features", "round_questions", "round_assessment"
+    review, handout, outcome = "round_review", "round_handout", "round_outcome"
+    server, scheme, settings = "label_studio", "label_scheme", "params:labelling"
+    sources = ["label_store", "label_files", server, scheme, settings]
+    steps: list[tuple[Callable[..., object], list[str], list[str]]] = [
+        (nodes.take_in_labels, sources, [store, intake]),
+        (nodes.plan_round, [store, scheme, settings, "params:model"], [plan]),
+        (sample_pool, [plan, "pool_files"], [sample]),
+        (nodes.encode_texts, [plan, sample, store, "workbench", "params:compute"], [encoded]),
+        (nodes.train_round, [plan, encoded, store], [trained, "model"]),
+        (nodes.assess_round, [plan, trained, store], [scores]),
+        (nodes.find_labels_to_review, [plan, intake, trained, store], [review, "to_review"]),
+        (choose_texts, [plan, sample, trained], [chosen]),
+        (
+            nodes.hand_out_batch,
+            [plan, intake, chosen, store, server],
+            [with_batch, handout, "to_label"],
+        ),
+        (
+            nodes.report_round,
+            [plan, intake, sample, trained, scores, review, handout],
+            [outcome, "round_report"],
+        ),
+        (nodes.commit_round, [outcome, trained, with_batch], ["label_store_with_round"]),
+    ]
+    return Pipeline(_node(*step) for step in steps)
 
 
-def _node(function: Callable[..., Any], inputs: Any, outputs: Any) -> Node:
-    return Node(function, inputs, outputs, name=function.__name__)
+def _node(function: Callable[..., object], inputs: list[str], outputs: list[str]) -> Node:
+    # Kedro would resolve the annotations, which name classes that need torch.
+    @wraps(function, assigned=("__module__", "__name__", "__qualname__", "__doc__"))
+    def run(*given: object) -> list[object]:
+        made = function(*(None if each is _Absent.NONE else each for each in given))
+        parts = made if isinstance(made, tuple) else [made]
+        return [_Absent.NONE if each is None else each for each in parts]
+
+    return Node(run, inputs, outputs, name=function.__name__)

@@ -1,0 +1,70 @@
+"""The sheet of labels to check."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from viraal_pipeline.corpus.formats import markup
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.labelling.exchange.folders import HandedIn
+from viraal_pipeline.labelling.exchange.intake import Intake
+from viraal_pipeline.labelling.exchange.sheets import Sheet, cells_of
+from viraal_pipeline.labelling.exchange.written import next_number, pending_reviews
+from viraal_pipeline.labelling.round.plan import Plan
+from viraal_pipeline.labelling.store.ledger import Ledger
+from viraal_pipeline.labelling.store.records import Answer, row_id, text_key
+
+
+def review_sheets(
+    plan: Plan, intake: Intake, suggestions: Sequence[Utterance], folder: Path
+) -> list[Sheet]:
+    """What waits, every conflict, then the surest doubts. A row starts as the label that counts."""
+    if not (plan.trains or intake.n_new):  # an answer may wait for review, and change no label
+        return []
+    ledger, settings, reasons = plan.ledger, plan.settings, {}
+    # A number of its own, or an answer in it could pass for an old copy.
+    used = {int(a.review.removeprefix("review")) for a in ledger.answers() if a.review}
+    number = next_number(folder, max(plan.round.number, max(used, default=0) + 1))
+    # What an earlier sheet asks is not asked again, unless it has just had a new answer.
+    fresh = {answer.key for answer in ledger.last_news()} if intake.n_new else set()
+    listed = pending_reviews(folder, ledger).keys() - fresh
+    for key in ledger.history:
+        if key in listed or ledger.last_heard(key).passes:
+            continue
+        if waiting := ledger.waiting(key):
+            reasons[key] = "an earlier answer came back", _views(waiting + ledger.conflict(key))
+        elif not ledger.is_held_out(key) and (answers := ledger.conflict(key)):
+            reasons[key] = "conflict", _views(answers)
+        elif _outlives_skip(key, ledger, intake.handed_in):
+            reasons[key] = "skipped, and the label's file is gone", _views([ledger.last_heard(key)])
+    limit = len(reasons) + settings.review_size
+    for suggestion in suggestions:
+        key = text_key(suggestion.text)
+        if len(reasons) < limit and key not in listed and not ledger.last_heard(key).review:
+            reasons.setdefault(key, ("the model disagrees", _in_words(suggestion)))
+    rows: list[tuple[str | None, ...]] = []
+    for key, reason in reasons.items():
+        shown = ledger.labels.get(key) or ledger.waiting(key)[-1].utterance
+        rows.append((*cells_of(row_id(key, number), shown), None, *reason))
+    name = f"review_{number:03}.{'csv' if settings.format == 'csv' else 'xlsx'}"
+    return [Sheet(name, rows, ledger.offered, ("reason", "other_view"))] if rows else []
+
+
+def _outlives_skip(key: str, ledger: Ledger, handed_in: HandedIn) -> bool:
+    """The file that is gone may be the one that skips, saved anew under another name."""
+    last, standing = ledger.last_heard(key), ledger.standing(key)
+    are_gone = [
+        each.voice == each.source and each.source not in handed_in.saved_at for each in standing
+    ]
+    return last.is_skip and last.annotator is None and bool(are_gone) and all(are_gone)
+
+
+def _views(answers: Iterable[Answer]) -> str:
+    said = [
+        f"{each.voice}: {_in_words(each.utterance) or ('withdraw' if each.withdraws else 'skip')}"
+        for each in answers
+    ]
+    return "\n".join(said)[:30_000]  # Excel's cells hold little more
+
+
+def _in_words(row: Utterance) -> str:
+    return " | ".join(filter(None, [row.intent, None if row.slots is None else markup.render(row)]))
