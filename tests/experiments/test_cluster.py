@@ -11,7 +11,7 @@ import dask
 import distributed
 import pytest
 
-from tests.support import wait_until
+from tests.support import random_features, wait_until
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.experiments.cache import TrialCache
 from viraal_pipeline.experiments.cluster import ClusterWorkers
@@ -70,8 +70,8 @@ def two_workers(tmp_path):
         yield running
 
 
-def driver(running, folder):
-    bench = Bench(None, None, "cpu", 1)
+def driver(running, folder, pool=None):
+    bench = Bench(pool, None, "cpu", 1)
     return closing(ClusterWorkers(bench, TrialCache(folder), running.scheduler_address))
 
 
@@ -99,6 +99,26 @@ def test_a_job_goes_back_to_the_worker_that_holds_its_checkpoint(two_workers, tm
     ended = outcomes(two_workers, tmp_path, [Stub("new"), *reversed(jobs)])
 
     assert ended == {"new": b"started"} | {job.name: b"resumed" for job in jobs}
+
+
+def test_two_jobs_run_side_by_side_though_one_worker_holds_the_features(two_workers, tmp_path):
+    with driver(two_workers, tmp_path, random_features([10] * 1000, size=1000)) as workers:
+        next(workers.run([Stub("one", 90), Stub("other", 90)]))
+
+        wait_until(lambda: all(list((tmp_path / w).rglob("*.safetensors")) for w in "ab"), 20)
+
+
+def test_a_job_starts_over_elsewhere_when_its_checkpoint_is_lost(two_workers, tmp_path):
+    two_workers.scheduler.allowed_failures = 3  # Dask's default
+    outcomes(two_workers, tmp_path, [Stub("long")])
+    (home,) = (name for name in "ab" if list((tmp_path / name).rglob("*.safetensors")))
+
+    with driver(two_workers, tmp_path) as workers:
+        running = workers.run([Stub("long", 3)])
+        next(running)
+        two_workers.sync(two_workers.workers[home].close, executor_wait=False)
+
+        assert [each for _, each in running if not isinstance(each, float)] == [b"started"]
 
 
 def test_a_job_stops_when_its_driver_is_gone_and_resumes_for_the_next(two_workers, tmp_path):

@@ -47,6 +47,14 @@ def test_an_edit_is_noticed_in_each_module_that_the_strategy_imports(folder, edi
     assert (own_code("plug.pick:pick") == before) == (edited == "plug/unused.py")
 
 
+def test_a_comment_is_no_edit(folder):
+    before = own_code("plug.pick:pick")
+
+    (folder / "plug/deep/inner.py").write_text('"""Weights."""\n\nWEIGHT = 1  # for now\n')
+
+    assert own_code("plug.pick:pick") == before
+
+
 def test_an_upgrade_of_a_library_is_noticed_but_is_no_other_source(folder, monkeypatch):
     before = own_code("plug.pick:pick")
 

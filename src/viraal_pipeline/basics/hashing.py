@@ -1,13 +1,16 @@
 """Content hashes, which name everything in the caches."""
 
+import ast
 import hashlib
 import json
+import threading
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 PACKAGE = Path(__file__).parents[1]
+_PARSING = threading.Lock()  # Python 3.11's parser fails if two threads use it at once
 
 
 def digest(*parts: Any) -> str:
@@ -23,8 +26,28 @@ def files_digest(paths: Iterable[Path]) -> str:
     return digest(hashes)
 
 
+def syntax_of(path: Path) -> ast.Module:
+    with _PARSING:
+        return ast.parse(path.read_bytes())
+
+
+def source_digest(path: Path) -> str:
+    """A hash of what a module does, in which comments, docstrings and layout play no part."""
+    tree = syntax_of(path)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
+            node
+        ):
+            del node.body[0]
+    return digest(ast.dump(tree))
+
+
 @cache
 def code_digest(*patterns: str) -> str:
     """A hash of this package's source files, so that edited code never meets a stale result."""
-    paths = [path for pattern in patterns for path in sorted(PACKAGE.glob(pattern))]
-    return digest([path.read_text(encoding="utf-8") for path in paths])
+    hashes = []
+    for pattern in patterns:
+        if not (paths := sorted(PACKAGE.glob(pattern))):
+            raise FileNotFoundError(f"{PACKAGE} has no {pattern}")
+        hashes += map(source_digest, paths)
+    return digest(hashes)

@@ -3,11 +3,10 @@
 import logging
 import uuid
 import warnings
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import suppress
-from itertools import chain
+from contextlib import closing, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -16,23 +15,21 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.experiments.cache import TrialCache, checkpoint_in
 from viraal_pipeline.experiments.jobs import Bench, Job, Train
 from viraal_pipeline.experiments.worker import Failure, work
+from viraal_pipeline.models.network import choose_device
 
 logger = logging.getLogger(__name__)
+
+_SENT_A_THREAD = 8  # a job may carry a model, which the scheduler holds in memory until it ends
+
+
+def device_on_cluster(address: str) -> str:
+    with closing(_connect(address)) as client:
+        return str(client.submit(choose_device, "auto", pure=False).result())
 
 
 class ClusterWorkers:
     def __init__(self, bench: Bench, cache: TrialCache, address: str) -> None:
-        try:
-            import distributed
-        except ImportError:
-            raise InputError("compute.scheduler needs Dask: install the `dask` extra") from None
-        try:
-            self._client = distributed.Client(address, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(f"compute.scheduler: cannot reach {address}: {error}") from None
-        self._cache = cache
-        if not self._client.nthreads():
-            logger.warning("Waiting for a worker to join the scheduler at %s", address)
+        self._client, self._cache = _connect(address), cache
         # A task, unlike scattered data, is made again when the workers that held it are lost.
         self._bench = self._submit(_unchanged, bench)
 
@@ -40,54 +37,51 @@ class ClusterWorkers:
         """Yield each job's outcome, and meanwhile a share of 0, since workers report none."""
         from distributed import KilledWorker
 
-        # Dask blames every job that a dying worker held. Only one that runs alone is surely guilty.
+        held = self._client.run(
+            _checkpointed_keys, workers=list(self._threads()), on_error="ignore"
+        )
+        # Bound strictly, or an idle worker would steal the job and start it over.
+        homes = {job.key: {worker for worker in held if job.key in held[worker]} for job in jobs}
+        unsent = deque(sorted(jobs, key=lambda job: not homes[job.key]))
+        sent: dict[Any, Job] = {}  # by future
+        ended: SimpleQueue[Any] = SimpleQueue()
         suspects = []
-        for job, outcome in self._side_by_side(jobs):
-            if isinstance(outcome, KilledWorker) and len(jobs) > 1:
-                suspects.append(job)
-            elif isinstance(outcome, Exception):
-                yield job, Failure(f"{type(outcome).__name__}: {outcome}")
-            else:
-                yield job, outcome
-                if isinstance(job, Train) and job.key in self._cache:
-                    self._client.run(_drop_checkpoint, job.key, on_error="ignore")
+        while unsent or sent:
+            threads = self._threads()
+            for future, job in list(sent.items()):
+                if homes[job.key] and homes[job.key].isdisjoint(threads) and not future.done():
+                    future.cancel()  # it would wait for ever
+                    homes[job.key].clear()
+                    unsent.appendleft(sent.pop(future))
+            while unsent and len(sent) < _SENT_A_THREAD * sum(threads.values()):
+                job = unsent.popleft()
+                model, home = self._cache.read(job.model_key), homes[job.key] or None
+                future = self._submit(_run, job, model, self._bench, workers=home)
+                sent[future] = job
+                future.add_done_callback(ended.put)
+            try:
+                future = ended.get(timeout=1)
+                job = sent.pop(future)
+            except (Empty, KeyError):  # none has ended, or one that was cancelled
+                yield from ((job, 0.0) for job in list(sent.values())[:1])
+                continue
+            try:
+                yield job, future.result()
+            except Exception as error:
+                self._threads()  # not the job's failure if the scheduler is gone
+                # Dask blames every job that a dying worker held, so each gets a run of its own.
+                if isinstance(error, KilledWorker) and len(jobs) > 1:
+                    suspects.append(job)
+                else:
+                    yield job, Failure(f"{type(error).__name__}: {error}")
+            future.release()  # or Dask would run the job again if its worker were lost
+            if isinstance(job, Train) and job.key in self._cache:
+                self._client.run(_drop_checkpoint, job.key, on_error="ignore")
         for job in suspects:
             yield from self.run([job])
 
     def close(self) -> None:
         self._client.close()
-
-    def _side_by_side(
-        self, jobs: Sequence[Job]
-    ) -> Iterator[tuple[Job, bytes | Failure | float | Exception]]:
-        """A job is sent only to a free thread: Dask would move a queued one off its checkpoint."""
-        waiting = {job.key: job for job in jobs}
-        running: dict[Any, tuple[Job, str]] = {}  # by future, with the worker's address
-        checkpoints: dict[str, set[str]] = {}  # job keys, by worker
-        finished: SimpleQueue[Any] = SimpleQueue()
-        while waiting or running:
-            threads = self._threads()
-            checkpoints = self._checkpoints_on(threads, known=checkpoints)
-            free = Counter(threads) - Counter(worker for _, worker in running.values())
-            for worker in free.elements():
-                if key := _next_for(worker, waiting, checkpoints):
-                    job = waiting.pop(key)
-                    model = self._cache.read(job.model_key)
-                    future = self._submit(_run, job, model, self._bench, worker=worker)
-                    running[future] = job, worker
-                    future.add_done_callback(finished.put)
-            try:
-                future = finished.get(timeout=1)  # then look for new workers
-            except Empty:
-                yield from ((job, 0.0) for job, _ in running.values())
-                continue
-            try:
-                outcome = future.result()
-            except Exception as error:
-                self._threads()  # not the job's failure if the scheduler is gone
-                outcome = error
-            future.release()  # or Dask would run the job again if its worker were lost
-            yield running.pop(future)[0], outcome
 
     def _threads(self) -> dict[str, int]:
         if self._client.status == "running":
@@ -95,29 +89,26 @@ class ClusterWorkers:
                 return dict(self._client.nthreads())
         raise InputError("Lost the Dask scheduler. Finished trials are kept: run again to resume")
 
-    def _checkpoints_on(
-        self, workers: Collection[str], known: dict[str, set[str]]
-    ) -> dict[str, set[str]]:
-        if new := [worker for worker in workers if worker not in known]:
-            known = known | self._client.run(_checkpointed_keys, workers=new, on_error="ignore")
-        return {worker: known.get(worker, set()) for worker in workers}
-
-    def _submit(self, function: Any, *arguments: Any, worker: str | None = None) -> Any:
-        where = {"workers": [worker], "allow_other_workers": True} if worker else {}
+    def _submit(self, function: Any, *arguments: Any, workers: set[str] | None = None) -> Any:
+        key = f"viraal{function.__name__}-{uuid.uuid4().hex}"
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(
-                function, *arguments, key=f"viraal-{uuid.uuid4().hex}", **where
-            )
+            return self._client.submit(function, *arguments, key=key, workers=workers)
 
 
-def _next_for(
-    worker: str, waiting: Collection[str], checkpoints: dict[str, set[str]]
-) -> str | None:
-    """The key of a job that this worker can resume, or else of one that no other can."""
-    resumable = set().union(*checkpoints.values())
-    own = (key for key in checkpoints[worker] if key in waiting)
-    return next(chain(own, (key for key in waiting if key not in resumable)), None)
+def _connect(address: str) -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("compute.scheduler needs Dask: install the `dask` extra") from None
+    try:
+        client = distributed.Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"compute.scheduler: cannot reach {address}: {error}") from None
+    if not client.nthreads():
+        logger.warning("Waiting for a worker to join the scheduler at %s", address)
+        client.wait_for_workers(1)
+    return client
 
 
 def _unchanged(bench: Bench) -> Bench:

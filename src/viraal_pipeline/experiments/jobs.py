@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.hashing import code_digest, digest
@@ -22,13 +22,14 @@ from viraal_pipeline.querying.query import query
 from viraal_pipeline.training.loop import Trainer
 from viraal_pipeline.training.schedules import Training
 
-_TRAINING_CODE = ("models/*.py", "training/*.py", "corpus/bio.py", "experiments/jobs.py")
-_QUERYING_CODE = (*_TRAINING_CODE, "querying/*.py")
+_LEARNING_CODE = ("learning/**/*.py", "models/*.py", "training/*.py", "corpus/bio.py")
+_TRAINING_CODE = (*_LEARNING_CODE, "experiments/jobs.py")
+_version_of = cache(version)
 _code_as_imported = cache(own_code)  # a worker imports a module once, however long it lives
 
 
 def code_version() -> str:
-    return code_digest(*_QUERYING_CODE)
+    return code_digest(*_TRAINING_CODE) + code_digest("querying/*.py")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class Job(ABC):
 
     @cached_property
     def key(self) -> str:
-        return digest(type(self).__name__, torch.__version__, self.identity())
+        libraries = _version_of("torch"), _version_of("transformers")
+        return digest(type(self).__name__, libraries, self.identity())
 
     @abstractmethod
     def identity(self) -> Any:

@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.hashing import digest
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.experiments import news
 from viraal_pipeline.experiments.annotator import Annotator
 from viraal_pipeline.experiments.cache import TrialCache
 from viraal_pipeline.experiments.jobs import Bench, Predict, Query, Train, unpack_network
-from viraal_pipeline.experiments.runner import Runner
+from viraal_pipeline.experiments.runner import Runner, training_device
 from viraal_pipeline.experiments.trial import Trial
 from viraal_pipeline.learning.compute import Compute, Workbench
 from viraal_pipeline.models import provenance
@@ -62,7 +64,8 @@ class Lab:
             compute.threads,
         )
         self._own_code = cache(own_code)
-        self._data_key = self.inputs.pool_key + self.inputs.key(self._validation)
+        self._device = training_device(compute)
+        self._data_key = self._key(self._validation) + self.inputs.pool_key
         self.setup = digest(self.inputs.pool_key, self._recipe.model_dump(exclude={"vectors"}))
         self._labels: dict[str, Utterance] = {}
         self.failures: dict[str, str] = {}  # by job key
@@ -101,7 +104,7 @@ class Lab:
             for round_ in range(len(trial.batches))
         ]
         with self._runner(with_pool=True, held_out=self._validation) as runner:
-            runner.run((job for _, _, job in jobs), "Training")
+            self._run_and_tell(runner, jobs, "Training")
         n_words = np.array([len(utterance.words) for utterance in self._pool])
         rows = []
         for trial, round_, job in jobs:
@@ -130,11 +133,9 @@ class Lab:
         with self._runner(with_pool=True, held_out=self._validation) as runner:
             for round_ in range(max(trial.rounds for trial in trials)):
                 active = [t for t in trials if t.rounds > round_ and t.trial not in failed]
-                models = [self._training(trial, round_) for trial in active]
-                runner.run(models, f"Training after round {round_}")
-                queries = [
-                    self._query(t, m, candidates) for t, m in zip(active, models, strict=True)
-                ]
+                models = [(trial, round_, self._training(trial, round_)) for trial in active]
+                self._run_and_tell(runner, models, f"Training after round {round_}")
+                queries = [self._query(trial, model, candidates) for trial, _, model in models]
                 runner.run(
                     (query for query in queries if query.model_key in self._cache),
                     f"Querying round {round_ + 1}",
@@ -152,7 +153,7 @@ class Lab:
         self, model_keys: Sequence[str], texts: Sequence[Utterance]
     ) -> Iterator[list[Utterance] | str]:
         """Each model's answers in turn, or why it gave none."""
-        data_key = self.inputs.key(texts)
+        data_key = self._key(texts)
         jobs = [Predict(self._present(key), data_key) for key in model_keys]
         with self._runner(with_pool=False, held_out=texts) as runner:
             runner.run(jobs, "Scoring")
@@ -168,6 +169,21 @@ class Lab:
     def model(self, model_key: str, about: dict[str, Any]) -> Model:
         network = unpack_network(self._cache.read(self._present(model_key)), "cpu")
         return Model(network, self.inputs.reader, about)
+
+    def _key(self, texts: Sequence[Utterance]) -> str:
+        return digest(self.inputs.key(texts), torch.device(self._device).type)
+
+    def _run_and_tell(
+        self, runner: Runner, jobs: list[tuple[Trial, int, Train]], title: str
+    ) -> None:
+        def tell(key: str) -> None:
+            info = self._cache.info(key)
+            about = key, self.inputs.source, info["seconds"], info["losses"]
+            for trial, round_ in ((trial, r) for trial, r, job in jobs if job.key == key):
+                n_labelled = len(trial.labelled(round_))
+                news.tell(news.TrainedModel(trial.trial, round_, n_labelled, *about))
+
+        runner.run((job for _, _, job in jobs), title, tell)
 
     def _present(self, model_key: str) -> str:
         if model_key not in self._cache:
@@ -218,7 +234,7 @@ class Lab:
             return Bench(
                 self.inputs.pool_features() if with_pool else None,
                 self.inputs.features(held_out) if held_out else None,
-                self._compute.device,
+                self._device,
                 self._compute.checkpoint_seconds,
             )
 

@@ -5,13 +5,21 @@ from collections.abc import Callable, Iterable
 
 from viraal_pipeline.basics.progress import progress_bar
 from viraal_pipeline.experiments.cache import TrialCache
-from viraal_pipeline.experiments.cluster import ClusterWorkers
+from viraal_pipeline.experiments.cluster import ClusterWorkers, device_on_cluster
 from viraal_pipeline.experiments.jobs import Bench, Job
 from viraal_pipeline.experiments.local import LocalWorkers
 from viraal_pipeline.experiments.worker import Failure
 from viraal_pipeline.learning.compute import Compute
+from viraal_pipeline.models.network import choose_device
 
 logger = logging.getLogger(__name__)
+
+
+def training_device(compute: Compute) -> str:
+    """What `auto` stands for where the jobs run, since their results depend on it."""
+    if compute.device != "auto":
+        return compute.device
+    return device_on_cluster(compute.scheduler) if compute.scheduler else choose_device("auto").type
 
 
 class Runner:
@@ -28,10 +36,16 @@ class Runner:
         self._workers: LocalWorkers | ClusterWorkers | None = None
         self._failures = failures  # by job key; a job that failed is not tried again
 
-    def run(self, jobs: Iterable[Job], title: str) -> None:
-        """Afterwards each job is in the cache, or in `failures`."""
-        distinct = {job.key: job for job in jobs if job.key not in self._failures}
-        missing = [job for key, job in distinct.items() if key not in self._cache]
+    def run(
+        self, jobs: Iterable[Job], title: str, done: Callable[[str], None] = lambda key: None
+    ) -> None:
+        """Afterwards each job is in `failures`, or in the cache, and then `done` had its key."""
+        missing = []
+        for key, job in {job.key: job for job in jobs if job.key not in self._failures}.items():
+            if key in self._cache:
+                done(key)
+            else:
+                missing.append(job)
         if not missing:
             return
         self._record([job.key for job in missing])
@@ -51,6 +65,7 @@ class Runner:
                         logger.error("A job failed, and the others go on: %s", outcome.cause)
                     else:
                         self._cache.write(job.key, outcome)
+                        done(job.key)
                 report((finished + sum(under_way.values())) / total)
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from viraal_pipeline.basics.hashing import PACKAGE, digest, files_digest
+from viraal_pipeline.basics.hashing import PACKAGE, digest, files_digest, source_digest, syntax_of
 
 _distributions = cache(importlib.metadata.packages_distributions)
 
@@ -27,7 +27,7 @@ def own_code(strategy: str) -> OwnCode:
     if ":" not in strategy:
         return OwnCode()
     start = strategy.partition(":")[0]
-    files: dict[str, Path] = {}
+    sources: dict[str, str] = {}
     versions: dict[str, str] = {}
     waiting, seen = [start], set()
     while waiting:
@@ -41,10 +41,13 @@ def own_code(strategy: str) -> OwnCode:
             continue
         if top != start.partition(".")[0] and (libraries := _libraries(top, path)):
             versions |= {each: importlib.metadata.version(each) for each in libraries}
-        else:
-            files[name] = path
+            continue
+        try:
+            sources[name] = source_digest(path)
             waiting += _imports(name, path)
-    return OwnCode(files_digest(files[name] for name in sorted(files)), digest(versions))
+        except (SyntaxError, ValueError):  # compiled code
+            sources[name] = files_digest([path])
+    return OwnCode(digest(sources), digest(versions))
 
 
 def _libraries(top: str, path: Path) -> list[str]:
@@ -70,11 +73,7 @@ def _file_of(name: str) -> Path | None:
 
 def _imports(name: str, path: Path) -> Iterator[str]:
     package = name if path.stem == "__init__" else name.rpartition(".")[0]
-    try:
-        tree = ast.parse(path.read_bytes())
-    except (SyntaxError, ValueError):  # compiled code
-        return
-    for node in ast.walk(tree):
+    for node in ast.walk(syntax_of(path)):
         with suppress(ImportError):  # a relative import from no package
             match node:
                 case ast.Import(names):
