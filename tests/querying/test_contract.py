@@ -9,6 +9,7 @@ from numpy.random import default_rng
 
 from tests.support import LABELS, random_features, random_network
 from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.models.inference import guess, view
 from viraal_pipeline.models.labels import LabelSet
 from viraal_pipeline.querying import Chunks
 from viraal_pipeline.querying.cover import cover
@@ -24,11 +25,11 @@ SIZES = [(1, 1), (5, 5), (20, 20), (21, 20)]
 def test_picks_among_ties_are_distinct_and_repeatable(name, k, expected, probs, make_chunk):
     chunks = [make_chunk([probs], [[probs] * 3], [2])] * 20
 
-    picked = load_strategy(name)(Chunks(chunks), k, default_rng(7))
+    picked = load_strategy(name)(Chunks(20, chunks), k, default_rng(7))
 
     assert len(picked) == len(set(picked)) == expected
     assert set(picked) <= set(range(20))
-    assert picked == load_strategy(name)(Chunks(chunks), k, default_rng(7))
+    assert picked == load_strategy(name)(Chunks(20, chunks), k, default_rng(7))
 
 
 @pytest.mark.parametrize("name", STRATEGIES)
@@ -44,6 +45,30 @@ def test_a_query_picks_candidates_and_leaves_the_model_alone(name, kind, labels)
     assert len(set(picked) & set(candidates)) == 10
     assert query(network, pool, candidates[:0], np.arange(30), name, 10, default_rng(0)) == []
     torch.testing.assert_close(network.state_dict(), before, rtol=0, atol=0)
+
+
+def test_random_runs_no_network():
+    pool, candidates = random_features([3] * 50), np.arange(10, 50)
+
+    picked = query(None, pool, candidates, np.arange(10), "random", 5, default_rng(0))
+
+    assert picked == default_rng(0).permutation(candidates)[:5].tolist()
+
+
+@pytest.mark.parametrize("kind", ["fast", "paper"])
+def test_a_guess_is_what_a_strategy_sees_but_takes_no_marginals(kind):
+    pool, rows = random_features([5, 1, 3, 8]), np.array([3, 0, 1])
+    network = random_network(kind, pool)
+    seen = view(network, pool, rows)
+    if kind == "fast":
+        network.crf.marginals = None
+
+    guesses = guess(network, pool, rows)
+
+    sureness = seen.intent_probs.amax(1) * seen.best_tags_log_prob.exp()
+    assert [each.confidence for each in guesses] == pytest.approx(sureness.tolist(), rel=1e-4)
+    for each, tags, mask in zip(guesses, seen.best_tags, seen.mask, strict=True):
+        assert each.tags == [LABELS.tags[tag] for tag in tags[mask]]
 
 
 @pytest.mark.parametrize(("k", "expected"), SIZES)

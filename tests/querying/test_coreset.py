@@ -17,4 +17,4 @@ def test_each_pick_is_the_farthest_from_the_labelled_rows_and_earlier_picks(make
         expected.append(int(cdist(candidates, known).min(1).argmax()))
         known.append(candidates[expected[-1]])
 
-    assert coreset(Chunks(chunks[:2], chunks[2:]), 8, default_rng(0)) == expected
+    assert coreset(Chunks(30, chunks[:2], chunks[2:]), 8, default_rng(0)) == expected

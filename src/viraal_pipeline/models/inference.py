@@ -64,16 +64,21 @@ def chunks(
         yield positions, view(network, features, indices[positions])
 
 
+@torch.no_grad()
 def guess(network: Network, features: Features, indices: np.ndarray | None = None) -> list[Guess]:
     """The best intent and tags of these utterances, or of all."""
     indices = np.arange(len(features)) if indices is None else indices
     intents, tags = network.labels.intents, network.labels.tags
     guesses = {}
-    for positions, chunk in chunks(network, features, indices):
-        intent_prob, best_intents = chunk.intent_probs.max(1)
-        confidences = (intent_prob * chunk.best_tags_log_prob.exp()).clamp(max=1).tolist()
-        for row, position in enumerate(positions):
-            path = chunk.best_tags[row, chunk.mask[row]].tolist()
+    for positions in batches_by_length(features.lengths[indices]):
+        batch = features.batch(indices[positions], network.device)
+        output = network(network.embed(batch), batch.mask)
+        paths = network.best_tags(output)
+        intent_prob, best_intents = output.intent_logits.softmax(1).cpu().max(1)
+        tags_prob = network.tags_log_prob(output, paths).cpu().exp()
+        confidences = (intent_prob * tags_prob).clamp(max=1).tolist()
+        for row, (position, padded) in enumerate(zip(positions, paths.tolist(), strict=True)):
+            path = padded[: features.lengths[indices[position]]]
             guesses[position] = Guess(
                 intents[best_intents[row]] if intents else None,
                 [tags[tag] for tag in path] if tags else None,

@@ -17,8 +17,8 @@ class Chunks:
     `labelled` is its view of the rows that it learnt from, and costs nothing unless read.
     """
 
-    def __init__(self, candidates: "Iterable[Chunk]", labelled: "Iterable[Chunk]" = ()) -> None:
-        self._candidates, self.labelled = iter(candidates), labelled
+    def __init__(self, n: int, views: "Iterable[Chunk]", labelled: "Iterable[Chunk]" = ()) -> None:
+        self.n_candidates, self._candidates, self.labelled = n, iter(views), labelled
 
     def __iter__(self) -> "Iterator[Chunk]":
         return self._candidates

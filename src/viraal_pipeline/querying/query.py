@@ -30,7 +30,8 @@ def query(
     def views(indices: np.ndarray) -> Iterator[Chunk]:
         return (chunk for _, chunk in chunks(network, pool, indices))
 
-    picked = np.asarray(load_strategy(strategy)(Chunks(views(candidates), views(labelled)), k, rng))
+    shown = Chunks(len(candidates), views(candidates), views(labelled))
+    picked = np.asarray(load_strategy(strategy)(shown, k, rng))
     if (
         picked.shape != (k,)
         or picked.dtype.kind not in "iu"

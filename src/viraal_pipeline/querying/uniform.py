@@ -1,12 +1,9 @@
 """The control that every other strategy must beat."""
 
-from collections.abc import Iterable
-
 from numpy.random import Generator
 
-from viraal_pipeline.models.inference import Chunk
+from viraal_pipeline.querying import Chunks
 
 
-def uniform(chunks: Iterable[Chunk], k: int, rng: Generator) -> list[int]:
-    n_candidates = sum(len(chunk.mask) for chunk in chunks)
-    return rng.permutation(n_candidates)[:k].tolist()
+def uniform(chunks: Chunks, k: int, rng: Generator) -> list[int]:
+    return rng.permutation(chunks.n_candidates)[:k].tolist()
