@@ -2,6 +2,7 @@ import pyarrow.parquet
 import pytest
 from openpyxl import Workbook
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import read_corpus
 from viraal_pipeline.corpus.utterance import Span, Utterance
 
@@ -83,7 +84,7 @@ def test_links_do_not_make_a_table_one_with_slots(read):
 def test_a_colon_in_a_slots_name_does_not_hide_it(read):
     dates = "text,intent\n[today](sys:date),a\n[now](sys:date),a\n[soon](sys:date),a\n"
 
-    assert read("a.csv", dates)[0] == ("today", "a", [("today", "sys:date")])
+    assert read("a.csv", dates, brackets="slots")[0] == ("today", "a", [("today", "sys:date")])
     with pytest.raises(InputError, match="--brackets"):  # or it is Rasa's old way to give a synonym
         read("a.csv", "text,intent\nto [NYC](city:New York),fly\nhi,greet\n")
 
