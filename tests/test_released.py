@@ -2,13 +2,13 @@
 
 import json
 import shutil
-from contextlib import closing
+from contextlib import chdir, closing
 from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 
-from tests.support import RELEASED
+from tests.support import RELEASED, Workspace, labelled
 from viraal_pipeline import load_model, read_corpus
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import ReadOptions, write_corpus
@@ -56,6 +56,16 @@ def test_a_label_store_opens_whole_and_its_rounds_go_on(workspace, demo):
 
 
 @pytest.fixture
+def workspace(tmp_path, tiny_encoder, make_workspace):
+    """With the catalog and the parameters that the release's `viraal init` wrote."""
+    root = shutil.copytree(RELEASED / "v1_workspace", tmp_path / "workspace")
+    for folder in ("conf/local", "data/01_raw/pool", "data/01_raw/labels"):
+        (root / folder).mkdir(parents=True)
+    shutil.copy(make_workspace().root / "mlflow.db", root)  # its tables take seconds to make
+    return Workspace(root, tiny_encoder)
+
+
+@pytest.fixture
 def old_project(workspace):
     """Half way through its second batch, with its sheets where the release left them.
 
@@ -99,6 +109,41 @@ def test_a_half_finished_project_keeps_its_labels_and_hears_no_old_news(workspac
     backup = shutil.copy(old_project, workspace.root.parent / f"{workspace.root.name}.sqlite")
     assert exported(backup) == [row for row in stood if row.text != "book a t"]
     assert "Nothing new" in workspace.run("label_round", **settings)
+
+
+def test_both_pipelines_and_forget_run_in_the_releases_workspace(workspace, old_project, demo):
+    root, data, store = workspace.root, workspace.root / "data", LabelStore(old_project)
+    text = read_corpus(PROJECT / "labels.jsonl")[-1].text
+    write_corpus([*demo[1000:1040], labelled(text, "other")], data / "01_raw/demo/train.jsonl")
+    write_corpus(demo[1040:1060], data / "01_raw/demo/test.jsonl")
+    sheet = data / "01_raw/labels/batch_002.csv"
+    sheet.write_bytes(sheet.read_bytes().replace(b",,\r\n", b",skip,\r\n"))
+    (root / "erase.txt").write_text(text)
+    n_rounds, quick = len(store.rounds()), {"model": {"fast": {"steps": 2}}}
+    arm = {"losses": "vat", "strategies": "entropy", "initial": 10, "rounds": 1, "n_seeds": 1}
+
+    def holders():
+        written = (path for path in data.glob("0[2-9]*/**/*") if path.is_file())
+        return {path.name for path in written if text.encode() in path.read_bytes()}
+
+    printed = workspace.run("label_round", labelling={"query_size": 5, "format": "csv"}, **quick)
+    workspace.run("active_learning", experiment=arm, compute={"workers": 1}, **quick)
+
+    assert "5 open rows in data/07_model_output/to_label/batch_003.csv" in printed
+    assert (len(store.rounds()), len(store.batches())) == (n_rounds + 1, 3)
+    assert workspace.table("08_reporting/results.csv")["n_labelled"].tolist() == [10, 20]
+    for name in ("model", "experiment_model"):
+        assert load_model(data / "06_models" / name).predict([text])[0]["intent"]
+    assert {run.info.status for run in workspace.runs()} == {"FINISHED"}
+    assert holders() >= {"labels.sqlite", "pool.jsonl"}
+
+    with chdir(root):
+        assert CliRunner().invoke(main, ["forget", "erase.txt"]).exit_code == 0
+    workspace.run("label_round", labelling={"query_size": 0}, **quick)
+
+    assert holders() == set() and len(store.rounds()) == n_rounds + 2
+    for kept in (RELEASED / "v1_workspace/conf/base").glob("[cp]*"):
+        assert (root / "conf/base" / kept.name).read_bytes() == kept.read_bytes()
 
 
 def test_an_agreement_that_the_release_dropped_is_found_again(workspace, old_project):

@@ -6,6 +6,7 @@ from itertools import count
 import pytest
 from openpyxl import load_workbook
 
+from tests.labelling.plain_round import parameters_of, play_round
 from viraal_pipeline.corpus.formats import ReadOptions, markup
 from viraal_pipeline.labelling.exchange.folders import HandedIn, read_labels
 from viraal_pipeline.labelling.exchange.intake import take_answers
@@ -16,6 +17,8 @@ from viraal_pipeline.labelling.store.database import LabelStore
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.records import Round
 from viraal_pipeline.labelling.store.scheme import Scheme
+
+SMALL = {"query_size": 30, "review_size": 0}
 
 
 class Team:
@@ -28,11 +31,19 @@ class Team:
         self.to_label = data / "07_model_output/to_label"
         self.to_review = data / "07_model_output/to_review"
         self.store = LabelStore(data / "03_primary/labels.sqlite")
-        self.model = {}
+        self.model = {"fast": {"steps": 2}}  # it hardly trains, unless a test needs it to learn
 
     def round(self, model=None, **labelling):
-        settings = {"query_size": 30, "review_size": 0, **labelling}
-        return self.workspace.run("label_round", labelling=settings, model=model or self.model)
+        """In plain calls."""
+        return play_round(self.workspace.root, self.parameters(model, **labelling))
+
+    def run(self, model=None, **labelling):
+        """Through Kedro."""
+        groups = {"labelling": SMALL | labelling, "model": model or self.model}
+        return self.workspace.run("label_round", **groups)
+
+    def parameters(self, model=None, **labelling):
+        return parameters_of(self.workspace.root, SMALL | labelling, model or self.model)
 
     @property
     def ledger(self):

@@ -103,7 +103,7 @@ def press_submit(page):
 def test_rounds_go_through_the_server_over_several_pages(team, server, monkeypatch):
     monkeypatch.setattr(label_studio_api, "_PAGE_SIZE", 20)
     connect(team, server.url + "/")
-    printed = team.round(format="label_studio", query_size=25)
+    printed = team.run(format="label_studio", query_size=25)
     project = project_of(team, server)
     tasks = list(server.tasks(project))
     assert len({task["id"] for task in tasks}) == 25
@@ -235,7 +235,7 @@ def test_a_batch_whose_push_failed_is_pushed_once_by_the_next_run(team, server):
 
 def test_a_server_that_is_down_or_not_named_stops_the_round_at_once(team):
     with pytest.raises(InputError, match=r"needs a `url` and a `token`.*credentials\.yml"):
-        team.round(format="label_studio")
+        team.run(format="label_studio")
 
     connect(team, f"http://127.0.0.1:{free_port()}")
     with pytest.raises(InputError, match=r"Cannot reach Label Studio at http://127\.0\.0\.1"):
@@ -305,17 +305,17 @@ def test_a_team_that_has_left_says_so_once_and_needs_no_server(team):
     team.store.create()
     team.store.add_batch(Batch(1, "label_studio", 0, (question,)))
     with pytest.raises(InputError, match="set `left_label_studio: true` under `labelling`"):
-        team.round()
+        team.run()
 
     parameters = team.workspace.root / "conf/base/parameters.yml"
     left = "\nlabelling:\n  left_label_studio: true\n"
     parameters.write_text(parameters.read_text().replace("\nlabelling:\n", left))
 
-    printed = team.round()
+    printed = team.run()
     assert "Returned 1 open rows" in printed and "batch_002.xlsx" in printed
-    assert "Nothing new" in team.round()
+    assert "Nothing new" in team.run()
     with pytest.raises(InputError, match="left_label_studio is true"):
-        team.round(format="label_studio")
+        team.run(format="label_studio")
 
 
 def test_work_in_an_earlier_project_is_still_pulled_and_its_open_tasks_move(server):

@@ -13,16 +13,6 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 
-QUICK = {"fast": {"steps": 2}}
-
-
-@pytest.fixture(autouse=True)
-def untracked(monkeypatch):
-    """Logging takes a good part of a quick round, and nothing here looks at it."""
-    monkeypatch.setattr(
-        "viraal_pipeline.project.labelling_run.LabellingRun._track", lambda run: None
-    )
-
 
 @pytest.fixture(scope="module")
 def after_first_round(make_team, demo):
@@ -47,9 +37,9 @@ def test_a_sheet_without_its_done_heading_is_refused_but_an_export_is_not(team, 
     assert team.store.answers() == []
 
     team.fill(sheet)
-    team.round(QUICK, query_size=0)
+    team.round(query_size=0)
     write_corpus(team.ledger.labels.values(), team.labels / "export.csv")
-    assert "Nothing new" in team.round(QUICK, query_size=0)
+    assert "Nothing new" in team.round(query_size=0)
 
 
 def test_an_edited_text_is_refused_by_row(team, sheet):
@@ -62,7 +52,7 @@ def test_an_edited_text_is_refused_by_row(team, sheet):
 def test_a_return_to_an_earlier_label_is_pointed_out_and_wins_in_the_review(team, sheet):
     def hand_in(intent):
         team.fill(sheet, n_rows=1, intent=intent)
-        return team.round(QUICK, query_size=0)
+        return team.round(query_size=0)
 
     hand_in("a")
     assert "came back" not in hand_in("b")
@@ -71,7 +61,7 @@ def test_a_return_to_an_earlier_label_is_pointed_out_and_wins_in_the_review(team
 
     (review,) = team.to_review.iterdir()
     team.fill(review, intent="a")
-    team.round(QUICK, query_size=0)
+    team.round(query_size=0)
     assert [row.intent for row in team.ledger.labels.values()] == ["a"]
 
 
@@ -81,7 +71,7 @@ def test_an_old_draft_does_not_outrank_the_finished_sheet(team, sheet, annotator
         team.fill(sheet, n_rows=1, save_as=name, intent=intent, annotator=annotator)
         if is_old:
             os.utime(team.labels / name, (1e9, 1e9))
-        printed = team.round(QUICK, query_size=0)
+        printed = team.round(query_size=0)
         return [row.intent for row in team.ledger.labels.values()], "draft.xlsx, row 2:" in printed
 
     hand_in("final.xlsx", "a", is_old=False)
@@ -92,14 +82,14 @@ def test_an_old_draft_does_not_outrank_the_finished_sheet(team, sheet, annotator
 def test_rows_without_an_intent_withdrawals_and_held_out_conflicts_are_named(team, sheet):
     team.fill(sheet, intent=None)
     (team.labels / "old.csv").write_text("text,intent\nhello there,greet\n")
-    assert "row 6; and 5 more: confirmed without an intent" in team.round(QUICK, query_size=0)
+    assert "row 6; and 5 more: confirmed without an intent" in team.round(query_size=0)
 
     team.fill(sheet, done="skip")
-    assert "The labels of 10 texts were withdrawn" in team.round(QUICK, query_size=0)
+    assert "The labels of 10 texts were withdrawn" in team.round(query_size=0)
 
     team.fill(sheet)
     team.fill(sheet, save_as="ben.xlsx", annotator="ben", intent="other")
-    (note,) = (line for line in team.round(QUICK).splitlines() if "held out, and label" in line)
+    (note,) = (line for line in team.round().splitlines() if "held out, and label" in line)
     assert note.count("ben.xlsx, row") == 2
 
 
@@ -127,7 +117,7 @@ def test_a_sheet_filled_in_where_it_lies_is_noticed(team, sheet):
 def test_handing_in_row_by_row_does_not_pile_up_batches(team, sheet):
     for n_rows in (1, 2, 3):
         team.fill(sheet, n_rows=n_rows)
-        team.round(QUICK, query_size=10)
+        team.round(query_size=10)
 
     assert len(list(team.ledger.open_questions())) == 17
 
@@ -138,7 +128,7 @@ def test_options_for_labels_from_elsewhere_leave_our_sheets_alone(team, sheet):
 
     with pytest.raises(InputError, match=r"with labelling\.labels\.text_column"):
         team.round()
-    team.round(QUICK, labels={"text_column": "said", "intent_column": "topic"})
+    team.run(labels={"text_column": "said", "intent_column": "topic"})
 
     assert len(team.ledger.labels) == 11
 
@@ -146,13 +136,13 @@ def test_options_for_labels_from_elsewhere_leave_our_sheets_alone(team, sheet):
 def test_an_open_review_is_pointed_at_and_not_repeated(team, demo):
     write_corpus(demo[300:305], team.labels / "anna.jsonl")
     write_corpus([replace(demo[300], intent="greet")], team.labels / "ben.jsonl")
-    team.round(QUICK, query_size=0)
+    team.run(query_size=0)
     report = team.workspace.newest("08_reporting/round_report.html")
-    team.round(QUICK)
+    team.run()
     assert team.workspace.newest("08_reporting/round_report.html") == report  # it has the scores
     write_corpus(demo[305:307], team.labels / "more.jsonl")
 
-    printed = team.round(QUICK)
+    printed = team.round()
 
     assert [path.name for path in team.to_review.iterdir()] == ["review_001.xlsx"]
     assert "check the 1 labels in data/07_model_output/to_review/review_001.xlsx" in printed

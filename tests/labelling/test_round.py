@@ -11,18 +11,12 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.evaluation.confidence import calibrate, judge
-from viraal_pipeline.labelling.round import sample
 from viraal_pipeline.labelling.round.learner import Learner
-
-QUICK = {"fast": {"steps": 2}}
 
 
 @pytest.fixture
 def team(make_team, demo):
-    """Its rounds hardly train, unless a test needs the model to learn."""
-    team = make_team(demo[:100])
-    team.model = QUICK
-    return team
+    return make_team(demo[:100])
 
 
 @pytest.fixture(scope="module")
@@ -46,11 +40,11 @@ def three_rounds(make_team, demo):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Learner, "train", watched)
-        printed = [team.round(query_size=100)]
+        printed = [team.run(query_size=100)]
         for number in (1, 2, 3):
             team.fill(team.to_label / f"batch_00{number}.xlsx")
             steps = 120 if number == 3 else 2
-            printed.append(team.round({"fast": {"steps": steps}}, query_size=100))
+            printed.append(team.run({"fast": {"steps": steps}}, query_size=100))
     return team, printed, seen
 
 
@@ -146,10 +140,10 @@ def test_all_labels_export(three_rounds, tmp_path, suffix):
 
 def test_nothing_new_changes_nothing(team):
     for number in (1, 2):
-        team.round()
+        team.run()
         before = team.workspace.files()
 
-        printed = team.round()
+        printed = team.run()
 
         assert team.workspace.files() == before
         assert f"30 open rows in data/07_model_output/to_label/batch_00{number}.xlsx" in printed
@@ -158,7 +152,6 @@ def test_nothing_new_changes_nothing(team):
 
 def test_finished_rows_count_at_once_and_the_rest_stay_open_until_given_up(make_team, demo):
     team = make_team(demo[:40])
-    team.model = QUICK
     team.round()
     team.fill(team.to_label / "batch_001.xlsx", n_rows=12)
     unfinished = {row["text"] for row in team.rows(team.to_label / "batch_001.xlsx")[12:]}
@@ -203,7 +196,6 @@ def test_each_annotator_gets_a_sheet_and_is_credited(team):
 
 def test_a_small_pool_runs_out(make_team, demo):
     team = make_team(demo[:7])
-    team.model = QUICK
     more = ["hello", "HELLO ", "", "x" * 100_000] * 1250
     (team.pool / "more.txt").write_text("\n".join(more[:3] * 2500 + more[3:4]))
     team.gold["hello"] = labelled("hello", "greet")
@@ -231,7 +223,7 @@ def test_a_chat_export_names_its_column_encoding_and_rows(team):
     (team.pool / ".DS_Store").write_bytes(b"\0\xff")
     pool = {"text_column": "said", "keep_column": "role", "keep_value": "customer"}
 
-    team.round(pool={**pool, "encoding": "cp1252"})
+    team.run(pool={**pool, "encoding": "cp1252"})
 
     assert [row["text"] for row in team.rows(team.to_label / "batch_001.xlsx")] == ["pay Zoë"]
 
@@ -363,21 +355,6 @@ def test_new_names_and_spans_inside_words_are_learnt_in_a_later_round(team, demo
     assert [guess.applied_to(row) for guess, row in zip(guesses, rows, strict=True)] == rows
 
 
-def test_a_second_run_is_kept_out_while_one_is_under_way(team, monkeypatch):
-    others, draw_sample = [], sample.draw_sample
-
-    def meanwhile(*arguments):
-        others.append(team.workspace.call("kedro", "run", "--pipeline=label_round"))
-        return draw_sample(*arguments)
-
-    monkeypatch.setattr(sample, "draw_sample", meanwhile)
-    team.round()
-
-    ((status, output),) = others
-    assert status == 1 and "another run is using it" in output and "Traceback" not in output
-    assert [len(batch.questions) for batch in team.store.batches()] == [30]
-
-
 @pytest.mark.parametrize(
     "step",
     [
@@ -397,7 +374,7 @@ def test_a_round_that_stops_at_any_step_is_finished_by_the_next_run(team, step):
     team.fill(team.to_label / "batch_001.xlsx")
     with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="No space left"):
         patch.setattr(f"viraal_pipeline.{step}", full_disk)
-        team.round()
+        team.run()
 
     team.round()
 

@@ -37,7 +37,6 @@ def test_a_batch_survives_libreoffice_with_rows_sorted_and_a_column_added(
     make_team, demo, tmp_path, format
 ):
     team = make_team([*(labelled(text, "awkward") for text in AWKWARD), *demo[:15]])
-    team.model = {"fast": {"steps": 2}}
     (team.pool / "chats.txt").unlink()
     write_corpus(team.gold.values(), team.pool / "chats.jsonl")
     team.round(format=format)
