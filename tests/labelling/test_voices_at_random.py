@@ -14,7 +14,7 @@ Word = namedtuple("Word", "voice name review says")
 
 
 class Reference:
-    """One text, by the rules of "Changing your mind" in docs/labelling.md."""
+    """One text, by the rules of "Correcting a label" in docs/labelling.md."""
 
     def __init__(self):
         self.standing, self.replaced, self.waiting, self.heard = [], [], {}, {}
