@@ -8,7 +8,7 @@ from typing import Any
 from viraal_pipeline.corpus.formats import columns, intents, native, offsets, unread
 from viraal_pipeline.corpus.formats.advice import flag, read_or_ignore
 from viraal_pipeline.corpus.formats.cells import as_text
-from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
+from viraal_pipeline.corpus.formats.rows import ReadOptions, Row, Unfinished
 from viraal_pipeline.corpus.formats.source import Source, is_usable
 from viraal_pipeline.corpus.utterance import Span, Utterance, clean_name, clean_spans
 
@@ -55,7 +55,7 @@ def _rows(task: Any, number: int, options: ReadOptions, notices: Counter[str]) -
     try:
         for unused in ("predictions", "drafts"):
             if task.get(unused):
-                notices[f"{unused} not taken as labels"] += len(task[unused])
+                notices[Unfinished(f"{unused} not taken as labels")] += len(task[unused])
         # Releases before 1.0 say `completions`.
         annotations = task.get("annotations") or task.get("completions") or []
         for annotation in sorted(annotations, key=lambda a: time_of(a) or ""):

@@ -15,7 +15,7 @@ from viraal_pipeline.corpus.formats.advice import flag, keep_flag, read_or_ignor
 from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.columns import Columns, Record
 from viraal_pipeline.corpus.formats.labels import LabelReader
-from viraal_pipeline.corpus.formats.rows import Row, Status
+from viraal_pipeline.corpus.formats.rows import Row, Status, Unfinished
 from viraal_pipeline.corpus.formats.source import Source, is_usable
 from viraal_pipeline.corpus.utterance import Span, clean_name
 
@@ -164,7 +164,7 @@ class Table:
         if status and (status != "done" or columns.done is not None):
             row = replace(row, status=status)
             if status != "done":
-                source.notices[f"{status} rows, which carry no labels"] += 1
+                source.notices[Unfinished(f"{status} rows, which carry no labels")] += 1
         elif columns.annotated is not None:
             row = replace(row, lacks_done=True)
         if columns.cell(cells, "annotation_id") and (time := columns.cell(cells, "updated_at")):

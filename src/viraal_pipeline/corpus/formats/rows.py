@@ -15,6 +15,10 @@ Offsets = Literal["code_points", "utf16", "inclusive", "words", "words_inclusive
 AS_TYPED = ("text_column", "intent_column", "slots_column", "keep_column", "keep_value", "records")
 
 
+class Unfinished(str):
+    """A notice of work that is not done, which is no news in a sheet that is being filled in."""
+
+
 class ReadOptions(Parameters):
     """What a file's name and header cannot tell."""
 

@@ -11,14 +11,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.corpus.formats import (
-    ReadOptions,
-    Row,
-    iter_rows,
-    options_under,
-    platforms,
-    seq_folder,
-)
+from viraal_pipeline.corpus.formats import iter_rows, options_under, platforms, seq_folder
+from viraal_pipeline.corpus.formats.rows import ReadOptions, Row, Unfinished
 from viraal_pipeline.labelling.store.records import Answer, can_be_cut, parse_row_id, text_key
 
 LABEL_STUDIO = "Label Studio"  # as a source
@@ -115,7 +109,7 @@ def read_labels(folder: Path, options: ReadOptions) -> HandedIn:
         handed_in.warnings += [
             f"{source}: {notice}: {count}"
             for notice, count in notices.items()
-            if "carry no labels" not in notice and "not taken as labels" not in notice
+            if not isinstance(notice, Unfinished)
         ]
     if faults:
         raise InputError("\n".join([*faults, "Nothing was taken in. Mend these, and run again."]))

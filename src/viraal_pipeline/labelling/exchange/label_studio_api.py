@@ -29,9 +29,7 @@ class LabelStudio:
     def __init__(self, credentials: Any) -> None:
         self._credentials = credentials if isinstance(credentials, dict) else {}
         self._session = session = requests.Session()
-        session.trust_env = (
-            False  # which also drops .netrc, and the CA bundle that is put back here
-        )
+        session.trust_env = False  # also drops .netrc, and the CA bundle, which is put back here
         session.verify = os.getenv("REQUESTS_CA_BUNDLE") or os.getenv("CURL_CA_BUNDLE") or True
         if proxy := self._credentials.get("proxy"):
             session.proxies = {"all": str(proxy)}

@@ -37,8 +37,6 @@ class Labelling(Parameters):
     review_size: NonNegativeInt = 10
     candidates: PositiveInt = 20_000
     seed: NonNegativeInt = 0
-    project: Annotated[str, Field(min_length=3, max_length=50)] | None = (
-        None  # Label Studio's limits
-    )
+    project: Annotated[str, Field(min_length=3, max_length=50)] | None = None  # as Label Studio's
     pool: ReadOptions = ReadOptions()
     labels: ReadOptions = ReadOptions()

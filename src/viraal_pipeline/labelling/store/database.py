@@ -32,9 +32,8 @@ def is_store(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         header = file.read(72)
-    return header.startswith(b"SQLite format 3\0") and header[
-        68:
-    ] == store_format.APPLICATION_ID.to_bytes(4)
+    is_ours = header[68:] == store_format.APPLICATION_ID.to_bytes(4)
+    return header.startswith(b"SQLite format 3\0") and is_ours
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -231,11 +230,9 @@ def _last_number(db: sqlite3.Connection) -> int:
 
 
 def _added_rows(db: sqlite3.Connection, table: str) -> list[sqlite3.Row]:
-    return (
-        []
-        if store_format.is_format_1(db)
-        else db.execute(f"SELECT * FROM {table} ORDER BY 1").fetchall()
-    )
+    if store_format.is_format_1(db):
+        return []
+    return db.execute(f"SELECT * FROM {table} ORDER BY 1").fetchall()
 
 
 def _renamings(db: sqlite3.Connection) -> Scheme | None:
