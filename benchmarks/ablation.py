@@ -14,8 +14,9 @@ import torch
 
 from benchmarks.common import publish, published
 from benchmarks.validation import BUDGETS, SEEDS, Tuning
-from viraal_pipeline.training import loop, schedules
-from viraal_pipeline.training.recipes import FastRecipe, Loss
+from viraal_pipeline.learning.recipes import fast
+from viraal_pipeline.learning.recipes.fast import FastRecipe
+from viraal_pipeline.models.labels import Loss
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,10 @@ VARIANTS = {
     "vat": Variant("vat"),
     "ce without adversarial labels": Variant("ce", FastRecipe(adversarial_epsilon=0)),
     "ce without swap": Variant("ce", FastRecipe(swap_probability=0)),
-    "ce without tag parts": Variant("ce", change=patch.object(loop, "share_parts")),
+    "ce without tag parts": Variant("ce", change=patch.object(fast, "share_parts")),
     "vat without adversarial labels": Variant("vat", FastRecipe(adversarial_epsilon=0)),
     "vat without balancing": Variant(
-        "vat", change=patch.object(schedules, "_balancing_weights", _even_weights)
+        "vat", change=patch.object(fast, "_balancing_weights", _even_weights)
     ),
 }
 
@@ -53,8 +54,8 @@ def main() -> None:
                 continue
             labelled = np.random.default_rng(seed).permutation(len(tuning.pool))[: budget // 2]
             with variant.change:
-                network = tuning.train(variant.recipe, variant.loss, seed, labelled.tolist())
-            rows.append({"corpus": name, "variant": title, "seed": seed, **tuning.scores(network)})
+                learner = tuning.train(variant.recipe, variant.loss, seed, labelled.tolist())
+            rows.append({"corpus": name, "variant": title, "seed": seed, **tuning.scores(learner)})
             publish("ablation", rows)
 
 

@@ -11,14 +11,9 @@ import torch
 
 from benchmarks.common import public_corpus, publish, random_labels
 from benchmarks.joint_distilbert import JointDistilBert
+from viraal_pipeline import Learner
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.models.encoder import Encoder
-from viraal_pipeline.models.labels import Example
 from viraal_pipeline.models.languages import ENGLISH
-from viraal_pipeline.models.model import Model
-from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.recipes import FastRecipe
-from viraal_pipeline.training.schedules import Training
 
 ENCODERS = (ENGLISH, "sentence-transformers/all-MiniLM-L6-v2")
 N_LABELS, N_SINGLE, N_REPEATS = 524, 200, 3
@@ -27,11 +22,10 @@ Predict = Callable[[Sequence[str]], list]
 
 
 def ours(labelled: list[Utterance], encoder_name: str) -> Predict:
-    encoder = Encoder(encoder_name, torch.device("cpu"))
-    examples = tuple(Example.of(index, row) for index, row in enumerate(labelled))
-    training = Training(FastRecipe(steps=100), "ce", 0, examples)
-    network, _ = Trainer(training, encoder.encode(labelled), encoder.device).run()
-    return Model(network, encoder, {}).predict
+    learner = Learner.of(labelled, encoder=encoder_name, device="cpu", steps=100)
+    learner.teach(dict(enumerate(labelled)))
+    learner.train("ce")
+    return learner.model().predict
 
 
 def distilbert(labelled: list[Utterance]) -> Predict:

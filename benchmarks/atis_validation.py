@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from benchmarks.common import publish, published
 from benchmarks.strategies import run
 from benchmarks.validation import BUDGETS, SEEDS, Tuning
-from viraal_pipeline.training.recipes import FastRecipe
+from viraal_pipeline.learning.recipes.fast import FastRecipe
 
 ARMS = ("vat by_turns", "vat random", "vat entropy", "ce by_turns")  # the default first
 

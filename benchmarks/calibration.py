@@ -9,9 +9,8 @@ import torch
 from benchmarks.common import publish
 from benchmarks.validation import BUDGETS, Tuning
 from viraal_pipeline.evaluation.confidence import calibration_error, judge
+from viraal_pipeline.learning.recipes.fast import FastRecipe
 from viraal_pipeline.models.calibration import Calibration
-from viraal_pipeline.models.inference import guess
-from viraal_pipeline.training.recipes import FastRecipe
 
 N_TRAINED, N_HELD_OUT, N_DRAWS = 320, 80, 200
 
@@ -22,8 +21,8 @@ def main() -> None:
     for name in BUDGETS:
         tuning, rng = Tuning.of(name), np.random.default_rng(0)
         labelled = rng.permutation(len(tuning.pool))[:N_TRAINED].tolist()
-        network = tuning.train(FastRecipe(), "vat", 0, labelled)
-        confidences, right = judge(tuning.held_out, guess(network, tuning.held_out_features))
+        learner = tuning.train(FastRecipe(), "vat", 0, labelled)
+        confidences, right = judge(tuning.held_out, learner.guess(tuning.held_out_features))
         errors = []
         for _ in range(N_DRAWS):
             fitted, judged = np.split(rng.permutation(len(right)), [N_HELD_OUT])

@@ -11,16 +11,14 @@ import torch
 
 from benchmarks.common import TABLE_SEED, public_corpus, publish, published, random_labels
 from benchmarks.joint_distilbert import JointDistilBert
+from viraal_pipeline import Learner
 from viraal_pipeline.corpus.splits import Splits
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.evaluation.metrics import score
+from viraal_pipeline.learning.recipes.fast import FastRecipe
 from viraal_pipeline.models.encoder import Encoder
-from viraal_pipeline.models.inference import guess
 from viraal_pipeline.models.labels import Example
 from viraal_pipeline.models.languages import ENGLISH
-from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.recipes import FastRecipe
-from viraal_pipeline.training.schedules import Training
 
 BUDGETS = {"snips": 524, "atis": 448}
 LEARNING_RATES = (5e-5, 1e-4, 2e-4)
@@ -56,14 +54,13 @@ def ours(corpus: Splits, labelled: list[Utterance]) -> Iterator[dict]:
     ids = {row.id for row in labelled}
     for loss, steps in OUR_RUNS:
         others = [row for row in corpus.train if row.id not in ids] if loss == "vat" else []
-        training = Training(FastRecipe(steps=steps), loss, TABLE_SEED, examples)
         started = time.process_time()
-        network, history = Trainer(
-            training, encoder.encode(labelled + others), encoder.device
-        ).run()
+        learner = Learner(FastRecipe(steps=steps), encoder.encode(labelled + others), "cpu")
+        learner.teach(examples)
+        history = learner.train(loss, TABLE_SEED)
         seconds = time.process_time() - started
         valid, test = (
-            score(rows, [b.applied_to(r) for b, r in zip(guess(network, read), rows, strict=True)])
+            score(rows, [b.applied_to(r) for b, r in zip(learner.guess(read), rows, strict=True)])
             for rows, read in scored
         )
         about = {"model": loss, "steps": history.step, "cpu_seconds": seconds}

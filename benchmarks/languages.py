@@ -10,16 +10,12 @@ from pathlib import Path
 import torch
 
 from benchmarks.common import publish
-from viraal_pipeline import read_corpus
+from viraal_pipeline import Learner, read_corpus
 from viraal_pipeline.corpus.utterance import same_text
 from viraal_pipeline.evaluation.metrics import score
+from viraal_pipeline.learning.recipes.fast import FastRecipe
 from viraal_pipeline.models.encoder import Encoder
-from viraal_pipeline.models.inference import guess
-from viraal_pipeline.models.labels import Example
 from viraal_pipeline.models.languages import ENGLISH, MULTILINGUAL
-from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.recipes import FastRecipe
-from viraal_pipeline.training.schedules import Training
 
 CPU = torch.device("cpu")
 
@@ -34,12 +30,13 @@ def measure(
     tested = {same_text(row.text) for row in test}
     train = [row for row in train if same_text(row.text) not in tested]
     features, test_features = encoder.encode(train), encoder.encode(test)
-    examples = tuple(Example.of(index, row) for index, row in enumerate(train))
+    learner = Learner(recipe, features, "cpu")
+    learner.teach(dict(enumerate(train)))
     about = {"language": language, "encoder": encoder.name, "unread": encoder.unread_share(train)}
     rows = []
     for seed in range(n_seeds):
-        network, _ = Trainer(Training(recipe, "ce", seed, examples), features, CPU).run()
-        guesses = guess(network, test_features)
+        learner.train("ce", seed)
+        guesses = learner.guess(test_features)
         predicted = [best.applied_to(row) for best, row in zip(guesses, test, strict=True)]
         rows.append({**about, "seed": seed, "n_labelled": len(train), **score(test, predicted)})
     return rows

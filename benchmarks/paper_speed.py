@@ -7,12 +7,12 @@ import torch
 
 from benchmarks.common import public_corpus, publish
 from benchmarks.plain_paper import PlainNetwork, plain_loss
+from viraal_pipeline.learning.recipes.paper import PaperRecipe
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.labels import Example
 from viraal_pipeline.models.vocabulary import Vocabulary
 from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.recipes import PaperRecipe
-from viraal_pipeline.training.schedules import Training
+from viraal_pipeline.training.schedule import Training
 
 CPU = torch.device("cpu")
 N_LABELLED = 524
@@ -41,8 +41,8 @@ def main() -> None:
     examples = tuple(Example.of(i, train[i]) for i in rng.permutation(len(train))[:N_LABELLED])
     rows = []
     for seed in range(N_REPEATS):
-        training = Training(PaperRecipe(epochs=1), "vat", seed, examples)
-        trainer = Trainer(training, pool, CPU)
+        training = Training("vat", seed, examples)
+        trainer = Trainer(PaperRecipe(epochs=1).schedule(training, pool), CPU)
         plain = PlainNetwork(trainer.network)
         started = time.process_time()
         plain_epoch(plain, pool, training)

@@ -7,23 +7,21 @@ import multiprocessing
 import resource
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from benchmarks.common import ROOT, public_corpus, publish
+from viraal_pipeline import Learner
+from viraal_pipeline.learning.feature_cache import FeatureCache
+from viraal_pipeline.learning.recipes.fast import FastRecipe
+from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.features import Features, starts_of
-from viraal_pipeline.models.inputs import Inputs
 from viraal_pipeline.models.labels import Example
 from viraal_pipeline.models.languages import ENGLISH
 from viraal_pipeline.models.packing import pack, unpack
-from viraal_pipeline.querying.query import query
 from viraal_pipeline.querying.registry import STRATEGIES
-from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.recipes import FastRecipe
-from viraal_pipeline.training.schedules import Training
 
 N_TEXTS, N_LABELS, N_PICKS = 50_000, 500, 100
 CPU = torch.device("cpu")
@@ -31,12 +29,12 @@ CPU = torch.device("cpu")
 
 def save_pool(folder: Path) -> tuple[Example, ...]:
     pool = public_corpus("snips").train
-    once = Inputs(pool, ROOT / ".benchmarks/features", CPU, ENGLISH).pool_features()
+    once = FeatureCache(Encoder(ENGLISH, CPU), pool, ROOT / ".benchmarks/features").pool_features()
     indices = np.arange(N_TEXTS + N_LABELS) % len(pool)
     table = once.table[np.concatenate([once.rows_of(index) for index in indices])]
     starts = starts_of(once.lengths[indices])
     features = Features(table, np.arange(len(table)), starts, once.sentences[indices])
-    (folder / "pool.safetensors").write_bytes(pack(None, asdict(features)))
+    (folder / "pool.safetensors").write_bytes(pack(None, features.arrays()))
     return tuple(Example.of(index, row) for index, row in enumerate(pool[:N_LABELS]))
 
 
@@ -45,11 +43,14 @@ def peak_gb() -> float:
 
 
 def one_query(folder: Path, examples: tuple[Example, ...], strategy: str) -> dict:
-    features = Features(**unpack(folder / "pool.safetensors")[1])  # as the cache loads them
-    network, _ = Trainer(Training(FastRecipe(steps=50), "ce", 0, examples), features, CPU).run()
+    features = Features.from_arrays(
+        unpack(folder / "pool.safetensors")[1]
+    )  # as the cache loads them
+    learner = Learner(FastRecipe(steps=50), features, "cpu")
+    learner.teach(examples)
+    learner.train("ce")
     before = peak_gb()
-    labelled, others = np.split(np.arange(len(features)), [N_LABELS])
-    query(network, features, others, labelled, strategy, N_PICKS, np.random.default_rng(0))
+    learner.query(N_PICKS, strategy)
     return {"strategy": strategy, "before_gb": before, "peak_gb": peak_gb()}
 
 

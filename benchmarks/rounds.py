@@ -14,8 +14,8 @@ from viraal_pipeline.corpus.utterance import Utterance, same_text
 from viraal_pipeline.evaluation.confidence import calibration_error, judge
 from viraal_pipeline.evaluation.intervals import score_interval
 from viraal_pipeline.evaluation.metrics import score, tallies
+from viraal_pipeline.learning.model import Model
 from viraal_pipeline.models.inference import Guess
-from viraal_pipeline.models.model import Model
 
 N_BATCHES, N_SEEDS, N_RESAMPLES = 4, 3, 1000
 
@@ -67,7 +67,9 @@ def main() -> None:
                 label_by_rounds(workspace, corpus.train, seed)
                 shutil.copytree(cache, features, dirs_exist_ok=True)
                 model = load_model(workspace / "data/06_models/model")
-                guesses = Model(model.network, model.reader, {}).guess(test)  # uncalibrated
+                guesses = Model(model.recipe, model.network, model.reader, {}).guess(
+                    test
+                )  # uncalibrated
             predicted = [guess.applied_to(row) for guess, row in zip(guesses, test, strict=True)]
             scores = score(test, predicted) | calibration_errors(model, test, guesses)
             rows.append({"seed": seed, "n_trained": model.about["n_labelled"], **scores})

@@ -19,7 +19,8 @@ from benchmarks.common import mirrored, newest, publish
 from benchmarks.grids import WORKSPACE
 from viraal_pipeline import read_corpus
 from viraal_pipeline.corpus.splits import CorpusSettings, Splits, prepare
-from viraal_pipeline.models.inputs import Inputs
+from viraal_pipeline.learning.feature_cache import FeatureCache
+from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.languages import ENGLISH
 
 CORPUS = "banking77"
@@ -56,7 +57,7 @@ def main() -> None:
     position = {row.id: index for index, row in enumerate(train)}
     rows = []
     for name in ENCODERS:
-        inputs = Inputs(train, FEATURES, torch.device("cpu"), name)
+        inputs = FeatureCache(Encoder(name, torch.device("cpu")), train, FEATURES)
         encoded = inputs.pool_features(), inputs.features(test)
         pool, tested = (each.sentences.astype(np.float32) for each in encoded)
         # Centred first: e5's vectors all point nearly one way, which cripples a linear model.

@@ -12,10 +12,10 @@ import torch
 
 from benchmarks.common import publish, published
 from benchmarks.validation import BUDGETS, SEEDS, Tuning
-from viraal_pipeline.querying.cover import cover
-from viraal_pipeline.querying.query import query
+from viraal_pipeline import Learner
+from viraal_pipeline.learning.recipes.fast import FastRecipe
+from viraal_pipeline.models.labels import Loss
 from viraal_pipeline.querying.registry import STRATEGIES
-from viraal_pipeline.training.recipes import FastRecipe, Loss
 
 N_ROUNDS = 3
 
@@ -33,15 +33,13 @@ def run(
     recipe: Callable[[int], FastRecipe] = short_recipe,
 ) -> dict:
     rng, size = np.random.default_rng(seed), budget // (N_ROUNDS + 1)
-    labelled = cover(tuning.features.sentences, size, rng)
-    for round_ in range(N_ROUNDS + 1):
-        network = tuning.train(recipe(len(labelled)), loss, seed, labelled)
-        if round_ < N_ROUNDS:
-            others = np.setdiff1d(range(len(tuning.pool)), labelled)
-            labelled += query(
-                network, tuning.features, others, np.array(labelled), strategy, size, rng
-            )
-    return {"n_words": tuning.features.lengths[labelled].sum(), **tuning.scores(network)}
+    learner = Learner(recipe(size), tuning.features, "cpu")
+    for _ in range(N_ROUNDS + 1):
+        learner.teach({index: tuning.pool[index] for index in learner.query(size, strategy, rng)})
+        learner.recipe = recipe(len(learner.labels))
+        learner.train(loss, seed)
+    n_words = tuning.features.lengths[list(learner.labels)].sum()
+    return {"n_words": n_words, **tuning.scores(learner)}
 
 
 def main(*strategies: str) -> None:

@@ -10,19 +10,16 @@ import numpy as np
 import torch
 
 from benchmarks.common import ROOT, mirrored, public_corpus
-from viraal_pipeline import read_corpus
+from viraal_pipeline import Learner, read_corpus
 from viraal_pipeline.corpus.public import CORPORA
 from viraal_pipeline.corpus.utterance import Utterance, same_text
 from viraal_pipeline.evaluation.metrics import score
+from viraal_pipeline.learning.feature_cache import FeatureCache
+from viraal_pipeline.learning.recipes.fast import FastRecipe
+from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.features import Features
-from viraal_pipeline.models.inference import guess
-from viraal_pipeline.models.inputs import Inputs
-from viraal_pipeline.models.labels import Example
+from viraal_pipeline.models.labels import Loss
 from viraal_pipeline.models.languages import ENGLISH
-from viraal_pipeline.models.network import Network
-from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.recipes import FastRecipe, Loss
-from viraal_pipeline.training.schedules import Training
 
 BUDGETS = {"snips": 524, "atis": 448, "hwu64": 968, "banking77": 1000}
 SEEDS = (0, 1, 2)
@@ -47,13 +44,15 @@ class Tuning:
         held_out = rows[: len(rows) // 10] + valid
         taken = {same_text(row.text) for row in held_out}
         pool = [row for row in rows if same_text(row.text) not in taken]
-        inputs = Inputs(pool, ROOT / ".benchmarks/features", CPU, ENGLISH)
+        inputs = FeatureCache(Encoder(ENGLISH, CPU), pool, ROOT / ".benchmarks/features")
         return cls(pool, held_out, inputs.pool_features(), inputs.features(held_out))
 
-    def train(self, recipe: FastRecipe, loss: Loss, seed: int, labelled: Sequence[int]) -> Network:
-        examples = tuple(Example.of(index, self.pool[index]) for index in sorted(labelled))
-        return Trainer(Training(recipe, loss, seed, examples), self.features, CPU).run()[0]
+    def train(self, recipe: FastRecipe, loss: Loss, seed: int, labelled: Sequence[int]) -> Learner:
+        learner = Learner(recipe, self.features, "cpu")
+        learner.teach({index: self.pool[index] for index in labelled})
+        learner.train(loss, seed)
+        return learner
 
-    def scores(self, network: Network) -> dict[str, float]:
-        pairs = zip(guess(network, self.held_out_features), self.held_out, strict=True)
+    def scores(self, learner: Learner) -> dict[str, float]:
+        pairs = zip(learner.guess(self.held_out_features), self.held_out, strict=True)
         return score(self.held_out, [best.applied_to(row) for best, row in pairs])

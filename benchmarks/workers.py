@@ -16,7 +16,7 @@ def main() -> None:
     rows = []
     with scratch_workspace() as workspace:
         # Fills the feature cache, so that all runs start alike.
-        kedro_run(workspace, "--pipeline=low_data", "--params=model.fast.steps=1")
+        kedro_run(workspace, "--pipeline=low_data", f"--params={GRID},model.fast.steps=1")
         for n_trainings, workers in itertools.product(N_TRAININGS, (1, 2)):
             shutil.rmtree(workspace / "data/04_feature/cache/trials")
             params = f"--params={GRID},experiment.n_seeds={n_trainings},compute.workers={workers}"

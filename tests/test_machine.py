@@ -67,7 +67,7 @@ def test_workers_fit_a_containers_memory_and_cores(tmp_path, monkeypatch, name):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=100 * GB))
     monkeypatch.setattr("joblib.cpu_count", lambda: 64)
 
-    workers = local.LocalWorkers(Bench(None, None, "cpu", 60), None, None)
+    workers = local.LocalWorkers(Bench(None, None, None, "cpu", 60), None, None)
 
     assert (machine.free_memory(), machine.cpu_count()) == (gigabytes * GB, cores)
     assert len(workers._slots) == min(gigabytes, cores)

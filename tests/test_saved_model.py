@@ -10,21 +10,16 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from tests.support import CPU, RELEASED
-from viraal_pipeline import load_model
+from tests.support import RELEASED
+from viraal_pipeline import Learner, load_model
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.labelling.round.round_models import RoundModel
+from viraal_pipeline.learning.recipes.fast import FastRecipe
+from viraal_pipeline.learning.recipes.paper import PaperRecipe
 from viraal_pipeline.models.calibration import Calibration
-from viraal_pipeline.models.inference import guess
-from viraal_pipeline.models.inputs import Inputs
-from viraal_pipeline.models.labels import Example
-from viraal_pipeline.models.model import Model
 from viraal_pipeline.models.versions import has_whole_model
-from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.recipes import FastRecipe, PaperRecipe
-from viraal_pipeline.training.schedules import Training
 
 
 @pytest.mark.parametrize(
@@ -37,11 +32,11 @@ def test_alone_and_offline_it_answers_exactly_as_in_evaluation(
 ):
     pool, test, scratch = demo[:40], demo[40:100], tmp_path / "scratch"
     encoder = shutil.copytree(tiny_encoder, scratch / "encoder")
-    inputs = Inputs(pool, scratch, CPU, str(encoder), static=isinstance(recipe, PaperRecipe))
-    examples = tuple(Example.of(index, row) for index, row in enumerate(pool))
-    network, _ = Trainer(Training(recipe, "ce", 0, examples), inputs.pool_features(), CPU).run()
-    evaluated = guess(network, inputs.features(test))
-    Model(network, inputs.reader, {}).save(tmp_path / "model")
+    learner = Learner.of(pool, recipe.name, encoder, "cpu", scratch, **recipe.model_dump())
+    learner.teach(dict(enumerate(pool)))
+    learner.train("ce")
+    evaluated = learner.guess(learner.reader.encode(test))
+    learner.model().save(tmp_path / "model")
     shutil.rmtree(scratch)
     attempts = []
 

@@ -17,11 +17,11 @@ from viraal_pipeline.basics.hashing import digest
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.experiments import news
+from viraal_pipeline.learning.recipes import ModelSettings
 from viraal_pipeline.tracking.relocation import artifacts_uri
 from viraal_pipeline.tracking.store import TrackingStore
 from viraal_pipeline.tracking.tracker import Tracker
 from viraal_pipeline.tracking.trials import TrialRuns
-from viraal_pipeline.training.recipes import ModelSettings
 
 ON_ANOTHER_HOST = """
 import pathlib, socket, sys

@@ -14,7 +14,6 @@ raw_corpus:
 workbench:
   type: viraal_pipeline.datasets.models.WorkbenchDataset
   path: data/04_feature/cache
-  vectors: ${parameters:model.paper.vectors}
   downloads: {path: data/01_raw/public}
   metadata: {kedro-viz: {layer: primary}}
 

@@ -13,10 +13,15 @@ os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
 
 if TYPE_CHECKING:
     from viraal_pipeline.corpus.formats import read_corpus
-    from viraal_pipeline.models.model import load_model
+    from viraal_pipeline.learning.learner import Learner
+    from viraal_pipeline.learning.model import load_model
 
-__all__ = ["load_model", "read_corpus"]
-_HOMES = {"load_model": "models.model", "read_corpus": "corpus.formats"}
+__all__ = ["Learner", "load_model", "read_corpus"]
+_HOMES = {
+    "Learner": "learning.learner",
+    "load_model": "learning.model",
+    "read_corpus": "corpus.formats",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -71,7 +71,7 @@ def two_workers(tmp_path):
 
 
 def driver(running, folder, pool=None):
-    bench = Bench(pool, None, "cpu", 1)
+    bench = Bench(None, pool, None, "cpu", 1)
     return closing(ClusterWorkers(bench, TrialCache(folder), running.scheduler_address))
 
 

@@ -10,7 +10,7 @@ from viraal_pipeline.experiments import jobs
 from viraal_pipeline.experiments.lab import Lab
 from viraal_pipeline.experiments.trial import Trial
 from viraal_pipeline.learning.compute import Compute, Workbench
-from viraal_pipeline.training.recipes import ModelSettings
+from viraal_pipeline.learning.recipes import ModelSettings
 
 SOURCE = '''"""A module."""
 class Rate:
@@ -83,7 +83,7 @@ def test_a_key_changes_with_a_library(library, monkeypatch):
 def test_a_key_changes_with_the_kind_of_device(tiny_encoder, tmp_path, demo, monkeypatch):
     def key_on(device):
         settings, compute = ModelSettings(encoder=str(tiny_encoder)), Compute(device=device)
-        lab = Lab(demo[:10], "fast", settings, compute, Workbench(tmp_path, lambda: None))
+        lab = Lab(demo[:10], "fast", settings, compute, Workbench(tmp_path, tmp_path))
         trial = Trial(0, "joint", "ce", "random", "2", 0, 2, 0, 10, [[r.id for r in demo[:2]]])
         lab.take_labels(demo[:10])
         return lab._training(trial, 0).key

@@ -8,12 +8,13 @@ from viraal_pipeline.experiments import runner
 from viraal_pipeline.experiments.lab import Lab
 from viraal_pipeline.experiments.trial import Trial
 from viraal_pipeline.experiments.worker import work
-from viraal_pipeline.labelling.round.feature_cache import encode_round
 from viraal_pipeline.labelling.store.records import text_key
 from viraal_pipeline.learning.compute import Compute, Workbench
+from viraal_pipeline.learning.feature_cache import FeatureCache
+from viraal_pipeline.learning.recipes import ModelSettings
+from viraal_pipeline.learning.recipes.fast import FastRecipe
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.provenance import erase_made_from
-from viraal_pipeline.training.recipes import FastRecipe, ModelSettings
 
 
 class InProcess:
@@ -43,7 +44,7 @@ def filled(tmp_path_factory, tiny_encoder, demo):
         patch.setattr(runner, "LocalWorkers", InProcess)
         for name, pool, test in [("a", rows[:10], rows[10:20]), ("b", rows[20:30], rows[30:40])]:
             before = entries(cache)
-            lab = Lab(pool, "fast", settings, Compute(device="cpu"), Workbench(cache, lambda: None))
+            lab = Lab(pool, "fast", settings, Compute(device="cpu"), Workbench(cache, cache))
             lab.take_labels(pool)
             trial = Trial(0, "joint", "ce", "random", "5", 0, 5, 0, 10, [[r.id for r in pool[:5]]])
             keys = list(lab.train([trial])["model_key"])
@@ -53,7 +54,7 @@ def filled(tmp_path_factory, tiny_encoder, demo):
             made[f"test {name}"] = test, entries(cache) - trained
     before = entries(cache)
     for texts in (rows[40:50], rows[50:]):
-        encode_round(Encoder(str(tiny_encoder), CPU), texts, cache / "labelling.safetensors")
+        FeatureCache(Encoder(str(tiny_encoder), CPU), texts, cache).rolling_features("labelling")
     made["earlier round"] = rows[40:50], set()
     made["round"] = rows[50:], entries(cache) - before
     return cache, made

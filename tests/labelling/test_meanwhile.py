@@ -24,8 +24,8 @@ from viraal_pipeline.labelling.store.database import LabelStore
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.records import Answer, Batch, Question
 from viraal_pipeline.labelling.store.scheme import Scheme
+from viraal_pipeline.learning.model import Model
 from viraal_pipeline.models.encoder import Encoder
-from viraal_pipeline.models.model import Model
 from viraal_pipeline.pipeline_registry import register_pipelines
 from viraal_pipeline.training.loop import Trainer
 

@@ -11,7 +11,7 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.evaluation.confidence import calibrate, judge
-from viraal_pipeline.labelling.round.learner import Learner
+from viraal_pipeline.labelling.round.encoded import EncodedRound
 
 
 @pytest.fixture
@@ -23,23 +23,21 @@ def team(make_team, demo):
 def three_rounds(make_team, demo):
     """Read-only. Also gives what each run printed, and the texts that each training saw."""
     team, seen = make_team(demo[:600]), []
-    train = Learner.train
+    make = EncodedRound.learner
 
-    def watched(learner, with_held_out=False):
-        from viraal_pipeline.labelling.round import learner as module
+    def watched(encoded, *arguments, **options):
+        learner = make(encoded, *arguments, **options)
+        train = learner.train
 
-        with pytest.MonkeyPatch.context() as patch:
-            trainer = module.Trainer
+        def spy(*arguments, **options):
+            seen.append({row.text for row in encoded.texts[: len(learner.features)]})
+            return train(*arguments, **options)
 
-            def spy(training, pool, device):
-                seen.append({row.text for row in learner._texts[: len(pool)]})
-                return trainer(training, pool, device)
-
-            patch.setattr(module, "Trainer", spy)
-            return train(learner, with_held_out)
+        learner.train = spy
+        return learner
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Learner, "train", watched)
+        patch.setattr(EncodedRound, "learner", watched)
         printed = [team.run(query_size=100)]
         for number in (1, 2, 3):
             team.fill(team.to_label / f"batch_00{number}.xlsx")
@@ -358,8 +356,8 @@ def test_new_names_and_spans_inside_words_are_learnt_in_a_later_round(team, demo
 @pytest.mark.parametrize(
     "step",
     [
-        "labelling.round.learner.Learner.train",
-        "models.model.Model.save",
+        "learning.learner.Learner.train",
+        "learning.model.Model.save",
         "labelling.store.database.LabelStore.add_batch",
         "labelling.exchange.sheets.write_table",
         "pipelines.label_round.nodes.render_page",

@@ -9,8 +9,10 @@ from tests.support import CPU
 from viraal_pipeline import read_corpus
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.learning.feature_cache import FeatureCache
+from viraal_pipeline.learning.recipes import ModelSettings
+from viraal_pipeline.learning.recipes.fast import FastRecipe
 from viraal_pipeline.models.encoder import Encoder
-from viraal_pipeline.models.inputs import Inputs
 from viraal_pipeline.models.languages import (
     ENGLISH,
     MULTILINGUAL,
@@ -18,7 +20,6 @@ from viraal_pipeline.models.languages import (
     encoder_for,
     foreign_share,
 )
-from viraal_pipeline.training.recipes import FastRecipe, ModelSettings
 
 FOREIGN = {
     "de": "wo ist meine karte|ich kann mich nicht anmelden|rechnung bezahlen|danke|kontostand",
@@ -107,7 +108,7 @@ def test_each_other_language_of_xsid_is_too(shared_data, language):
 def test_a_named_encoder_that_cannot_read_the_pool_is_refused_before_any_work(
     tiny_encoder, tmp_path
 ):
-    inputs = Inputs(rows(FOREIGN["ru"]), tmp_path, CPU, str(tiny_encoder))
+    inputs = FeatureCache(Encoder(str(tiny_encoder), CPU), rows(FOREIGN["ru"]), tmp_path)
 
     with pytest.raises(InputError, match=f"cannot read 100%.*model.encoder .*{MULTILINGUAL}"):
         inputs.pool_features()

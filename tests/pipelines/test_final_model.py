@@ -11,8 +11,8 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.evaluation.confidence import judge
 from viraal_pipeline.experiments.jobs import Train
 from viraal_pipeline.learning.compute import Workbench
+from viraal_pipeline.learning.model import Model
 from viraal_pipeline.models.calibration import Calibration
-from viraal_pipeline.models.model import Model
 from viraal_pipeline.models.weights import weights_of
 from viraal_pipeline.pipelines.evaluation.nodes import train_for_serving
 
@@ -34,7 +34,7 @@ def train(tiny_encoder, cache):
             validation,
             experiment,
             corpus_hash="",
-            workbench=Workbench(cache, lambda: None),
+            workbench=Workbench(cache, cache),
             model={"encoder": str(tiny_encoder), "fast": fast},
             compute={"device": "cpu", "workers": 1},
         )
@@ -57,7 +57,7 @@ def test_it_learns_every_label_and_is_calibrated_on_new_validation_rows(train, d
 
     model = train(pool, [*new, *pool[:9], replace(demo[160], slots=None)])
 
-    raw = Model(model.network, model.reader, {}).guess(new)
+    raw = Model(model.recipe, model.network, model.reader, {}).guess(new)
     expected = Calibration.fit(*judge(new, raw))
     assert vars(model.calibration) == pytest.approx(vars(expected), rel=1e-3)
     assert counts(model) == [100, 60, 60]
@@ -80,7 +80,7 @@ def test_with_no_validation_set_it_borrows_the_map_of_a_twin(train, demo, monkey
     assert (len(everything), len(hidden), counts(model)) == (100, 10, [100, 0, 10])
     assert same_weights(model, train(pool, demo[100:160]))
     on_its_own_rows = Calibration.fit(
-        *judge(hidden, Model(model.network, model.reader, {}).guess(hidden))
+        *judge(hidden, Model(model.recipe, model.network, model.reader, {}).guess(hidden))
     )
     assert model.calibration.intercept != pytest.approx(on_its_own_rows.intercept, rel=1e-3)
 

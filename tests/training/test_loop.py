@@ -7,11 +7,12 @@ import torch
 
 from tests.support import CPU, random_examples, random_features
 from viraal_pipeline.corpus.bio import tag_runs
+from viraal_pipeline.learning.recipes.fast import FastRecipe
+from viraal_pipeline.learning.recipes.paper import PaperRecipe
 from viraal_pipeline.models.inference import guess
 from viraal_pipeline.models.labels import Example
 from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.recipes import FastRecipe, PaperRecipe
-from viraal_pipeline.training.schedules import Training, schedule_for
+from viraal_pipeline.training.schedule import Training
 from viraal_pipeline.training.swap import SlotSwap
 
 POOL = random_features(np.random.default_rng(0).integers(1, 9, 40), size=16)
@@ -24,6 +25,10 @@ RECIPES = {
 }
 
 
+def schedule(recipe, loss, examples=EXAMPLES, validation=()):
+    return recipe.schedule(Training(loss, 0, examples, validation), POOL)
+
+
 @pytest.mark.parametrize("task", ["joint", "intent", "slot"])
 @pytest.mark.parametrize("loss", ["ce", "vat"])
 @pytest.mark.parametrize("recipe", RECIPES)
@@ -31,7 +36,7 @@ def test_every_recipe_loss_and_task_learns_its_labels(recipe, loss, task):
     unlearnt = {"joint": {}, "intent": {"tags": None}, "slot": {"intent": None}}[task]
     examples = tuple(replace(example, **unlearnt) for example in EXAMPLES)
 
-    network, history = Trainer(Training(RECIPES[recipe], loss, 0, examples), POOL, CPU).run()
+    network, history = Trainer(schedule(RECIPES[recipe], loss, examples), CPU).run()
 
     guesses = guess(network, POOL, np.arange(12))
     assert [(g.intent, g.tags and tuple(g.tags)) for g in guesses] == [
@@ -41,11 +46,9 @@ def test_every_recipe_loss_and_task_learns_its_labels(recipe, loss, task):
 
 
 def test_the_adversarial_loss_rises_as_the_gradient_of_ce_says():
-    epsilon, recipe = 1e-3, FastRecipe(steps=10, dropout=0, swap_probability=0)
-    training = Training(
-        recipe.model_copy(update={"adversarial_epsilon": epsilon}), "ce", 0, EXAMPLES
-    )
-    trainer, losses, inputs = Trainer(training, POOL, CPU), {}, []
+    epsilon = 1e-3
+    recipe = FastRecipe(steps=10, dropout=0, swap_probability=0, adversarial_epsilon=epsilon)
+    trainer, losses, inputs = Trainer(schedule(recipe, "ce"), CPU), {}, []
     trainer.network.register_forward_pre_hook(lambda _, arguments: inputs.append(arguments))
 
     for name, loss in trainer.losses(5):
@@ -59,33 +62,31 @@ def test_the_adversarial_loss_rises_as_the_gradient_of_ce_says():
 
 
 def test_an_adversarial_epsilon_of_zero_leaves_plain_ce():
-    training = Training(FastRecipe(steps=10, adversarial_epsilon=0), "ce", 0, EXAMPLES)
+    trainer = Trainer(schedule(FastRecipe(steps=10, adversarial_epsilon=0), "ce"), CPU)
 
-    assert [name for name, _ in Trainer(training, POOL, CPU).losses(5)] == ["ce"]
+    assert [name for name, _ in trainer.losses(5)] == ["ce"]
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_a_training_resumed_from_its_checkpoint_ends_as_an_unbroken_one(recipe, tmp_path):
-    training = Training(RECIPES[recipe], "vat", 0, EXAMPLES, random_examples(POOL, 30)[12:])
+    training = RECIPES[recipe], "vat", EXAMPLES, random_examples(POOL, 30)[12:]
     checkpoint, shares = tmp_path / "checkpoint", []
 
     def interrupt(share):
         if share > 0.6:
             raise KeyboardInterrupt
 
-    unbroken, _ = Trainer(training, POOL, CPU, POOL).run()
+    unbroken, _ = Trainer(schedule(*training), CPU, POOL).run()
     with pytest.raises(KeyboardInterrupt):
-        Trainer(training, POOL, CPU, POOL).run(interrupt, checkpoint, 0)
-    resumed, _ = Trainer(training, POOL, CPU, POOL).run(shares.append, checkpoint)
+        Trainer(schedule(*training), CPU, POOL).run(interrupt, checkpoint, 0)
+    resumed, _ = Trainer(schedule(*training), CPU, POOL).run(shares.append, checkpoint)
 
     assert shares[0] > 0.6
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
 
 
 def test_fast_ce_takes_the_steps_and_batches_of_vat():
-    ce, vat = (
-        schedule_for(Training(FastRecipe(), loss, 0, EXAMPLES), POOL) for loss in ("ce", "vat")
-    )
+    ce, vat = (schedule(FastRecipe(), loss) for loss in ("ce", "vat"))
 
     assert ce.n_steps == vat.n_steps
     assert all(ce.rows(step)[0] == vat.rows(step)[0] for step in range(ce.n_steps))
@@ -98,11 +99,11 @@ def test_fast_ce_takes_the_steps_and_batches_of_vat():
 )
 def test_the_papers_epochs_pass_over_each_row_once(loss, match_steps, n_steps, n_labelled, n_pool):
     recipe = PaperRecipe(epochs=3, ce_batch_size=4, vat_batch_size=8, match_steps=match_steps)
-    schedule = schedule_for(Training(recipe, loss, 0, EXAMPLES), POOL)
+    epochs = schedule(recipe, loss)
 
-    examples, rows = zip(*map(schedule.rows, range(schedule.n_steps)), strict=True)
+    examples, rows = zip(*map(epochs.rows, range(epochs.n_steps)), strict=True)
 
-    assert schedule.n_steps == n_steps
+    assert epochs.n_steps == n_steps
     assert Counter(e for batch in examples for e in batch) == dict.fromkeys(EXAMPLES, n_labelled)
     assert np.bincount(np.concatenate(rows), minlength=40).tolist() == [n_pool] * 40
 

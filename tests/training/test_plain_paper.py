@@ -4,16 +4,16 @@ import torch
 
 from benchmarks.plain_paper import PlainNetwork, plain_loss, plain_name
 from tests.support import CPU, random_examples, random_features
+from viraal_pipeline.learning.recipes.paper import PaperRecipe
 from viraal_pipeline.training import loop
-from viraal_pipeline.training.recipes import PaperRecipe
-from viraal_pipeline.training.schedules import Training
+from viraal_pipeline.training.schedule import Training
 
 
 def test_the_tuned_and_the_plain_model_give_the_same_loss_and_gradients(monkeypatch):
     pool = random_features([3, 7, 1, 5, 9, 4, 4, 2], size=12)
     examples = random_examples(pool, 5)
     recipe = PaperRecipe(hidden_size=8, tag_embedding_size=4)
-    trainer = loop.Trainer(Training(recipe, "vat", 0, examples), pool, CPU)
+    trainer = loop.Trainer(recipe.schedule(Training("vat", 0, examples), pool), CPU)
     # In float32, a probe of 1e-5 is too near the rounding for two codes to agree.
     plain = PlainNetwork(trainer.network.double())
     _, rows = trainer.schedule.rows(0)

@@ -17,6 +17,7 @@ def _as_unique_list(value: Any) -> list[Any]:
 
 # `--params` cannot carry a list, so one value stands for a list of one.
 OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_as_unique_list), Field(min_length=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 def did_you_mean(name: str, known: list[str]) -> str:
@@ -27,10 +28,14 @@ def did_you_mean(name: str, known: list[str]) -> str:
 class Parameters(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return list(cls.model_fields)
+
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, values: Any) -> Any:
-        known = list(cls.model_fields)
+        known = cls.known_keys()
         for key in values if isinstance(values, dict) else ():
             if key not in known:
                 raise ValueError(f"unknown parameter {key!r}; {did_you_mean(str(key), known)}")

@@ -32,13 +32,15 @@ def evaluate(model: Path, file: Path, calibration: bool, options: ReadOptions) -
     if not gold:
         raise InputError(f"{file}: holds no labelled row")
     from viraal_pipeline.evaluation.exam import Exam
+    from viraal_pipeline.learning.model import load_model
     from viraal_pipeline.models.learnt import find_exact_record
-    from viraal_pipeline.models.model import load_model
     from viraal_pipeline.models.versions import newest_version
 
     version = newest_version(model)
     loaded = load_model(version)
-    exam = Exam.sat_by(loaded, gold, [each.renamed for each in _schemes(version, loaded.about)])
+    exam = Exam.sat_by(
+        loaded.guess, gold, [each.renamed for each in _schemes(version, loaded.about)]
+    )
     learnt = find_exact_record(version) or loaded.learnt
     is_learnt = learnt.among([row.text for row in gold]) if learnt else [False] * len(gold)
     if note := _note(learnt, sum(is_learnt), len(gold)):

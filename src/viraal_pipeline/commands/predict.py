@@ -27,7 +27,7 @@ _TEXTS_AT_ONCE = 1024
 @read_options
 def predict(model: Path, file: Path, options: ReadOptions) -> None:
     """Answer each text of a corpus, or each line of standard input, in JSON Lines."""
-    from viraal_pipeline.models.model import load_model
+    from viraal_pipeline.learning.model import load_model
 
     loaded = load_model(model)
     for batch in _batches(file, options):

@@ -5,8 +5,6 @@ from typing import Any
 
 from kedro.io import AbstractDataset, DatasetError
 
-from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.corpus import public
 from viraal_pipeline.datasets.corpora import LocalDataset
 from viraal_pipeline.learning.compute import Workbench
 from viraal_pipeline.models.learnt import exact_record_path
@@ -16,7 +14,7 @@ class ModelDataset(LocalDataset):
     """A folder of safetensors and JSON. An empty value saves no version."""
 
     def load(self) -> Any:
-        from viraal_pipeline.models.model import load_model
+        from viraal_pipeline.learning.model import load_model
 
         return load_model(Path(self._get_load_path()))
 
@@ -30,30 +28,19 @@ class ModelDataset(LocalDataset):
 
 
 class WorkbenchDataset(AbstractDataset[None, Workbench]):
-    """The folder of the feature and trial caches, and the paper recipe's word vectors."""
+    """The folder of the feature and trial caches, and that of a recipe's downloads."""
 
     def __init__(
         self,
         path: str,
         downloads: dict[str, str],
-        vectors: str | None,
+        vectors: str | None = None,  # in the first release's catalogs; the recipe has its own
         metadata: dict[str, Any] | None = None,
     ) -> None:
         self._cache, self._downloads, self.metadata = Path(path), Path(downloads["path"]), metadata
-        self._vectors = vectors
 
     def load(self) -> Workbench:
-        return Workbench(self._cache, self._find_vectors)
-
-    def _find_vectors(self) -> Path | None:
-        if not self._vectors:
-            return None
-        if self._vectors in public.VECTORS:
-            return public.fetch(public.VECTORS[self._vectors], self._downloads)
-        vectors = Path(self._vectors).expanduser()
-        if not vectors.is_file():
-            raise InputError(f"model.paper.vectors: {vectors}: no such file")
-        return vectors
+        return Workbench(self._cache, self._downloads)
 
     def save(self, data: None) -> None:
         raise DatasetError("The caches are written by the trials themselves")

@@ -10,7 +10,6 @@ from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.evaluation.confidence import judge, reliability
 from viraal_pipeline.evaluation.metrics import score
 from viraal_pipeline.models.inference import Guess
-from viraal_pipeline.models.model import Model
 
 
 class Answered(NamedTuple):
@@ -32,13 +31,13 @@ class Exam:
     @classmethod
     def sat_by(
         cls,
-        model: Model,
+        model: Callable[[Sequence[Utterance]], list[Guess]],
         gold: Sequence[Utterance],
         renamings: Sequence[Callable[[Utterance], Utterance]] = (),
     ) -> "Exam":
         """Both sides are renamed, since the file may be older than a renaming, or the model."""
         texts = [replace(row, tokens=None) for row in gold]
-        guesses = model.guess(texts)
+        guesses = model(texts)
         both = [*gold, *map(Guess.applied_to, guesses, texts)]
         for renamed in renamings:
             both = list(map(renamed, both))

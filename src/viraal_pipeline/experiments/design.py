@@ -9,11 +9,11 @@ import pandas as pd
 from pydantic import BeforeValidator, NonNegativeInt, PositiveInt
 
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.basics.parameters import OneOrMore, Parameters
+from viraal_pipeline.basics.parameters import OneOrMore, Parameters, Share
 from viraal_pipeline.evaluation.summary import NO_STRATEGY
-from viraal_pipeline.models.labels import Task
+from viraal_pipeline.learning.recipes import DEFAULT_RECIPE, RecipeName
+from viraal_pipeline.models.labels import Loss, Task
 from viraal_pipeline.querying.registry import StrategyName
-from viraal_pipeline.training.recipes import Loss, RecipeName, Share
 
 
 def _size(value: Any) -> str:
@@ -40,7 +40,7 @@ class Targets(Parameters):
 
 
 class Experiment(Parameters):
-    recipe: RecipeName = "fast"
+    recipe: RecipeName = DEFAULT_RECIPE
     tasks: OneOrMore[Task] = ("joint",)
     losses: OneOrMore[Loss] = ("ce", "vat")
     strategies: OneOrMore[StrategyName] = ("random", "entropy")

@@ -1,6 +1,7 @@
 """The model that an experiment offers for serving, which is none of its trials'."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from viraal_pipeline.basics.errors import InputError
@@ -10,11 +11,10 @@ from viraal_pipeline.evaluation.confidence import MIN_ROWS, calibrate, judge
 from viraal_pipeline.evaluation.summary import NO_STRATEGY
 from viraal_pipeline.experiments.lab import Lab
 from viraal_pipeline.experiments.trial import Trial
+from viraal_pipeline.learning.model import Model
 from viraal_pipeline.models.inference import guess
-from viraal_pipeline.models.labels import Example, LabelSet, Task
+from viraal_pipeline.models.labels import Example, LabelSet, Loss, Task
 from viraal_pipeline.models.learnt import Learnt
-from viraal_pipeline.models.model import Model
-from viraal_pipeline.training.recipes import Loss
 
 _SEED = 0  # whatever the grid's, so that every grid on a corpus finds the model in the cache
 _SHARE_SET_ASIDE = 0.1
@@ -70,14 +70,14 @@ def train_final_model(
         "task": task,
         "loss": loss,
         "seed": _SEED,
-        "features": lab.inputs.source,
+        "features": lab.inputs.reader.name,
         "n_labelled": len(labelled),
         "n_validation": len(judged) if uses_validation else 0,
         "n_calibration": calibrated.n_rows,
         "calibration_error": calibrated.error,
     }
     learnt = Learnt.of(row.text for row in labelled)
-    return Model(final.network, final.reader, about, calibrated.calibration, learnt)
+    return replace(final, about=about, calibration=calibrated.calibration, learnt=learnt)
 
 
 def _fully_labelled(rows: Sequence[Utterance], labels: LabelSet) -> list[Utterance]:

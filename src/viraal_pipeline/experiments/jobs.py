@@ -12,15 +12,15 @@ import numpy as np
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.hashing import code_digest, digest
 from viraal_pipeline.basics.progress import Report
+from viraal_pipeline.learning.learner import Learner
+from viraal_pipeline.learning.recipes.base import Recipe
 from viraal_pipeline.models.features import Features
-from viraal_pipeline.models.inference import guess
+from viraal_pipeline.models.labels import Example
 from viraal_pipeline.models.network import Network, choose_device
 from viraal_pipeline.models.packing import pack, unpack
-from viraal_pipeline.models.weights import describe, rebuild, weights_of
+from viraal_pipeline.models.weights import weights_of
 from viraal_pipeline.querying.own_code import OwnCode, own_code
-from viraal_pipeline.querying.query import query
-from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.schedules import Training
+from viraal_pipeline.training.schedule import Training
 
 _LEARNING_CODE = ("learning/**/*.py", "models/*.py", "training/*.py", "corpus/bio.py")
 _TRAINING_CODE = (*_LEARNING_CODE, "experiments/jobs.py")
@@ -36,11 +36,17 @@ def code_version() -> str:
 class Bench:
     """What a worker is sent once, for all its jobs. It holds no text and no label."""
 
+    recipe: Recipe
     pool: Features | None
     held_out: Features | None  # the validation set when training, the test set when scoring
     device: str
     checkpoint_seconds: float
     code: str = field(default_factory=code_version)
+
+    def learner(self, features: Features | None, model: bytes = b"") -> Learner:
+        assert features is not None
+        network = unpack_network(self.recipe, model) if model else None
+        return Learner(self.recipe, features, self.device, network=network)
 
 
 class Job(ABC):
@@ -62,6 +68,7 @@ class Job(ABC):
 
 @dataclass
 class Train(Job):
+    recipe: Recipe
     training: Training
     data_key: str
     cost: float = 1.0
@@ -73,15 +80,19 @@ class Train(Job):
             [(example.index, example.intent, example.tags) for example in examples]
             for examples in (training.examples, training.validation)
         ]
-        settings = training.recipe.model_dump(exclude={"vectors"})  # in data_key, by content
         code = code_digest(*_TRAINING_CODE)
-        return code, self.data_key, settings, training.loss, training.seed, labels
+        return code, self.data_key, self.recipe.identity(), training.loss, training.seed, labels
 
     def run(self, bench: Bench, model: bytes, checkpoint: Path, report: Report) -> bytes:
-        assert bench.pool is not None
-        trainer = Trainer(self.training, bench.pool, choose_device(bench.device), bench.held_out)
-        network, history = trainer.run(report, checkpoint, bench.checkpoint_seconds)
-        return pack({"network": describe(network), **asdict(history)}, weights_of(network))
+        learner, training = bench.learner(bench.pool), self.training
+        learner.teach(training.examples)
+        validation, seconds = (training.validation, bench.held_out), bench.checkpoint_seconds
+        history = learner.train(
+            training.loss, training.seed, validation, report, checkpoint, seconds
+        )
+        assert learner.network
+        info = {"network": self.recipe.describe(learner.network), **asdict(history)}
+        return pack(info, weights_of(learner.network))
 
 
 @dataclass
@@ -100,12 +111,11 @@ class Query(Job):
         return code, self.model_key, rows, self.strategy, self.size, self.seed
 
     def run(self, bench: Bench, model: bytes, checkpoint: Path, report: Report) -> bytes:
-        assert bench.pool is not None
         if _code_as_imported(self.strategy).sources != self.own_code.sources:
             raise InputError(f"the worker has another version of {self.strategy} than the driver")
-        network, rng = unpack_network(model, bench.device), np.random.default_rng(self.seed)
-        rows = self.candidates, self.labelled
-        return pack(query(network, bench.pool, *rows, self.strategy, self.size, rng))
+        learner = bench.learner(bench.pool, model)
+        learner.teach(Example(index, None, None) for index in self.labelled.tolist())
+        return pack(learner.query(self.size, self.strategy, self.seed, self.candidates))
 
 
 @dataclass
@@ -117,11 +127,10 @@ class Predict(Job):
         return code_digest(*_TRAINING_CODE), self.model_key, self.data_key
 
     def run(self, bench: Bench, model: bytes, checkpoint: Path, report: Report) -> bytes:
-        assert bench.held_out is not None
-        guesses = guess(unpack_network(model, bench.device), bench.held_out)
+        guesses = bench.learner(bench.held_out, model).guess()
         return pack([asdict(each) for each in guesses])
 
 
-def unpack_network(model: bytes, device: str) -> Network:
+def unpack_network(recipe: Recipe, model: bytes) -> Network:
     info, weights = unpack(model)
-    return rebuild(info["network"], weights, choose_device(device))
+    return recipe.rebuild(info["network"], weights, choose_device("cpu"))

@@ -20,20 +20,19 @@ from viraal_pipeline.experiments.jobs import Bench, Predict, Query, Train, unpac
 from viraal_pipeline.experiments.runner import Runner, training_device
 from viraal_pipeline.experiments.trial import Trial
 from viraal_pipeline.learning.compute import Compute, Workbench
+from viraal_pipeline.learning.feature_cache import FeatureCache
+from viraal_pipeline.learning.model import Model
+from viraal_pipeline.learning.recipes import ModelSettings, RecipeName
+from viraal_pipeline.learning.recipes.base import Sources
 from viraal_pipeline.models import provenance
 from viraal_pipeline.models.inference import Guess
-from viraal_pipeline.models.inputs import Inputs
 from viraal_pipeline.models.labels import Example, Task
-from viraal_pipeline.models.model import Model
-from viraal_pipeline.models.network import choose_device
 from viraal_pipeline.querying.own_code import own_code
-from viraal_pipeline.training.recipes import FastRecipe, ModelSettings, RecipeName
-from viraal_pipeline.training.schedules import Training
+from viraal_pipeline.training.schedule import Training
 
 logger = logging.getLogger(__name__)
 
 _VALIDATION_STREAM, _QUERY_STREAM = 11, 12
-_VAT_STEP_COST = 2
 
 
 class Lab:
@@ -51,22 +50,15 @@ class Lab:
         self._pool, self._recipe, self._compute = pool, settings.recipe(recipe), compute
         self._index = {utterance.id: index for index, utterance in enumerate(pool)}
         self._cache = TrialCache(workbench.cache)
-        is_paper = recipe == "paper"
-        self._validation = validation if is_paper else ()  # the fast recipe spends no label on it
-        device = choose_device("cpu" if compute.scheduler else compute.device)
-        self.inputs = Inputs(
-            pool,
-            workbench.cache / "features",
-            device,
-            settings.encoder,
-            is_paper,
-            workbench.vectors() if is_paper else None,
-            compute.threads,
-        )
+        self._validation = validation if self._recipe.uses_validation else ()
+        device = "cpu" if compute.scheduler else compute.device
+        sources = Sources(settings.encoder, device, compute.threads, workbench.downloads)
+        reader = self._recipe.reader(pool, sources)
+        self.inputs = FeatureCache(reader, pool, workbench.cache / "features")
         self._own_code = cache(own_code)
         self._device = training_device(compute)
         self._data_key = self._key(self._validation) + self.inputs.pool_key
-        self.setup = digest(self.inputs.pool_key, self._recipe.model_dump(exclude={"vectors"}))
+        self.setup = digest(self.inputs.pool_key, self._recipe.identity())
         self._labels: dict[str, Utterance] = {}
         self.failures: dict[str, str] = {}  # by job key
         self._examples: dict[tuple[str, Task], Example] = {}
@@ -93,7 +85,7 @@ class Lab:
                     break
                 trial.batches.append(self._picked(query))
         total = len(cached) + len(missing) + unknown
-        logger.info("Features: %s", self.inputs.source)
+        logger.info("Features: %s", self.inputs.reader.name)
         logger.info("The grid holds %d trainings, of which %d are cached", total, len(cached))
 
     def train(self, trials: Sequence[Trial]) -> pd.DataFrame:
@@ -118,7 +110,7 @@ class Lab:
                     "n_validation": len(job.training.validation),
                     "n_words": int(n_words[labelled].sum()),
                     "train_seconds": None if error else self._cache.info(job.key)["seconds"],
-                    "features": self.inputs.source,
+                    "features": self.inputs.reader.name,
                     "setup": self.setup,
                     "model_key": job.key,
                     "error": error,
@@ -167,8 +159,8 @@ class Lab:
         return list(self._cache.info(model_key)["losses"])
 
     def model(self, model_key: str, about: dict[str, Any]) -> Model:
-        network = unpack_network(self._cache.read(self._present(model_key)), "cpu")
-        return Model(network, self.inputs.reader, about)
+        network = unpack_network(self._recipe, self._cache.read(self._present(model_key)))
+        return Model(type(self._recipe), network, self.inputs.reader, about)
 
     def _key(self, texts: Sequence[Utterance]) -> str:
         return digest(self.inputs.key(texts), torch.device(self._device).type)
@@ -178,7 +170,7 @@ class Lab:
     ) -> None:
         def tell(key: str) -> None:
             info = self._cache.info(key)
-            about = key, self.inputs.source, info["seconds"], info["losses"]
+            about = key, self.inputs.reader.name, info["seconds"], info["losses"]
             for trial, round_ in ((trial, r) for trial, r, job in jobs if job.key == key):
                 n_labelled = len(trial.labelled(round_))
                 news.tell(news.TrainedModel(trial.trial, round_, n_labelled, *about))
@@ -199,14 +191,9 @@ class Lab:
         validation = tuple(
             filter(None, (Example.of(i, self._validation[i], trial.task) for i in chosen))
         )
-        training = Training(self._recipe, trial.loss, trial.seed, examples, validation)
-        if isinstance(self._recipe, FastRecipe):
-            cost = self._recipe.n_steps(len(ids))
-        else:
-            cost = len(self._pool) if trial.loss == "vat" or self._recipe.match_steps else len(ids)
-        return Train(
-            training, self._data_key, cost * (_VAT_STEP_COST if trial.loss == "vat" else 1)
-        )
+        training = Training(trial.loss, trial.seed, examples, validation)
+        cost = self._recipe.cost(trial.loss, len(ids), len(self._pool))
+        return Train(self._recipe, training, self._data_key, cost)
 
     def _example(self, id_: str, task: Task) -> Example:
         # Shared between trials, or a large grid would hold millions.
@@ -232,6 +219,7 @@ class Lab:
     def _runner(self, with_pool: bool, held_out: Sequence[Utterance]) -> Iterator[Runner]:
         def bench() -> Bench:
             return Bench(
+                self._recipe,
                 self.inputs.pool_features() if with_pool else None,
                 self.inputs.features(held_out) if held_out else None,
                 self._device,

@@ -4,8 +4,7 @@ from dataclasses import dataclass, field, fields
 
 import pandas as pd
 
-from viraal_pipeline.models.labels import Task
-from viraal_pipeline.training.recipes import Loss
+from viraal_pipeline.models.labels import Loss, Task
 
 INITIAL_SET = ["drawn_for", "initial", "seed"]  # trials that agree in these share one
 

@@ -1,6 +1,5 @@
 """Where the work runs. On the CPU, only `threads` can change a result, and only a round's."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -21,4 +20,4 @@ class Compute(Parameters):
 @dataclass(frozen=True)
 class Workbench:
     cache: Path
-    vectors: Callable[[], Path | None]  # may download, so only the paper recipe calls it
+    downloads: Path

@@ -17,7 +17,8 @@ from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.corpus.words import Bounds
 from viraal_pipeline.models import transformer
 from viraal_pipeline.models.encoder_files import ADVICE, files_of, fingerprint_of, locate
-from viraal_pipeline.models.features import Features, batches_by_length, starts_of
+from viraal_pipeline.models.features import Features, Reader, batches_by_length, starts_of
+from viraal_pipeline.models.languages import check_readable
 from viraal_pipeline.models.threads import default_threads, side_by_side
 from viraal_pipeline.models.versions import Damaged
 
@@ -26,7 +27,7 @@ _TEXTS_AT_ONCE = 4096
 _SPELT_OUT = 0.7  # pieces a letter
 
 
-class Encoder:
+class Encoder(Reader):
     """Gives each word the mean of two middle layers, and each text the mean of the last."""
 
     def __init__(self, name: str, device: torch.device, threads: int | None = None) -> None:
@@ -78,6 +79,9 @@ class Encoder:
                 report((first + len(texts) * n_done / len(owners)) / len(utterances))
             sentences[first : first + len(texts)] = means
         return Features(table, np.arange(starts[-1]), starts, sentences)
+
+    def check(self, pool: Sequence[Utterance]) -> None:
+        check_readable(self, pool)
 
     def unread_share(self, utterances: Sequence[Utterance]) -> float:
         """The share of words of letters that are unknown to the tokenizer, or nearly spelt out."""

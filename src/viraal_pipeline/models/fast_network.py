@@ -15,7 +15,6 @@ _TINY = 1e-12  # a forbidden tag has probability 0
 
 
 class FastNetwork(Network):
-    kind = "fast"
     mean: Tensor
     scale: Tensor
 

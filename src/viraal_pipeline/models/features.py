@@ -1,14 +1,21 @@
 """Utterances as numbers: all that a network, a trainer or a worker ever sees of the text."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from viraal_pipeline.basics.progress import Report, ignore_progress
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.models.packing import Arrays
+
 _WORDS_A_BATCH = 2048
+_PARTS = "table", "word_rows", "starts", "sentences"
 
 
 @dataclass(frozen=True)
@@ -16,7 +23,7 @@ class Batch:
     """B utterances, padded to T words."""
 
     rows: Tensor  # (B, T) each word's row in the table
-    vectors: Tensor  # (B, T, D)
+    vectors: Tensor  # (B, T, D) those rows, as floats, or as whole numbers if the table holds ids
     sentences: Tensor  # (B, D)
     mask: Tensor  # (B, T) True on real words
 
@@ -28,7 +35,26 @@ class Features:
     table: np.ndarray  # (R, D) a vector for each word in its context, or for each distinct word
     word_rows: np.ndarray  # (W,) each word's row in the table
     starts: np.ndarray  # (N + 1,) where each utterance starts in word_rows
-    sentences: np.ndarray  # (N, D)
+    sentences: np.ndarray  # (N, D) the cold start spreads its picks over these
+    pretrained: Arrays = field(default_factory=dict)  # weights for a network to start from
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Features":
+        table, word_rows, starts, sentences = map(arrays.pop, _PARTS)
+        return cls(table, word_rows, starts, sentences, arrays)
+
+    def arrays(self) -> Arrays:
+        return {name: getattr(self, name) for name in _PARTS} | self.pretrained
+
+    @classmethod
+    def joined(cls, utterances: Sequence[tuple[np.ndarray, np.ndarray]]) -> "Features":
+        words, sentences = zip(*utterances, strict=True)
+        starts = starts_of([len(each) for each in words])
+        return cls(np.concatenate(words), np.arange(starts[-1]), starts, np.stack(sentences))
+
+    def apart(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each utterance's words and sentence, for a table that has a row for each word in turn."""
+        return list(zip(np.split(self.table, self.starts[1:-1]), self.sentences, strict=True))
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -43,9 +69,8 @@ class Features:
     def first(self, n: int) -> "Features":
         """A view of the first n utterances, for a table that has a row for each word in turn."""
         end = self.starts[n]
-        return Features(
-            self.table[:end], self.word_rows[:end], self.starts[: n + 1], self.sentences[:n]
-        )
+        parts = self.table[:end], self.word_rows[:end], self.starts[: n + 1], self.sentences[:n]
+        return Features(*parts, self.pretrained)
 
     def batch(
         self,
@@ -60,12 +85,40 @@ class Features:
         mask = np.arange(lengths.max()) < lengths[:, None]
         padded = np.zeros(mask.shape, np.int64)
         padded[mask] = np.concatenate(word_rows)
+        vectors = torch.from_numpy(self.table[padded]).to(device)
         return Batch(
             rows=torch.from_numpy(padded).to(device),
-            vectors=torch.from_numpy(self.table[padded]).to(device).float(),
+            vectors=vectors.float() if vectors.is_floating_point() else vectors,
             sentences=torch.from_numpy(self.sentences[np.asarray(indices)]).to(device).float(),
             mask=torch.from_numpy(mask).to(device),
         )
+
+
+class Reader(ABC):
+    """Turns texts into features, and is saved with a model."""
+
+    name: str  # for the reports
+
+    @property
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """Of all that its features depend on, beside the texts."""
+
+    @abstractmethod
+    def encode(
+        self, utterances: Sequence[Utterance], report: Report = ignore_progress
+    ) -> Features: ...
+
+    def encode_pool(self, pool: Sequence[Utterance], report: Report = ignore_progress) -> Features:
+        """The features to train on, with whatever a new network starts from."""
+        self.check(pool)
+        return self.encode(pool, report)
+
+    def check(self, pool: Sequence[Utterance]) -> None:  # noqa: B027
+        """Refuse a pool that it cannot read."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None: ...
 
 
 def starts_of(lengths: Sequence[int]) -> np.ndarray:

@@ -8,6 +8,7 @@ from viraal_pipeline.corpus.bio import OUTSIDE, spans_to_tags
 from viraal_pipeline.corpus.utterance import Utterance
 
 Task = Literal["joint", "intent", "slot"]
+Loss = Literal["ce", "vat"]
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
-"""What the trainer and the strategies may ask of a network, and the parts that both share."""
+"""What the trainer and the strategies may ask of a network, and the parts that they share."""
 
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any
 
 import torch
 from torch import Generator, Tensor, nn
@@ -23,11 +23,9 @@ class Output:
 
 
 class Network(nn.Module, ABC):
-    """`sizes` are the constructor's arguments, saved with the weights."""
+    """`sizes` are the constructor's arguments, saved as JSON with the weights."""
 
-    kind: ClassVar[str]
-
-    def __init__(self, labels: LabelSet, **sizes: float) -> None:
+    def __init__(self, labels: LabelSet, **sizes: Any) -> None:
         super().__init__()
         self.labels = labels
         self.sizes = sizes

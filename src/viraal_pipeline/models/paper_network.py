@@ -9,8 +9,6 @@ from viraal_pipeline.models.network import BiLSTM, Network, Output, attend
 
 
 class PaperNetwork(Network):
-    kind = "paper"
-
     def __init__(
         self, labels: LabelSet, n_words: int, n_inputs: int, n_hidden: int, n_tag_inputs: int
     ) -> None:

@@ -7,28 +7,37 @@ from pathlib import Path
 import numpy as np
 
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.basics.hashing import digest
+from viraal_pipeline.basics.hashing import digest, files_digest
 from viraal_pipeline.basics.progress import Report, ignore_progress
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.models.encoder import Encoder
-from viraal_pipeline.models.features import Features, starts_of
+from viraal_pipeline.models.features import Features, Reader, starts_of
 
 # The paper's ε = 5 only means something for vectors of FastText's size and mean norm.
 _FASTTEXT_SIZE = 300
 _FASTTEXT_NORM = 4.2
 
 
-class Vocabulary:
+class Vocabulary(Reader):
     """Numbers the pool's lower-cased words from 1. Row 0 stands for any other word."""
 
-    def __init__(self, words: Sequence[str]) -> None:
-        self.words = list(words)
+    def __init__(self, words: Sequence[str], source: Path | Encoder | None = None) -> None:
+        """Only training needs a `source` of vectors: a trained network holds its own."""
+        self.words, self._source = list(words), source
         self.rows = {word: row for row, word in enumerate(self.words, start=1)}
-        self.fingerprint = digest(self.words)
+        self.name, self._content = "words", ""
+        if isinstance(source, Path):
+            self.name, self._content = source.name, files_digest([source])
+        elif source:
+            self.name, self._content = f"derived from {source.name}", source.fingerprint
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self.words, self._content)
 
     @classmethod
-    def of(cls, pool: Sequence[Utterance]) -> "Vocabulary":
-        return cls(sorted({word for utterance in pool for word in _lowered(utterance)}))
+    def of(cls, pool: Sequence[Utterance], source: Path | Encoder | None = None) -> "Vocabulary":
+        return cls(sorted({word for utterance in pool for word in _lowered(utterance)}), source)
 
     @classmethod
     def load(cls, folder: Path) -> "Vocabulary":
@@ -44,11 +53,17 @@ class Vocabulary:
         report: Report = ignore_progress,
         vectors: np.ndarray | None = None,
     ) -> Features:
-        """Only training needs `vectors`: a trained network holds its own."""
         table = np.zeros((len(self.words) + 1, 0), np.float32) if vectors is None else vectors
         rows = [[self.rows.get(word, 0) for word in _lowered(each)] for each in utterances]
         sentences = np.stack([table[each].mean(0) for each in rows])
         return Features(table, np.concatenate(rows), starts_of(list(map(len, rows))), sentences)
+
+    def encode_pool(self, pool: Sequence[Utterance], report: Report = ignore_progress) -> Features:
+        if isinstance(self._source, Path):
+            return self.encode(pool, vectors=self.read_vectors(self._source))
+        assert self._source
+        self._source.check(pool)
+        return self.encode(pool, vectors=self.derive_vectors(self._source, report))
 
     def read_vectors(self, path: Path) -> np.ndarray:
         """(1 + words, D) from a `.vec` file, read as a stream. A word that it lacks gets zeros."""

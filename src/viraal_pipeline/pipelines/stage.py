@@ -9,7 +9,7 @@ from kedro.pipeline import Node, Pipeline
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.learning.compute import Compute, Workbench
-from viraal_pipeline.training.recipes import ModelSettings
+from viraal_pipeline.learning.recipes import ModelSettings
 
 if TYPE_CHECKING:
     from viraal_pipeline.experiments.lab import Lab

@@ -15,9 +15,9 @@ from viraal_pipeline.corpus.splits import CorpusSettings
 from viraal_pipeline.experiments.design import Experiment
 from viraal_pipeline.labelling.round.settings import Labelling
 from viraal_pipeline.learning.compute import Compute
+from viraal_pipeline.learning.recipes import ModelSettings
 from viraal_pipeline.models.languages import AUTO, ENGLISH
 from viraal_pipeline.project.as_typed import files_as_typed, select
-from viraal_pipeline.training.recipes import ModelSettings
 
 _FIRST_DEFAULT = f"encoder: {ENGLISH} # a name on Hugging Face, or a folder"
 

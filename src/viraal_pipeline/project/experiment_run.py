@@ -42,7 +42,7 @@ class ExperimentRun:
 
         self._parameters, self._catalog = parameters, catalog
         self._outputs: dict[str, Any] = {}
-        self._about_model: dict[str, Any] = {}
+        self._model_holds_users_words = False
         self._tracker = Tracker(project, parameters.corpus.title)
         logged = parameters.model_dump(mode="json", exclude={"labelling"})
         self._tracker.start(name, {"env": env or "local", **logged})
@@ -51,7 +51,10 @@ class ExperimentRun:
     def saved(self, name: str, data: Any) -> None:
         self._outputs[name] = data if name in _REPORTED else None
         if name == "experiment_model" and data:
-            self._about_model = data.about
+            corpus = self._parameters.corpus
+            # A stage that runs alone may be given other parameters than those of its pool.
+            is_public = not corpus.train and data.about.get("corpus") == corpus.source
+            self._model_holds_users_words = data.recipe.holds_words and not is_public
         if name in _SCORING and self._outputs.keys() >= _SCORING:
             news.listeners.clear()  # what is trained from here on is no trial's
             self._outputs["models"] = self._catalog.load("models")  # perhaps an earlier run's
@@ -106,19 +109,13 @@ class ExperimentRun:
             tracker.log_means(outputs["summary"])
             tracker.log_comparison(tables)
         folder = saved_path(self._catalog, "experiment_model")
-        if self._model_holds_users_words():
+        if self._model_holds_users_words:
             click.echo("MLflow:  has no copy of this model, which holds your pool's words")
             folder = None
         end_with_model(tracker, folder, "FAILED" if self._failures() else "FINISHED")
         if "summary" in outputs:
             first = "" if tracker.store.server else "  (start `viraal mlflow` first)"
             click.echo(f"Compare: {tracker.comparison_link}{first}")
-
-    def _model_holds_users_words(self) -> bool:
-        about, corpus = self._about_model, self._parameters.corpus
-        # A stage that runs alone may be given other parameters than those of its pool.
-        is_public = not corpus.train and about.get("corpus") == corpus.source
-        return about.get("recipe") == "paper" and not is_public
 
     def _failed_models(self) -> list[dict[str, Any]]:
         outputs = self._outputs

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from viraal_pipeline.learning.recipes import DEFAULT_RECIPE
 from viraal_pipeline.project.config import ProjectParameters
 from viraal_pipeline.project.console import print_paths
 from viraal_pipeline.project.reporting import end_with_model, recording, saved_path, saved_paths
@@ -47,7 +48,7 @@ class LabellingRun:
         private = {"annotators", "pool", "labels", "project"}
         parameters = {
             "labelling": self._parameters.labelling.model_dump(exclude=private),
-            "model": model.model_dump(exclude={"paper"}),
+            "model": model.of(DEFAULT_RECIPE),
             "n_labelled": len(outcome.plan.ledger.training),
             "n_held_out": outcome.assessment.n_held_out,
         }

@@ -26,7 +26,7 @@ def load_strategy(name: str) -> QueryStrategy:
     return cast(QueryStrategy, found() if inspect.isclass(found) else found)
 
 
-def _checked(name: str) -> str:
+def checked_strategy(name: str) -> str:
     if name == "default":
         return DEFAULT
     if ":" in name:
@@ -41,4 +41,4 @@ def _checked(name: str) -> str:
     return name
 
 
-StrategyName = Annotated[str, AfterValidator(_checked)]
+StrategyName = Annotated[str, AfterValidator(checked_strategy)]

@@ -12,9 +12,9 @@ from mlflow.entities import RunTag
 from viraal_pipeline.basics.hashing import digest
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.experiments.news import TrainedModel
+from viraal_pipeline.learning.recipes import ModelSettings
 from viraal_pipeline.tracking.store import search_runs
 from viraal_pipeline.tracking.tracker import Tracker, arm_name, as_metrics, as_params
-from viraal_pipeline.training.recipes import ModelSettings
 
 _TRIAL, _MODELS, _SCORED = "viraal.trial", "viraal.models", "viraal.scored"
 _ARM = ["corpus", "corpus_hash", "recipe", "task", "loss", "strategy", "initial", "seed"]

@@ -12,18 +12,15 @@ import torch
 from torch import Tensor
 
 from viraal_pipeline.basics.progress import Report, ignore_progress
-from viraal_pipeline.models.fast_network import FastNetwork
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import guess
-from viraal_pipeline.models.labels import LabelSet
 from viraal_pipeline.models.network import Network
 from viraal_pipeline.models.weights import set_weights, weights_of
-from viraal_pipeline.training.perturbations import fast_move
-from viraal_pipeline.training.schedules import Training, schedule_for
+from viraal_pipeline.training.schedule import Schedule
 from viraal_pipeline.training.state import History, State
 from viraal_pipeline.training.supervised import SupervisedLoss
 from viraal_pipeline.training.swap import SlotSwap
-from viraal_pipeline.training.tag_parts import fold_parts, share_parts
+from viraal_pipeline.training.tag_parts import fold_parts
 
 _POINTS_A_CURVE = 50
 _STEP_STREAM = 3
@@ -31,26 +28,17 @@ _STEP_STREAM = 3
 
 class Trainer:
     def __init__(
-        self,
-        training: Training,
-        pool: Features,
-        device: torch.device,
-        validation: Features | None = None,
+        self, schedule: Schedule, device: torch.device, validation: Features | None = None
     ) -> None:
-        self._training, self._pool, self._validation = training, pool, validation
-        self.schedule = schedule = schedule_for(training, pool)
-        self.network = schedule.network(LabelSet.of(training.examples))
-        self.network.initialise(pool, torch.Generator().manual_seed(training.seed))
-        if isinstance(self.network, FastNetwork):
-            for head in (self.network.slot_head, self.network.intent_to_slots):
-                share_parts(head, self.network.labels.tags)
-        self.network.to(device)
+        self.schedule, self._validation = schedule, validation
+        self._training, self._pool = schedule.training, schedule.pool
+        self.network = schedule.network.to(device)
         optimiser = torch.optim.AdamW(
             self.network.parameters(), weight_decay=schedule.weight_decay, fused=True
         )
         self._state = State(self.network, optimiser)
         self._supervised = SupervisedLoss(self.network, schedule.slot_weight)
-        self._swap = SlotSwap(pool, training.examples, schedule.swap_probability)
+        self._swap = SlotSwap(self._pool, self._training.examples, schedule.swap_probability)
 
     def run(
         self,
@@ -97,18 +85,17 @@ class Trainer:
             word_rows, tags = zip(*(self._swap(example, rng) for example in examples), strict=True)
             batch = pool.batch([example.index for example in examples], device, word_rows)
             inputs, intents = network.embed(batch), [example.intent for example in examples]
-            if epsilon := self.schedule.adversarial_epsilon(step):
+            if adversary := self.schedule.adversary(step):
                 inputs.requires_grad_()
             output = network(inputs, batch.mask, dropout=generator)
             yield "ce", self._supervised(output, intents, tags)
-            if epsilon:
+            if adversary:
                 assert inputs.grad is not None
-                moved = inputs.detach() + fast_move(inputs.grad, batch.mask, epsilon)
+                moved = inputs.detach() + adversary(inputs.grad, batch.mask)
                 yield "adversarial", self._supervised(network(moved, batch.mask), intents, tags)
         if len(pool_rows):
             batch = pool.batch(pool_rows, device)
-            inputs = network.embed(batch)
-            yield "vat", self.schedule.vat_loss(network, inputs, batch.mask, generator)
+            yield "vat", self.schedule.vat_loss(network.embed(batch), batch.mask, generator)
 
     def _update(self, step: int) -> dict[str, float]:
         optimiser, values = self._state.optimiser, {}

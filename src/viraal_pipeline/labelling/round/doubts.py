@@ -7,14 +7,13 @@ import numpy as np
 
 from viraal_pipeline.basics.progress import progress_bar
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.labelling.round.learner import Learner
+from viraal_pipeline.labelling.round.encoded import EncodedRound
+from viraal_pipeline.learning.learner import Learner
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import chunks
 from viraal_pipeline.models.labels import Example
 from viraal_pipeline.models.network import Network
 from viraal_pipeline.models.threads import torch_threads
-from viraal_pipeline.training.loop import Trainer
-from viraal_pipeline.training.schedules import Training
 
 _FOLDS = 4
 _MIN_LABELS = 40  # below it, every label surprises
@@ -27,25 +26,26 @@ class Doubt:
     margin: float  # by how much the model's probability for it exceeds that for the label
 
 
-def find_doubts(learner: Learner) -> list[Doubt]:
+def find_doubts(encoded: EncodedRound) -> list[Doubt]:
     """Surest first. A model repeats its own training labels, so each quarter of them is judged by
     a short CE training on the rest."""
-    rows = learner.training
+    rows, threads = encoded.training, encoded.compute.threads or 1
     if len(rows) < _MIN_LABELS:
         return []
-    examples, features = learner.examples(rows), learner.features.first(len(rows))
-    steps = max(1, learner.recipe.n_steps(len(rows)) // 3)
-    recipe = learner.recipe.model_copy(update={"steps": steps})
-    folds = np.random.default_rng(learner.seed).permutation(len(rows)) % _FOLDS
+    examples = [Example.of(position, row) for position, row in enumerate(rows)]
+    recipe, features = encoded.recipe.hurried(len(rows)), encoded.features.first(len(rows))
+    folds = np.random.default_rng(encoded.seed).permutation(len(rows)) % _FOLDS
     doubts: list[Doubt] = []
-    with torch_threads(learner.threads), progress_bar("Checking the labels") as report:
+    with torch_threads(threads), progress_bar("Checking the labels") as report:
         for fold in range(_FOLDS):
-            others = tuple(examples[i] for i in np.flatnonzero(folds != fold))
-            training = Training(recipe, "ce", learner.seed, others)
-            network, _ = Trainer(training, features, learner.encoder.device).run()
+            learner = Learner(recipe, features, encoded.compute.device, threads)
+            learner.teach(examples[i] for i in np.flatnonzero(folds != fold))
+            learner.train("ce", encoded.seed)
+            network = learner.network
+            assert network
             judged = [examples[i] for i in np.flatnonzero(folds == fold)]
             sure = {i: m for i, m in _margins(network, features, judged) if m >= _MIN_MARGIN}
-            suggestions = learner.guess(network, [rows[index] for index in sure])
+            suggestions = encoded.guess(network, [rows[index] for index in sure])
             doubts += map(Doubt, suggestions, sure.values())
             report((fold + 1) / _FOLDS)
     return sorted(doubts, key=lambda doubt: -doubt.margin)

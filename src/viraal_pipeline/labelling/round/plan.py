@@ -10,7 +10,7 @@ from viraal_pipeline.labelling.round.settings import Labelling
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.records import Round
 from viraal_pipeline.labelling.store.scheme import Scheme
-from viraal_pipeline.training.recipes import ModelSettings
+from viraal_pipeline.learning.recipes import ModelSettings
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def plan_round(desk: Desk, scheme: Scheme, settings: Labelling, model: ModelSett
     ledger = Ledger(desk.store, scheme)
     state = digest(
         ledger.state,
-        [model.encoder, model.fast.model_dump(exclude_defaults=True)],
+        [model.encoder, model.changes()],
         [settings.train_on_held_out, settings.seed],
     )
     last = ledger.rounds[-1] if ledger.rounds else Round(0, "")

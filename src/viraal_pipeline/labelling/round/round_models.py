@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.learning.recipes import DEFAULT_RECIPE, recipe_class
 from viraal_pipeline.models.packing import Arrays, pack, unpack
 from viraal_pipeline.models.versions import DAMAGE, FromLaterRelease
 
 if TYPE_CHECKING:
-    from viraal_pipeline.models.encoder import Encoder
+    from viraal_pipeline.models.features import Reader
     from viraal_pipeline.models.network import Network
 
 logger = logging.getLogger(__name__)
@@ -30,12 +31,12 @@ class RoundModel:
     network: "Network"
     n_labelled: int
 
-    def save(self, path: Path, encoder: "Encoder") -> None:
-        from viraal_pipeline.models.weights import describe, weights_of
+    def save(self, path: Path, encoder: "Reader") -> None:
+        from viraal_pipeline.models.weights import weights_of
 
         info = {
             "format_version": FORMAT_VERSION,
-            "network": describe(self.network),
+            "network": recipe_class(DEFAULT_RECIPE).describe(self.network),
             "n_labelled": self.n_labelled,
             "encoder": encoder.fingerprint,
         }
@@ -44,14 +45,15 @@ class RoundModel:
             draft.write_bytes(pack(info | {"checksum": _checksum(info, weights)}, weights))
 
     @classmethod
-    def load(cls, path: Path, encoder: "Encoder") -> "RoundModel | None":
+    def load(cls, path: Path, encoder: "Reader") -> "RoundModel | None":
         """None if it is gone or damaged, or reads another encoder's features."""
-        from viraal_pipeline.models.weights import rebuild
+        from viraal_pipeline.models.network import choose_device
 
         info, weights = _read(path) or ({}, {})
         if info.get("encoder") != encoder.fingerprint:
             return None
-        return cls(rebuild(info["network"], weights, encoder.device), info["n_labelled"])
+        recipe, cpu = recipe_class(info["network"]["kind"]), choose_device("cpu")
+        return cls(recipe.rebuild(info["network"], weights, cpu), info["n_labelled"])
 
     @staticmethod
     def is_whole(path: Path) -> bool:

@@ -19,12 +19,12 @@ from viraal_pipeline.labelling.round.settings import Labelling
 from viraal_pipeline.labelling.store.records import Question
 from viraal_pipeline.labelling.store.scheme import Scheme
 from viraal_pipeline.learning.compute import Compute, Workbench
-from viraal_pipeline.training.recipes import ModelSettings
+from viraal_pipeline.learning.recipes import ModelSettings
 
 if TYPE_CHECKING:
-    from viraal_pipeline.labelling.round.learner import Learner
+    from viraal_pipeline.labelling.round.encoded import EncodedRound
     from viraal_pipeline.labelling.round.trained import Trained
-    from viraal_pipeline.models.model import Model
+    from viraal_pipeline.learning.model import Model
 
 Group = dict[str, object]  # of parameters, as Kedro hands it over
 
@@ -45,7 +45,7 @@ def plan_round(desk: Desk, scheme: Scheme, labelling: Group, model: Group) -> Pl
 
 def encode_texts(
     plan: Plan, sample: Sample | None, desk: Desk, workbench: Workbench, compute: Group
-) -> "Learner | None":
+) -> "EncodedRound | None":
     """Encode the labelled texts and the candidates, unless the cache has them."""
     if not (sample and (plan.trains or sample.n_queried)):
         return None
@@ -55,7 +55,7 @@ def encode_texts(
 
 
 def train_round(
-    plan: Plan, encoded: "Learner | None", desk: Desk
+    plan: Plan, encoded: "EncodedRound | None", desk: Desk
 ) -> "tuple[Trained | None, Model | None]":
     """Train with VAT on the labels and the candidates."""
     if not encoded:
@@ -71,7 +71,7 @@ def assess_round(plan: Plan, trained: "Trained | None", desk: Desk) -> Assessmen
     if not (plan.trains and trained):
         return None
     answers = trained.held_out_answers(plan.ledger, desk)
-    return assess(trained.learner.held_out, answers, plan.n_next)
+    return assess(trained.encoded.held_out, answers, plan.n_next)
 
 
 def find_labels_to_review(

@@ -1,7 +1,7 @@
 """A trained model that reads text, and its folder of safetensors and JSON."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,10 @@ import safetensors.numpy
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance, without_halves
+from viraal_pipeline.learning.recipes import RECIPES, recipe_class
+from viraal_pipeline.learning.recipes.base import Recipe
 from viraal_pipeline.models.calibration import Calibration
-from viraal_pipeline.models.encoder import Encoder, SavedEncoder
+from viraal_pipeline.models.features import Reader
 from viraal_pipeline.models.inference import Guess, guess
 from viraal_pipeline.models.learnt import Learnt
 from viraal_pipeline.models.network import Network, choose_device
@@ -20,35 +22,32 @@ from viraal_pipeline.models.versions import (
     READER,
     WEIGHTS,
     Damaged,
+    FromLaterRelease,
     checked_header,
     newest_version,
     share_encoder,
     write_header,
 )
-from viraal_pipeline.models.vocabulary import Vocabulary
-from viraal_pipeline.models.weights import describe, rebuild, weights_of
+from viraal_pipeline.models.weights import weights_of
 
 _LEARNT = "learnt.json"
 _TEXTS_AT_ONCE = 4096
 
 
+@dataclass(eq=False, repr=False)
 class Model:
-    """Only `predict` is public."""
+    """Only `predict` and `save` are public."""
 
-    def __init__(
-        self,
-        network: Network,
-        reader: Encoder | Vocabulary,
-        about: dict[str, Any],
-        calibration: Calibration | None = None,
-        learnt: Learnt | None = None,
-    ) -> None:
-        self.network, self.reader, self.about = network, reader, about
-        self.calibration, self.learnt = calibration, learnt
+    recipe: type[Recipe]
+    network: Network
+    reader: Reader
+    about: dict[str, Any]
+    calibration: Calibration | None = None
+    learnt: Learnt | None = None
 
     def predict(self, texts: Iterable[str]) -> list[dict[str, Any]]:
         """One answer for each text, in the native format, with `confidence` and slot values."""
-        return self.answer(_numbered(texts))
+        return self.answer(numbered(texts, "predict"))
 
     def answer(self, utterances: Sequence[Utterance]) -> list[dict[str, Any]]:
         """A text gets the same answer from any file, so a format's own tokens are dropped."""
@@ -86,14 +85,14 @@ class Model:
                 guesses[position] = best
         return guesses
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: str | Path) -> None:
         header = {
-            "network": describe(self.network),
+            "network": self.recipe.describe(self.network),
             "about": self.about | {"calibrated": self.calibration is not None},
         }
         if self.calibration:
             header["calibration"] = asdict(self.calibration)
-        with atomic_path(folder) as draft:
+        with atomic_path(Path(folder)) as draft:
             draft.mkdir()
             (draft / WEIGHTS).write_bytes(safetensors.numpy.save(weights_of(self.network)))
             self.reader.save(draft / READER)
@@ -108,29 +107,34 @@ def load_model(path: str | Path, device: str = "auto") -> Model:
     folder, on = newest_version(Path(path)), choose_device(device)
     header = checked_header(folder)
     try:
-        network = rebuild(header["network"], safetensors.numpy.load_file(folder / WEIGHTS), on)
+        if header["network"]["kind"] not in RECIPES:
+            raise FromLaterRelease(folder)
+        recipe = recipe_class(header["network"]["kind"])
+        weights = safetensors.numpy.load_file(folder / WEIGHTS)
+        network = recipe.rebuild(header["network"], weights, on)
         calibration = Calibration(**header["calibration"]) if "calibration" in header else None
         about = header["about"]
     except DAMAGE as error:  # format 1 has no checksum that would have shown it
         raise Damaged(folder, error) from error
     learnt = Learnt.load(folder / _LEARNT) if _LEARNT in header.get("files", ()) else None
-    if network.kind == "paper":
-        return Model(network, Vocabulary.load(folder / READER), about, calibration, learnt)
-    return Model(network, SavedEncoder(folder / READER, on), about, calibration, learnt)
+    reader = recipe.load_reader(folder / READER, on)
+    return Model(recipe, network, reader, about, calibration, learnt)
 
 
-def _numbered(texts: Iterable[str]) -> list[Utterance]:
+def numbered(texts: Iterable[str | Utterance], call: str) -> list[Utterance]:
+    """With no labels or tokens. A row keeps its id."""
     if isinstance(texts, str):
-        raise InputError("predict takes a list of texts: use predict([text])")
+        raise InputError(f"{call} takes a list of texts: use {call}([text])")
     # To loop over one of these gives its keys or its columns' names.
     is_table = isinstance(texts, Mapping) or hasattr(texts, "columns")
     if is_table or isinstance(texts, bytes) or not isinstance(texts, Iterable):
-        hint = ': pass one column, as in predict(table["text"])' if is_table else ""
-        raise InputError(f"predict takes a list of texts, not {type(texts).__name__}{hint}")
+        hint = f': pass one column, as in {call}(table["text"])' if is_table else ""
+        raise InputError(f"{call} takes a list of texts, not {type(texts).__name__}{hint}")
     utterances = []
     for number, text in enumerate(texts, start=1):
-        if not isinstance(text, str):
+        if not isinstance(text, str | Utterance):
             kind = type(text).__name__
-            raise InputError(f"predict takes strings, but text {number} (from 1) is {kind}")
-        utterances.append(Utterance(str(number), text))
+            raise InputError(f"{call} takes strings, but text {number} (from 1) is {kind}")
+        id_, text = (text.id, text.text) if isinstance(text, Utterance) else (str(number), text)
+        utterances.append(Utterance(id_, text))
     return utterances

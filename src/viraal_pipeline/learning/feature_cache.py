@@ -1,0 +1,86 @@
+"""The one cache of features, for experiments, rounds and notebooks."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.hashing import code_digest, digest
+from viraal_pipeline.basics.progress import Report, progress_bar
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.models import provenance
+from viraal_pipeline.models.features import Features, Reader
+from viraal_pipeline.models.packing import pack, read_info, unpack
+
+_CODE = (
+    "models/encoder.py",
+    "models/transformer.py",
+    "models/onednn.py",
+    "models/vocabulary.py",
+    "models/features.py",
+    "corpus/words.py",
+)
+Texts = Sequence[Utterance]
+
+
+class FeatureCache:
+    """The features of a pool, and of other texts read in the same way.
+
+    A text's last digits depend on the texts encoded with it. So an entry is a whole set of texts,
+    and what it holds owes nothing to other entries. Only `rolling_features` trades that for time.
+    """
+
+    def __init__(self, reader: Reader, pool: Texts, folder: Path) -> None:
+        self.reader, self._pool, self._folder = reader, pool, folder
+        self._reader_key = digest(code_digest(*_CODE), type(reader).__name__, reader.fingerprint)
+        self.pool_key = self.key(pool)
+
+    def key(self, texts: Texts) -> str:
+        return digest(self._reader_key, [(each.text, each.tokens) for each in texts])
+
+    def pool_features(self) -> Features:
+        return self._cached(self._pool, self.pool_key, self.reader.encode_pool, prefix="pool-")
+
+    def features(self, texts: Texts) -> Features:
+        return self._cached(texts, self.key(texts), self.reader.encode)
+
+    def rolling_features(self, name: str) -> Features:
+        """For a pool that changes between runs: only texts that the last lacked are encoded.
+
+        The entry holds one pool's worth, however many texts pass through it.
+        """
+        path, marks = self._path(name), [self.key([each]) for each in self._pool]
+        rows = {}
+        if path.exists() and not set(marks).isdisjoint(known := read_info(path)["names"]):
+            rows = dict(zip(known, Features.from_arrays(unpack(path)[1]).apart(), strict=True))
+        new = {mark: each for mark, each in zip(marks, self._pool, strict=True) if mark not in rows}
+        if new:
+            self.reader.check(self._pool)
+            rows |= zip(new, encoded(list(new.values()), self.reader.encode).apart(), strict=True)
+        features = Features.joined([rows[mark] for mark in marks])
+        if new:
+            path.unlink(missing_ok=True)  # or a kill could leave it under the new texts' record
+            provenance.release(self._folder, name)
+            self._write(path, name, self._pool, pack({"names": marks}, features.arrays()))
+        return features
+
+    def _cached(
+        self, texts: Texts, key: str, encode: Callable[[Texts, Report], Features], prefix: str = ""
+    ) -> Features:
+        if (path := self._path(prefix + key)).exists():
+            return Features.from_arrays(unpack(path)[1])
+        features = encoded(texts, encode)
+        self._write(path, key, texts, pack(None, features.arrays()))
+        return features
+
+    def _path(self, name: str) -> Path:
+        return self._folder / f"{name}.safetensors"
+
+    def _write(self, path: Path, source: str, texts: Texts, entry: bytes) -> None:
+        provenance.record(self._folder, source, texts, [path.stem])
+        with atomic_path(path) as draft:
+            draft.write_bytes(entry)
+
+
+def encoded(texts: Texts, encode: Callable[[Texts, Report], Features]) -> Features:
+    with progress_bar(f"Encoding ({len(texts)})") as report:
+        return encode(texts, report)

@@ -1,0 +1,80 @@
+"""All that the rest of VirAAL may ask of a recipe."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import torch
+
+from viraal_pipeline.basics.parameters import Parameters
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.models.encoder import Encoder, SavedEncoder
+from viraal_pipeline.models.features import Features, Reader
+from viraal_pipeline.models.labels import LabelSet, Loss
+from viraal_pipeline.models.languages import encoder_for
+from viraal_pipeline.models.network import Network, choose_device
+from viraal_pipeline.models.packing import Arrays
+from viraal_pipeline.models.weights import set_weights
+from viraal_pipeline.training.schedule import Schedule, Training
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What a recipe's reader may be made from."""
+
+    encoder: str
+    device: str = "auto"
+    threads: int | None = None
+    downloads: Path = Path("data/01_raw/public")
+
+    def encoder_for(self, pool: Sequence[Utterance]) -> Encoder:
+        return Encoder(encoder_for(self.encoder, pool), choose_device(self.device), self.threads)
+
+
+class Recipe(Parameters, ABC):
+    """Its fields are its settings, under `model.NAME`, and each has a default."""
+
+    name: ClassVar[str]  # as in RECIPES; saved models are opened by it
+    network_class: ClassVar[type[Network]]
+    uses_validation: ClassVar[bool] = False  # whether it spends labels on choosing its weights
+    holds_words: ClassVar[bool] = False  # whether its saved model gives away the pool's words
+
+    def reader(self, pool: Sequence[Utterance], sources: Sources) -> Reader:
+        """What turns texts into the network's inputs."""
+        return sources.encoder_for(pool)
+
+    @classmethod
+    def load_reader(cls, folder: Path, device: torch.device) -> Reader:
+        """From what the reader saved, and nothing else."""
+        return SavedEncoder(folder, device)
+
+    @abstractmethod
+    def schedule(self, training: Training, pool: Features) -> Schedule: ...
+
+    def cost(self, loss: Loss, n_labelled: int, n_pool: int) -> float:
+        """In proportion to a training's time. It orders jobs, and changes no result."""
+        return n_pool if loss == "vat" else n_labelled
+
+    def hurried(self, n_labelled: int) -> Self:
+        """For a model that only checks labels, and is thrown away."""
+        return self
+
+    def identity(self) -> dict[str, Any]:
+        """The settings that decide a result, beside the reader's fingerprint."""
+        return {self.name: self.model_dump()}
+
+    @classmethod
+    def describe(cls, network: Network) -> dict[str, Any]:
+        return {"kind": cls.name, "sizes": network.sizes, **asdict(network.labels)}
+
+    @classmethod
+    def rebuild(cls, description: dict[str, Any], weights: Arrays, device: torch.device) -> Network:
+        labels = LabelSet(tuple(description["intents"]), tuple(description["tags"]))
+        network = cls.network_class(labels, **description["sizes"])
+        try:
+            set_weights(network, weights)
+        except RuntimeError as error:  # whose message lists every tensor
+            raise ValueError("its weights are not those of the network it describes") from error
+        return network.to(device)

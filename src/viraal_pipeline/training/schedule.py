@@ -1,0 +1,83 @@
+"""What a recipe gives the training loop: a network, an optimiser, and each step's rows.
+
+Every draw follows from the seed and the step, so a checkpoint holds no random state.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from torch import Generator, Tensor
+
+from viraal_pipeline.models.features import Features
+from viraal_pipeline.models.labels import Example, LabelSet, Loss
+from viraal_pipeline.models.network import Network
+
+NO_ROWS = np.zeros(0, np.int64)
+Adversary = Callable[[Tensor, Tensor], Tensor]  # from the inputs' gradient and mask to their move
+
+
+@dataclass(frozen=True)
+class Training:
+    """All that decides a trained network, apart from the recipe and the features."""
+
+    loss: Loss
+    seed: int
+    examples: tuple[Example, ...]
+    validation: tuple[Example, ...] = ()
+
+    @property
+    def labels(self) -> LabelSet:
+        return LabelSet.of(self.examples)
+
+
+class Epochs:
+    """Endless shuffled passes over some rows. With `lengths`, a batch's rows are alike in it."""
+
+    def __init__(
+        self, n_rows: int, batch_size: int, seed: Sequence[int], lengths: np.ndarray | None = None
+    ) -> None:
+        self._n_rows, self._seed, self._lengths = n_rows, seed, lengths
+        self.n_batches = math.ceil(n_rows / batch_size)
+        self._epoch = -1
+        self._batches: list[np.ndarray] = []
+
+    def __getitem__(self, step: int) -> np.ndarray:
+        epoch, position = divmod(step, self.n_batches)
+        if epoch != self._epoch:
+            rng = np.random.default_rng([*self._seed, epoch])
+            order = rng.permutation(self._n_rows)
+            if self._lengths is not None:
+                order = order[np.argsort(self._lengths[order], kind="stable")]
+            batches = np.array_split(order, self.n_batches)
+            self._epoch, self._batches = epoch, [batches[i] for i in rng.permutation(len(batches))]
+        return self._batches[position]
+
+
+class Schedule(ABC):
+    n_steps: int
+    steps_between_validations: int
+    slot_weight = 1.0
+    swap_probability = 0.0
+    max_gradient_norm: float | None = None
+    weight_decay = 0.0
+
+    def __init__(self, network: Network, training: Training, pool: Features) -> None:
+        self.network, self.training, self.pool = network, training, pool
+        network.initialise(pool, Generator().manual_seed(training.seed))
+
+    def adversary(self, step: int) -> Adversary | None:
+        """What moves the labelled rows against their labels, if anything does."""
+        return None
+
+    @abstractmethod
+    def learning_rate(self, step: int) -> float: ...
+
+    @abstractmethod
+    def rows(self, step: int) -> tuple[list[Example], np.ndarray]:
+        """The examples for the supervised loss, and the pool's rows for VAT."""
+
+    @abstractmethod
+    def vat_loss(self, inputs: Tensor, mask: Tensor, generator: Generator) -> Tensor: ...
