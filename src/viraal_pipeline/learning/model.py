@@ -99,7 +99,7 @@ class Model:
             if self.learnt:
                 self.learnt.shortened().save(draft / _LEARNT)
             write_header(draft, header)
-            share_encoder(draft, folder)
+            share_encoder(draft, Path(folder))
 
 
 def load_model(path: str | Path, device: str = "auto") -> Model:
