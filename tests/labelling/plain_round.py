@@ -11,11 +11,12 @@ from viraal_pipeline.labelling.report.assessment import assess
 from viraal_pipeline.labelling.report.outcome import describe_round
 from viraal_pipeline.labelling.round.answers import begin_round
 from viraal_pipeline.labelling.round.desk import Desk
+from viraal_pipeline.labelling.round.encoded import encode_round
 from viraal_pipeline.labelling.round.handout import Sheets, choose_texts, hand_out
 from viraal_pipeline.labelling.round.plan import plan_round
 from viraal_pipeline.labelling.round.review import review_sheets
 from viraal_pipeline.labelling.round.sample import sample_pool
-from viraal_pipeline.labelling.round.trained import encode, train
+from viraal_pipeline.labelling.round.trained import train
 from viraal_pipeline.labelling.store.database import LabelStore
 from viraal_pipeline.labelling.store.scheme import SCHEME, Scheme
 from viraal_pipeline.project.config import ProjectParameters
@@ -52,7 +53,9 @@ def play_round(root, parameters):
         sample = sample_pool(plan, Pool(data / "01_raw/pool", settings.pool))
         trained, assessment, doubts = None, None, []
         if sample and (plan.trains or sample.n_queried):
-            encoded = encode(plan, sample, desk, parameters.compute, data / "04_feature/cache")
+            encoded = encode_round(
+                plan, sample, desk, parameters.compute, data / "04_feature/cache"
+            )
             trained = train(plan, encoded, desk)
         if plan.trains:
             trained.model.save(desk.model / f"{datetime.now(UTC):%Y-%m-%dT%H.%M.%S.%fZ}/model")

@@ -273,7 +273,7 @@ def test_a_killed_forget_is_finished_by_the_next(tmp_path):
             forgetting.forget(set(filter(Wanted(["quirin"]).is_in, known)), desk, experiments)
 
     n_left = set()
-    for _ in after_each_kill(root, erase, every=7):
+    for _ in after_each_kill(root, erase, every=4):
         n_left.add(len(holding_secret(root)))
         erase()
         assert not holding_secret(root) and not list(root.rglob(".partial-*"))

@@ -325,3 +325,11 @@ def test_an_old_copy_that_is_put_right_again_needs_no_review(office):
         labels = hand_in(office, "a.csv", row(intent))
 
     assert labels == {"hi": "send"} and office.review()[1] == []
+
+
+def test_unfinished_rows_call_for_no_note_but_blank_texts_do(office):
+    office.save("a.csv", "text,intent,done\nhello,greet,x\nbye,greet,\nhm,,skip\n ,greet,x\n")
+
+    office.take_in()
+
+    assert office.intake.warnings == ["a.csv: blank texts skipped: 1"]

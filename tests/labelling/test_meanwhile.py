@@ -2,9 +2,13 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
 
 import pytest
+import yaml
 from filelock import FileLock
+from kedro.framework.session import KedroSession
+from kedro.framework.startup import bootstrap_project
 
 from tests.labelling.desks import SECRET, answer, desk_in, holding_secret, work_at
 from tests.labelling.plain_round import desk_of
@@ -17,9 +21,10 @@ from viraal_pipeline.labelling.exchange.folders import HandedIn, Pool
 from viraal_pipeline.labelling.round import handout
 from viraal_pipeline.labelling.round.answers import submit
 from viraal_pipeline.labelling.round.desk import Busy
+from viraal_pipeline.labelling.round.encoded import encode_round
 from viraal_pipeline.labelling.round.plan import plan_round
 from viraal_pipeline.labelling.round.sample import sample_pool
-from viraal_pipeline.labelling.round.trained import encode, train
+from viraal_pipeline.labelling.round.trained import train
 from viraal_pipeline.labelling.store.database import LabelStore
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.records import Answer, Batch, Question
@@ -108,7 +113,7 @@ def test_without_the_claim_texts_are_chosen_with_the_last_network(team, demo):
         hand_in(desk, demo[0])
         plan = plan_round(desk, Scheme(), parameters.labelling, parameters.model)
         sample = sample_pool(plan, Pool(team.pool, parameters.labelling.pool))
-        encoded = encode(plan, sample, desk, parameters.compute, root / "cache")
+        encoded = encode_round(plan, sample, desk, parameters.compute, root / "cache")
         questions = handout.choose_texts(plan, sample, train(plan, encoded, desk))
 
         batch = handout.ask(plan, questions, desk)
@@ -187,3 +192,20 @@ def test_the_graph_shows_who_writes_the_store_and_commits_last():
     assert writers == ["take_in_labels", "hand_out_batch", "commit_round"]
     assert graph.to_nodes("commit_round").all_outputs() == graph.all_outputs()
     assert "round_features" in graph.only_nodes("encode_texts").outputs()
+
+
+def test_only_the_last_node_commits_and_to_the_store_that_the_catalog_names(team):
+    root = team.workspace.root
+    entry = yaml.safe_load((root / "conf/base/catalog.yml").read_text())["label_store"]
+    moved = {"label_store": entry | {"path": "elsewhere/labels.sqlite"}}
+    (root / "conf/local/catalog.yml").write_text(yaml.safe_dump(moved))
+    store = LabelStore(root / "elsewhere/labels.sqlite")
+    bootstrap_project(root)
+
+    with chdir(root), KedroSession.create(root, runtime_params={"model": team.model}) as session:
+        session.run(pipeline_names=["label_round"], to_nodes=["report_round"])
+        shown = session.load_context().catalog["label_store_with_round"].path
+
+    assert (len(store.batches()), store.rounds(), shown) == (1, [], store.path)
+    team.run()
+    assert len(store.rounds()) == 1 and not team.store.path.exists()

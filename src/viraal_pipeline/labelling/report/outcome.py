@@ -108,6 +108,7 @@ def describe_round(
     review: Sheets,
     handout: Handout,
 ) -> Outcome:
+    """Say what happened and what to do next."""
     ledger = plan.ledger
     changed = bool(intake.n_new or intake.n_given_up or plan.trains or handout.batch)
     warnings = list(intake.warnings)

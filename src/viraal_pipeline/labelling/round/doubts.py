@@ -1,7 +1,6 @@
 """The labels most likely to be wrong: those that a model which never saw them is sure about."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,25 +16,19 @@ from viraal_pipeline.models.threads import torch_threads
 
 _FOLDS = 4
 _MIN_LABELS = 40  # below it, every label surprises
-_MIN_MARGIN = 0.5
+_MIN_MARGIN = 0.5  # between the model's probabilities for its own answer and for the label
 
 
-@dataclass(frozen=True)
-class Doubt:
-    suggestion: Utterance
-    margin: float  # by how much the model's probability for it exceeds that for the label
-
-
-def find_doubts(encoded: EncodedRound) -> list[Doubt]:
-    """Surest first. A model repeats its own training labels, so each quarter of them is judged by
-    a short CE training on the rest."""
+def find_doubts(encoded: EncodedRound) -> list[Utterance]:
+    """What it would say instead, surest first. A model repeats its own training labels, so each
+    quarter of them is judged by a short CE training on the rest."""
     rows, threads = encoded.training, encoded.compute.threads or 1
     if len(rows) < _MIN_LABELS:
         return []
     examples = [Example.of(position, row) for position, row in enumerate(rows)]
     recipe, features = encoded.recipe.hurried(len(rows)), encoded.features.first(len(rows))
     folds = np.random.default_rng(encoded.seed).permutation(len(rows)) % _FOLDS
-    doubts: list[Doubt] = []
+    doubts: list[tuple[Utterance, float]] = []
     with torch_threads(threads), progress_bar("Checking the labels") as report:
         for fold in range(_FOLDS):
             learner = Learner(recipe, features, encoded.compute.device, threads)
@@ -46,9 +39,9 @@ def find_doubts(encoded: EncodedRound) -> list[Doubt]:
             judged = [examples[i] for i in np.flatnonzero(folds == fold)]
             sure = {i: m for i, m in _margins(network, features, judged) if m >= _MIN_MARGIN}
             suggestions = encoded.guess(network, [rows[index] for index in sure])
-            doubts += map(Doubt, suggestions, sure.values())
+            doubts += zip(suggestions, sure.values(), strict=True)
             report((fold + 1) / _FOLDS)
-    return sorted(doubts, key=lambda doubt: -doubt.margin)
+    return [suggestion for suggestion, _ in sorted(doubts, key=lambda doubt: -doubt[1])]
 
 
 def _margins(

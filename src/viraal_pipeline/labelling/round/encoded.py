@@ -20,6 +20,7 @@ from viraal_pipeline.learning.recipes.base import Recipe, Sources
 from viraal_pipeline.models.features import Features, Reader
 from viraal_pipeline.models.inference import Guess
 from viraal_pipeline.models.network import Network
+from viraal_pipeline.models.provenance import erase_made_from
 from viraal_pipeline.training.state import History
 
 
@@ -84,4 +85,7 @@ def encode_round(
     name = project_encoder(model.encoder, desk, texts)
     reader = recipe.reader(texts, Sources(name, compute.device, compute.threads))
     features = FeatureCache(reader, texts, cache).rolling_features("labelling")
+    if forgotten := desk.store.forgotten() - ledger.forgotten:  # before they were cached
+        erase_made_from(cache, forgotten)
+    desk.check_none_forgotten(ledger)
     return EncodedRound(training, held_out, texts, features, reader, recipe, compute, seed)

@@ -2,24 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-
-from numpy.random import Generator
 
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.evaluation.confidence import Calibrated, calibrate, judge
 from viraal_pipeline.labelling.round.desk import Desk
 from viraal_pipeline.labelling.round.doubts import find_doubts
-from viraal_pipeline.labelling.round.encoded import EncodedRound, encode_round
+from viraal_pipeline.labelling.round.encoded import EncodedRound
 from viraal_pipeline.labelling.round.plan import Plan
 from viraal_pipeline.labelling.round.round_models import RoundModel
-from viraal_pipeline.labelling.round.sample import Sample
 from viraal_pipeline.labelling.store.ledger import Ledger
-from viraal_pipeline.learning.compute import Compute
 from viraal_pipeline.learning.model import Model
 from viraal_pipeline.models.learnt import Learnt
 from viraal_pipeline.models.network import Network
-from viraal_pipeline.models.provenance import erase_made_from
 
 
 @dataclass(frozen=True)
@@ -30,11 +24,8 @@ class Trained:
     losses: Sequence[tuple[str, int, float]] = ()
     calibrated: Calibrated | None = None
 
-    def pick(self, strategy: str, k: int, rng: Generator) -> list[Utterance]:
-        return self.encoded.pick(self.network, strategy, k, rng)
-
     def doubts(self) -> list[Utterance]:
-        return [doubt.suggestion for doubt in find_doubts(self.encoded)]
+        return find_doubts(self.encoded)
 
     def held_out_answers(self, ledger: Ledger, desk: Desk) -> dict[int, list[Utterance]]:
         """Those of this model and of each smaller, earlier one, by number of training labels."""
@@ -58,14 +49,6 @@ class Trained:
         with desk.writing(plan.ledger):
             network.save(desk.round_model(plan.round.number), self.encoded.encoder)
             desk.store.add_round(plan.round)
-
-
-def encode(plan: Plan, sample: Sample, desk: Desk, compute: Compute, cache: Path) -> EncodedRound:
-    encoded = encode_round(plan, sample, desk, compute, cache)
-    if forgotten := desk.store.forgotten() - plan.ledger.forgotten:  # before they were cached
-        erase_made_from(cache, forgotten)
-    desk.check_none_forgotten(plan.ledger)
-    return encoded
 
 
 def train(plan: Plan, encoded: EncodedRound, desk: Desk) -> Trained:

@@ -6,7 +6,7 @@ from viraal_pipeline.labelling.exchange.folders import HandedIn
 from viraal_pipeline.labelling.exchange.intake import Intake
 from viraal_pipeline.labelling.exchange.label_studio_api import LabelStudio
 from viraal_pipeline.labelling.report.assessment import Assessment, assess
-from viraal_pipeline.labelling.report.outcome import Outcome, describe_round
+from viraal_pipeline.labelling.report.outcome import Outcome
 from viraal_pipeline.labelling.report.page import render_page
 from viraal_pipeline.labelling.round import plan as planning
 from viraal_pipeline.labelling.round.answers import begin_round
@@ -49,9 +49,9 @@ def encode_texts(
     """Encode the labelled texts and the candidates, unless the cache has them."""
     if not (sample and (plan.trains or sample.n_queried)):
         return None
-    from viraal_pipeline.labelling.round.trained import encode
+    from viraal_pipeline.labelling.round.encoded import encode_round
 
-    return encode(plan, sample, desk, Compute.parse(compute, "compute"), workbench.cache)
+    return encode_round(plan, sample, desk, Compute.parse(compute, "compute"), workbench.cache)
 
 
 def train_round(
@@ -91,22 +91,13 @@ def hand_out_batch(
     return desk, handout, handout.to_label
 
 
-def report_round(
-    plan: Plan,
-    intake: Intake,
-    sample: Sample | None,
-    trained: "Trained | None",
-    assessment: Assessment | None,
-    review: Sheets,
-    handout: Handout,
-) -> tuple[Outcome, str]:
-    """Say what happened and what to do next."""
-    outcome = describe_round(plan, intake, sample, trained, assessment, review, handout)
-    return outcome, render_page(outcome) if outcome.has_page else ""
+def report_round(outcome: Outcome) -> tuple[Plan, str]:
+    """Make the round's page, the last thing to be saved before the commit."""
+    return outcome.plan, render_page(outcome) if outcome.has_page else ""
 
 
-def commit_round(outcome: Outcome, trained: "Trained | None", desk: Desk) -> Desk:
+def commit_round(plan: Plan, trained: "Trained | None", desk: Desk) -> Desk:
     """Record the round in the store, now that its model, sheets and report are saved."""
-    if trained and outcome.plan.trains:
-        trained.commit(outcome.plan, desk)
+    if trained and plan.trains:
+        trained.commit(plan, desk)
     return desk

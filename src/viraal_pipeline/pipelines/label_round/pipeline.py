@@ -4,6 +4,7 @@ from functools import wraps
 
 from kedro.pipeline import Node, Pipeline
 
+from viraal_pipeline.labelling.report.outcome import describe_round
 from viraal_pipeline.labelling.round.handout import choose_texts
 from viraal_pipeline.labelling.round.sample import sample_pool
 from viraal_pipeline.pipelines.label_round import nodes
@@ -17,7 +18,7 @@ class _Absent(Flag):
 
 def create_pipeline() -> Pipeline:
     """A dataset is written once, so the store has a name for each stage of a round."""
-    store, with_batch = "label_store_with_answers", "label_store_with_batch"
+    store, asked = "label_store_with_answers", "label_store_with_batch"
     intake, plan, sample, trained = "round_intake", "round_plan", "round_sample", "round_training"
     encoded, chosen, scores = "round_features", "round_questions", "round_assessment"
     review, handout, outcome = "round_review", "round_handout", "round_outcome"
@@ -32,17 +33,10 @@ def create_pipeline() -> Pipeline:
         (nodes.assess_round, [plan, trained, store], [scores]),
         (nodes.find_labels_to_review, [plan, intake, trained, store], [review, "to_review"]),
         (choose_texts, [plan, sample, trained], [chosen]),
-        (
-            nodes.hand_out_batch,
-            [plan, intake, chosen, store, server],
-            [with_batch, handout, "to_label"],
-        ),
-        (
-            nodes.report_round,
-            [plan, intake, sample, trained, scores, review, handout],
-            [outcome, "round_report"],
-        ),
-        (nodes.commit_round, [outcome, trained, with_batch], ["label_store_with_round"]),
+        (nodes.hand_out_batch, [plan, intake, chosen, store, server], [asked, handout, "to_label"]),
+        (describe_round, [plan, intake, sample, trained, scores, review, handout], [outcome]),
+        (nodes.report_round, [outcome], ["round_to_commit", "round_report"]),
+        (nodes.commit_round, ["round_to_commit", trained, asked], ["label_store_with_round"]),
     ]
     return Pipeline(_node(*step) for step in steps)
 
