@@ -1,3 +1,4 @@
+import json
 import nturl2path
 import shutil
 import signal
@@ -24,13 +25,12 @@ from viraal_pipeline.tracking.tracker import Tracker
 from viraal_pipeline.tracking.trials import TrialRuns
 
 ON_ANOTHER_HOST = """
-import pathlib, socket, sys
-from viraal_pipeline.tracking.tracker import Tracker
-from viraal_pipeline.tracking.trials import TrialRuns
+import json, pathlib, socket, sys
+from viraal_pipeline.tracking.store import TrackingStore
 
 socket.gethostname = lambda: "another-container"
-Tracker(pathlib.Path(sys.argv[1]), "demo").start("elsewhere", {})
-print(flush=True)
+tags, lock = TrackingStore(pathlib.Path(sys.argv[1])).claim()
+print(json.dumps(tags), flush=True)
 input()
 """
 
@@ -44,8 +44,7 @@ def grid_of_one(workspace, models, status="FINISHED"):
         news.TrainedModel(0, n, 20 + 20 * n, digest(model), "x", 1.0, [("ce", 5, n / 10)])
         for n, model in enumerate(models)
     ]
-    tracker = Tracker(workspace.root, "demo")
-    tracker.start(models, {})
+    tracker = Tracker(workspace.root, "demo", models, {})
     try:
         table = pd.DataFrame([trial | {"rounds": len(models) - 1}])
         yield TrialRuns(tracker, table, ModelSettings()), trained
@@ -126,16 +125,16 @@ def test_a_run_on_a_server_is_closed_once_its_process_is_dead_and_not_before(
     workspace, monkeypatch
 ):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", workspace.mlflow.tracking_uri)
-    tracker = Tracker(workspace.root, "demo")
+    store, client = TrackingStore(workspace.root), workspace.mlflow
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
         with monkeypatch.context() as patch:
             patch.setattr("os.getpid", lambda: other.pid)
-            tags, _ = tracker.store.claim()
-        tracker.client.create_run(tracker.experiment, tags=tags)
-        tracker.store.close_killed_runs(tracker.client)
+            tags, _ = store.claim()
+        client.create_run(store.experiment(client, "demo"), tags=tags)
+        store.close_killed_runs(client)
         assert [run.info.status for run in workspace.runs()] == ["RUNNING"]
 
-    tracker.store.close_killed_runs(tracker.client)
+    store.close_killed_runs(client)
     assert [run.info.status for run in workspace.runs()] == ["KILLED"]
 
 
@@ -146,7 +145,9 @@ def test_a_run_under_another_hostname_is_closed_once_it_is_dead_and_not_before(w
 
     command = [sys.executable, "-c", ON_ANOTHER_HOST, workspace.root]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
-        other.stdout.readline()
+        client, tags = workspace.mlflow, json.loads(other.stdout.readline())
+        experiment = TrackingStore(workspace.root).experiment(client, "demo")
+        client.create_run(experiment, tags=tags, run_name="elsewhere")
         assert status_after_another_run() == "RUNNING"
         other.kill()
 
@@ -155,8 +156,7 @@ def test_a_run_under_another_hostname_is_closed_once_it_is_dead_and_not_before(w
 
 
 def log_comparison(project):
-    tracker = Tracker(project, "demo")
-    tracker.start("run", {})
+    tracker = Tracker(project, "demo", "run", {})
     tracker.log_comparison("scores")
     tracker.end("FINISHED")
     return tracker
@@ -177,7 +177,7 @@ def test_a_new_database_is_made_whole_or_not_at_all_under_any_path(tmp_path, mon
     with monkeypatch.context() as patch:
         patch.setattr("alembic.op.add_column", full_disk)  # part of the way through its tables
         with pytest.raises(InputError, match=r"mlflow\.db: database or disk is full$"):
-            Tracker(project, "demo")
+            log_comparison(project)
     assert not (project / "mlflow.db").exists()
 
     log_comparison(project)

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from viraal_pipeline.basics.access import guarded
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.servers import address_options, listen, run_server
 from viraal_pipeline.tracking.store import TrackingStore
@@ -37,7 +38,6 @@ def _locate(uri: str) -> Path:
     from mlflow.artifacts import download_artifacts
     from mlflow.exceptions import MlflowException
 
-    from viraal_pipeline.basics.access import guarded
     from viraal_pipeline.project.workspace import require_workspace
 
     store = TrackingStore(Path.cwd())

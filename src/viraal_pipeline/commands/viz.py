@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from viraal_pipeline.basics.access import guarded
 from viraal_pipeline.commands.servers import address_options, browser_option, listen, serve_pages
 
 # kedro-viz covers the graph with a tour of its news, and stretches or crops a figure.
@@ -17,7 +18,6 @@ _HEAD = """<script>localStorage.KedroViz ??= '{"showFeatureHints": false}'</scri
 @browser_option
 def viz(env: str | None, host: str, port: int, browser: bool) -> None:
     """Draw the pipelines in kedro-viz, which then asks nothing of the internet."""
-    from viraal_pipeline.basics.access import guarded
     from viraal_pipeline.project.workspace import require_workspace
 
     project = require_workspace(Path.cwd())

@@ -62,10 +62,8 @@ def share_encoder(draft: Path, version: Path) -> None:
 
     Damage to such a file reaches every version, and MLflow's copies. So does mending it.
     """
-    unshared = {
-        name: sum_ for name, sum_ in _checksums(draft).items() if Path(name).parts[0] == READER
-    }
-    for earlier in sorted(version.parent.parent.glob(_VERSIONS), reverse=True):
+    unshared = {n: sum_ for n, sum_ in _checksums(draft).items() if Path(n).is_relative_to(READER)}
+    for earlier in _versions_beside(version):
         for name, checksum in unshared.items() & _checksums(earlier).items():
             with suppress(OSError):  # gone, read-only or no links here: it keeps its own copy
                 if (earlier / name).resolve() == earlier.resolve() / name:  # no symbolic link
@@ -123,9 +121,14 @@ def _has_part_of_a_model(folder: Path) -> bool:
     return any((folder / part).exists() for part in (HEADER, WEIGHTS))
 
 
+def _versions_beside(folder: Path) -> list[Path]:
+    """The newest first. A folder that is no version has none."""
+    versions = folder.parent.parent.glob(_VERSIONS) if folder.match(_VERSIONS) else ()
+    return sorted(versions, reverse=True)
+
+
 def _last_whole_beside(folder: Path) -> Path | None:
-    versions = sorted(folder.parent.parent.glob(_VERSIONS), reverse=True)
-    for version in versions if folder in versions else ():
+    for version in _versions_beside(folder):
         with suppress(InputError, OSError):
             _check(version)
             return version

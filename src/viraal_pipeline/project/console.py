@@ -2,10 +2,12 @@
 
 import math
 import os
+from pathlib import Path
 from typing import Any
 
 import click
 import pandas as pd
+from kedro.io import DataCatalog
 
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.evaluation.summary import over_seeds
@@ -65,9 +67,14 @@ def comparison(summary: pd.DataFrame | None, savings: pd.DataFrame | None) -> st
     return "\n\n".join(parts)
 
 
-def print_paths(paths: dict[str, Any]) -> None:
-    for title, path in paths.items():
-        click.echo(f"{title + ':':<9}{os.path.relpath(path)}")
+def print_saved(catalog: DataCatalog, **titles: str) -> dict[str, Path]:
+    """Where this run saved these datasets, which it also returns by their names."""
+    paths = {
+        name: path for name in titles if (path := getattr(catalog.get(name), "saved_path", None))
+    }
+    for name, path in paths.items():
+        click.echo(f"{titles[name] + ':':<9}{os.path.relpath(path)}")
+    return paths
 
 
 def mean_and_spread(mean: float, spread: float, digits: int = 1) -> str:

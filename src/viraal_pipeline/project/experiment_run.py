@@ -1,22 +1,20 @@
 """What a run of the experiment logs to MLflow, and what it prints."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
-import pandas as pd
 from kedro.io import DataCatalog
 
 from viraal_pipeline.experiments import news
 from viraal_pipeline.project.config import ProjectParameters
-from viraal_pipeline.project.console import comparison, print_paths
-from viraal_pipeline.project.reporting import end_with_model, recording, saved_path, saved_paths
+from viraal_pipeline.project.console import comparison, print_saved
 from viraal_pipeline.tracking.store import TrackingError
-
-if TYPE_CHECKING:
-    from viraal_pipeline.tracking.trials import TrialRuns
+from viraal_pipeline.tracking.tracker import Tracker
+from viraal_pipeline.tracking.trials import TrialRuns
 
 # Only these outputs are kept for MLflow and the console. None holds users' text.
 _SCORING = {"results", "loss_curves", "unscored_models"}
@@ -31,21 +29,15 @@ _ARTIFACTS = {
 
 class ExperimentRun:
     def __init__(
-        self,
-        project: Path,
-        parameters: ProjectParameters,
-        catalog: DataCatalog,
-        name: str,
-        env: str | None,
+        self, run: dict[str, Any], parameters: ProjectParameters, catalog: DataCatalog
     ) -> None:
-        from viraal_pipeline.tracking.tracker import Tracker
-
         self._parameters, self._catalog = parameters, catalog
         self._outputs: dict[str, Any] = {}
         self._model_holds_users_words = False
-        self._tracker = Tracker(project, parameters.corpus.title)
+        name = "+".join(run["pipeline_names"] or ["active_learning"])
         logged = parameters.model_dump(mode="json", exclude={"labelling"})
-        self._tracker.start(name, {"env": env or "local", **logged})
+        logged["env"] = run["env"] or "local"
+        self._tracker = Tracker(Path(run["project_path"]), parameters.corpus.title, name, logged)
         news.listeners[:] = [self._trained]  # an interrupted run may have left its own
 
     def saved(self, name: str, data: Any) -> None:
@@ -62,14 +54,13 @@ class ExperimentRun:
                 self._log_scores()
 
     def finish(self) -> None:
-        outputs, tracker = self._outputs, self._tracker
-        tables = comparison(outputs.get("summary"), outputs.get("label_savings"))
+        tables = comparison(self._outputs.get("summary"), self._outputs.get("label_savings"))
         try:
             if tables:
                 click.echo(f"\n{tables}\n")
-            print_paths(saved_paths(self._catalog, _ARTIFACTS | {"experiment_model": "Model"}))
-            with recording(tracker.store, "The results are saved"):
-                self._track(tables)
+            paths = print_saved(self._catalog, **_ARTIFACTS, experiment_model="Model")
+            with self._tracker.store.recording("The results are saved"):
+                self._track(tables, paths.pop("experiment_model", None), paths.values())
         finally:
             failures = self.abandon()
         if failures:
@@ -81,9 +72,7 @@ class ExperimentRun:
         return self._failures()
 
     @cached_property
-    def _trials(self) -> "TrialRuns":
-        from viraal_pipeline.tracking.trials import TrialRuns
-
+    def _trials(self) -> TrialRuns:
         return TrialRuns(self._tracker, self._catalog.load("trials"), self._parameters.model)
 
     def _trained(self, model: news.TrainedModel) -> None:
@@ -97,38 +86,29 @@ class ExperimentRun:
         failed = {row["trial"] for row in self._failed_models()}
         self._trials.log_scores(self._outputs["results"], self._outputs["loss_curves"], failed)
 
-    def _track(self, tables: str) -> None:
+    def _track(self, tables: str, model: Path | None, files: Iterable[Path]) -> None:
         outputs, tracker = self._outputs, self._tracker
         if corpus := outputs.get("corpus_summary"):
-            tracker.log_parameters({"size": corpus["sizes"], "corpus_hash": corpus["hash"]})
+            tracker.log(parameters={"size": corpus["sizes"], "corpus_hash": corpus["hash"]})
         if "results" in outputs:
-            tracker.log_parameters({"corpus_hash": outputs["results"]["corpus_hash"].iloc[0]})
+            tracker.log(parameters={"corpus_hash": outputs["results"]["corpus_hash"].iloc[0]})
             self._log_scores()
-        tracker.log_files(saved_paths(self._catalog, _ARTIFACTS).values())
-        if "summary" in outputs:
+        tracker.log_files(files)
+        if has_summary := "summary" in outputs:
             tracker.log_means(outputs["summary"])
-            tracker.log_comparison(tables)
-        folder = saved_path(self._catalog, "experiment_model")
+            link = tracker.log_comparison(tables)
         if self._model_holds_users_words:
             click.echo("MLflow:  has no copy of this model, which holds your pool's words")
-            folder = None
-        end_with_model(tracker, folder, "FAILED" if self._failures() else "FINISHED")
-        if "summary" in outputs:
+            model = None
+        tracker.end_with_model(model, "FAILED" if self._failures() else "FINISHED")
+        if has_summary:
             first = "" if tracker.store.server else "  (start `viraal mlflow` first)"
-            click.echo(f"Compare: {tracker.comparison_link}{first}")
+            click.echo(f"Compare: {link}{first}")
 
     def _failed_models(self) -> list[dict[str, Any]]:
-        outputs = self._outputs
-        tables: list[pd.DataFrame | None] = [
-            outputs.get("models", outputs.get("initial_models")),
-            outputs.get("unscored_models"),
-        ]
-        return [
-            row
-            for table in tables
-            if table is not None
-            for row in table.dropna(subset="error").to_dict("records")
-        ]
+        names = ["models" if "models" in self._outputs else "initial_models", "unscored_models"]
+        tables = (self._outputs[name] for name in names if name in self._outputs)
+        return [row for table in tables for row in table.dropna(subset="error").to_dict("records")]
 
     def _failures(self) -> str:
         if not (failed := self._failed_models()):

@@ -1,7 +1,7 @@
 """Around each `kedro run`: check the parameters, track the run, and end it in plain words."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kedro.framework.hooks import hook_impl
 from kedro.io import AbstractVersionedDataset, DataCatalog, DatasetError, MemoryDataset
@@ -10,12 +10,14 @@ from kedro.pipeline import Pipeline
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.project.config import ProjectParameters
-from viraal_pipeline.project.experiment_run import ExperimentRun
 from viraal_pipeline.project.labelling_run import LabellingRun
+
+if TYPE_CHECKING:
+    from viraal_pipeline.project.experiment_run import ExperimentRun
 
 
 class RunHooks:
-    _run: ExperimentRun | LabellingRun
+    _run: "ExperimentRun | LabellingRun"
 
     @hook_impl
     def before_pipeline_run(
@@ -23,12 +25,12 @@ class RunHooks:
     ) -> None:
         _refuse_unsaved_inputs(pipeline, catalog)
         parameters = ProjectParameters.parse(catalog["parameters"].load())
-        project = Path(run_params["project_path"])
         if "label_store" in pipeline.inputs():
-            self._run = LabellingRun(project, parameters, catalog)
+            self._run = LabellingRun(Path(run_params["project_path"]), parameters, catalog)
         else:
-            name = "+".join(run_params["pipeline_names"] or ["active_learning"])
-            self._run = ExperimentRun(project, parameters, catalog, name, run_params["env"])
+            from viraal_pipeline.project.experiment_run import ExperimentRun  # MLflow takes seconds
+
+            self._run = ExperimentRun(run_params, parameters, catalog)
 
     @hook_impl
     def after_dataset_saved(self, dataset_name: str, data: Any) -> None:

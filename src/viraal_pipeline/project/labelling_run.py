@@ -1,37 +1,35 @@
 """What a labelling round logs to MLflow, and what it prints."""
 
 from pathlib import Path
-from typing import Any
 
 import click
+from kedro.io import DataCatalog
 
+from viraal_pipeline.labelling.report.outcome import Outcome
 from viraal_pipeline.learning.recipes import DEFAULT_RECIPE
 from viraal_pipeline.project.config import ProjectParameters
-from viraal_pipeline.project.console import print_paths
-from viraal_pipeline.project.reporting import end_with_model, recording, saved_path, saved_paths
+from viraal_pipeline.project.console import print_saved
 from viraal_pipeline.tracking.store import TrackingStore
 
 
 class LabellingRun:
-    def __init__(self, project: Path, parameters: ProjectParameters, catalog: Any) -> None:
+    def __init__(self, project: Path, parameters: ProjectParameters, catalog: DataCatalog) -> None:
         self._project, self._parameters, self._catalog = project, parameters, catalog
-        self._outcome: Any = None
+        self._outcome: Outcome | None = None
 
-    def saved(self, name: str, data: Any) -> None:
-        if name == "round_outcome":
+    def saved(self, name: str, data: object) -> None:
+        if isinstance(data, Outcome):
             self._outcome = data
 
     def finish(self) -> None:
         try:
             if outcome := self._outcome:
                 click.echo("\n".join(["", *outcome.lines()]))
-                print_paths(
-                    saved_paths(self._catalog, {"round_report": "Report", "model": "Model"})
-                )
+                paths = print_saved(self._catalog, round_report="Report", model="Model")
                 store = TrackingStore(self._project)
-                with recording(store, "The round is saved"):
+                with store.recording("The round is saved"):
                     if outcome.plan.trains:
-                        self._track()
+                        self._track(outcome, paths.get("model"))
                     else:
                         store.tidy()
         finally:
@@ -41,14 +39,13 @@ class LabellingRun:
         self._catalog["label_store"].close()
         return ""
 
-    def _track(self) -> None:
+    def _track(self, outcome: Outcome, model: Path | None) -> None:
         from viraal_pipeline.tracking.tracker import Tracker
 
-        outcome, model = self._outcome, self._parameters.model
         private = {"annotators", "pool", "labels", "project"}
         parameters = {
             "labelling": self._parameters.labelling.model_dump(exclude=private),
-            "model": model.of(DEFAULT_RECIPE),
+            "model": self._parameters.model.of(DEFAULT_RECIPE),
             "n_labelled": len(outcome.plan.ledger.training),
             "n_held_out": outcome.assessment.n_held_out,
         }
@@ -59,10 +56,11 @@ class LabellingRun:
             for metric, interval in scores.items()
             for suffix, value in zip(("", "_low", "_high"), interval, strict=True)
         ]
-        tracker = Tracker(self._project, "labelling")
-        tracker.start(f"round {outcome.plan.round.number}", parameters)
+        tracker = Tracker(
+            self._project, "labelling", f"round {outcome.plan.round.number}", parameters
+        )
         try:
-            tracker.log_points(points)
-            end_with_model(tracker, saved_path(self._catalog, "model"), "FINISHED")
+            tracker.log(points)
+            tracker.end_with_model(model, "FINISHED")
         finally:
             tracker.abandon()

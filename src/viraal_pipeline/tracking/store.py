@@ -15,20 +15,31 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+import click
 import psutil
 from filelock import BaseFileLock, FileLock, Timeout
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.files import atomic_path
-from viraal_pipeline.tracking.relocation import OUR_EXPERIMENT, database_uri, follow_move
+from viraal_pipeline.tracking.relocation import (
+    OUR_EXPERIMENT,
+    artifacts_uri,
+    database_uri,
+    follow_move,
+)
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import Run
 
 UI_PORT = 5000
-LOCK = "viraal.lock"
+LOCK, DESCRIPTION = "viraal.lock", "mlflow.note.content"
 _HOST, _PID, _STARTED = "viraal.host", "viraal.pid", "viraal.started"
+_NEW_EXPERIMENT = {
+    OUR_EXPERIMENT: "true",
+    "mlflow.experimentKind": "custom_model_development",
+    DESCRIPTION: 'Choose "Model training" at the top left, then "Runs".',
+}
 
 
 class TrackingError(InputError):
@@ -44,6 +55,7 @@ class TrackingStore:
 
     def __init__(self, project: Path) -> None:
         self.project, self._database = project, project / "mlflow.db"
+        self._creating = FileLock(project / "mlflow.db.lock")  # two runs that create would race
         self.elsewhere = os.environ.get("MLFLOW_TRACKING_URI")
 
     @property
@@ -76,20 +88,37 @@ class TrackingStore:
             where = "MLFLOW_TRACKING_URI" if self.elsewhere else self._database
             raise TrackingError(where, str(cause).partition("\n")[0]) from None
 
+    @contextmanager
+    def recording(self, saved: str) -> Iterator[None]:
+        """MLflow holds only a copy, so its failure does not fail the run."""
+        try:
+            with self.briefly():
+                yield
+        except TrackingError as error:
+            click.echo(f"{saved}, but {error.message}", err=True)
+
     def connect(self) -> "MlflowClient":
         from mlflow import MlflowClient
 
         logging.getLogger("mlflow").setLevel(logging.WARNING)
         if not self.elsewhere:
-            with self.alone():
+            with self._creating:
                 if not self._database.exists():
                     self._create_database()
             follow_move(self.project)
         return MlflowClient(self.uri)
 
-    def alone(self) -> BaseFileLock:
-        """Two runs that both create the database, or an experiment, would race."""
-        return FileLock(self.project / "mlflow.db.lock")
+    def experiment(self, client: "MlflowClient", subject: str) -> str:
+        name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or f"viraal-{subject}"
+        with self._creating:
+            if (found := client.get_experiment_by_name(name)) is None:
+                artifacts = None if self.elsewhere else artifacts_uri(self.project)
+                return client.create_experiment(name, artifacts, _NEW_EXPERIMENT)
+            if found.lifecycle_stage == "deleted":
+                client.restore_experiment(found.experiment_id)
+        if OUR_EXPERIMENT not in found.tags:
+            client.set_experiment_tag(found.experiment_id, OUR_EXPERIMENT, "true")
+        return found.experiment_id
 
     def tidy(self) -> None:
         """Catches up on a move or a kill. Quick when there was neither."""

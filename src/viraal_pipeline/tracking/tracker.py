@@ -1,7 +1,6 @@
 """MLflow: the run of each `kedro run`."""
 
 import atexit
-import os
 import re
 import signal
 import sys
@@ -12,14 +11,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+import click
 import pandas as pd
-from mlflow.entities import Metric, Param
+from mlflow.entities import Metric, Param, RunTag
 
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.evaluation.summary import NO_STRATEGY
-from viraal_pipeline.tracking.relocation import OUR_EXPERIMENT, artifacts_uri
 from viraal_pipeline.tracking.serving import log_model
 from viraal_pipeline.tracking.store import (
+    DESCRIPTION,
     LOCK,
     UI_PORT,
     TrackingError,
@@ -28,58 +28,66 @@ from viraal_pipeline.tracking.store import (
 )
 
 _PARENT = "mlflow.parentRunId"
-_DESCRIPTION = "mlflow.note.content"
+_Values = Mapping[str, object]
 _Handler = Callable[[int, object], None] | signal.Handlers
 _LONGEST_TAG = 5000  # what every MLflow server takes
 _COMPARISON = "comparison.txt"
-_NEW_EXPERIMENT = {
-    "mlflow.experimentKind": "custom_model_development",
-    _DESCRIPTION: 'Choose "Model training" at the top left, then "Runs".',
-}
 
 
 class Tracker:
-    """Logs from the driver only."""
+    """Starts a run. Logs from the driver only."""
 
-    def __init__(self, project: Path, subject: str) -> None:
+    def __init__(self, project: Path, subject: str, name: str, settings: _Values) -> None:
         self.store = store = TrackingStore(project)
-        name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or f"viraal-{subject}"
         with store.briefly():
             self.client = client = store.connect()
-            with store.alone():
-                experiment = client.get_experiment_by_name(name)
-                if experiment is None:
-                    artifacts = None if store.elsewhere else artifacts_uri(project)
-                    self.experiment = client.create_experiment(name, artifacts, _NEW_EXPERIMENT)
-                else:
-                    self.experiment = experiment.experiment_id
-                    if experiment.lifecycle_stage == "deleted":
-                        client.restore_experiment(self.experiment)
-                if experiment is None or OUR_EXPERIMENT not in experiment.tags:
-                    client.set_experiment_tag(self.experiment, OUR_EXPERIMENT, "true")
-
-    def start(self, name: str, parameters: Mapping[str, object]) -> None:
-        with self.store.briefly():
-            self.store.close_killed_runs(self.client)
-            self.owner, self._lock = self.store.claim()
+            self.experiment = store.experiment(client, subject)
+            store.close_killed_runs(client)
+            self.owner, self._lock = store.claim()
+            self._is_open = True
+            atexit.register(self.abandon, "KILLED")  # Kedro calls no hook on Ctrl-C or sys.exit()
+            _swap_sigterm(signal.SIG_DFL, _exit_cleanly)
             try:
-                run = self.client.create_run(self.experiment, tags=self.owner, run_name=name)
-            except BaseException:
-                self._lock.release()
+                self._parent = client.create_run(
+                    self.experiment, None, self.owner, name
+                ).info.run_id
+                self.log(parameters=settings)
+            except Exception:
+                self.abandon()
                 raise
-        self._parent, self._is_open = run.info.run_id, True
-        atexit.register(self.abandon, "KILLED")  # Kedro calls no hook on Ctrl-C or sys.exit()
-        _swap_sigterm(signal.SIG_DFL, _exit_cleanly)
-        try:
-            with self.store.briefly():
-                self.log_parameters(parameters)
-        except TrackingError:
-            self.abandon()
-            raise
+
+    def log(
+        self,
+        points: Iterable[tuple[str, float, int]] = (),
+        parameters: _Values | None = None,
+        tags: _Values | None = None,
+        run: str | None = None,
+    ) -> None:
+        """To this run, or to the one that is named."""
+        now = int(1000 * time.time())
+        self.client.log_batch(
+            run or self._parent,
+            [Metric(name, float(v), now, int(step)) for name, v, step in points if pd.notna(v)],
+            [Param(*pair) for pair in _flattened(parameters or {})],
+            [RunTag(*pair) for pair in _flattened(tags or {})],
+        )
 
     def start_child(self, name: str, tags: dict[str, str]) -> str:
         tags = {_PARENT: self._parent, **self.owner, **tags}
         return self.client.create_run(self.experiment, tags=tags, run_name=name).info.run_id
+
+    def end_with_model(self, folder: Path | None, status: str) -> None:
+        refusal = None
+        try:
+            if folder:
+                with self.store.briefly():
+                    uri = log_model(self.client, self.experiment, self._parent, folder)
+                click.echo(f"MLflow:  {uri}")
+        except TrackingError as error:  # the run is no worse: its model is saved
+            refusal = error.reason
+        self.end(status)  # if the whole store fails, that is the one thing to say
+        if refusal:
+            click.echo(f"MLflow did not take the model: {refusal}", err=True)
 
     def end(self, status: str) -> None:
         """With its open trials. If the store refuses, the freed lock tells a later command to."""
@@ -101,47 +109,32 @@ class Tracker:
             with suppress(TrackingError):
                 self.end(status)
 
-    @property
-    def comparison_link(self) -> str:
-        """On the tracking server, or in `viraal mlflow`."""
-        home = self.store.server or f"http://127.0.0.1:{UI_PORT}"
-        return f"{home}/{self._comparison_route()}"
-
-    def log_comparison(self, tables: str) -> None:
-        """As a file, and in the run's description, which MLflow folds to its first lines."""
+    def log_comparison(self, tables: str) -> str:
+        """As a file and in the description. Returns its link, on the server or `viraal mlflow`."""
         self.client.log_text(self._parent, tables, _COMPARISON)
-        note = f"[Compare the arms]({self._comparison_route()})\n\n"
-        note += textwrap.indent(tables, "    ") + "\n"  # Markdown leaves such a block as it is
-        self.client.set_tag(self._parent, _DESCRIPTION, note[:_LONGEST_TAG].rpartition("\n")[0])
-
-    def _comparison_route(self) -> str:
-        run = f"#/experiments/{self.experiment}/runs/{self._parent}"
-        return f"{run}/artifacts/{_COMPARISON}?workflowType=machine_learning"
+        route = f"#/experiments/{self.experiment}/runs/{self._parent}"
+        route += f"/artifacts/{_COMPARISON}?workflowType=machine_learning"
+        # Markdown leaves an indented block as it is, and MLflow folds it to its first lines.
+        note = f"[Compare the arms]({route})\n\n{textwrap.indent(tables, '    ')}\n"
+        self.log(tags={DESCRIPTION: note[:_LONGEST_TAG].rpartition("\n")[0]})
+        home = self.store.server or f"http://127.0.0.1:{UI_PORT}"
+        return f"{home}/{route}"
 
     def log_means(self, summary: pd.DataFrame) -> None:
         """Each arm's curve, as the mean of its seeds. The names sort after the trials' scores."""
         arm = ["loss", "strategy", *(c for c in ("initial", "task") if summary[c].nunique() > 1)]
-        self.log_points(
+        self.log(
             (f"test {metric} {arm_name(row, arm)}", row[f"{metric}_mean"], row["n_labelled"])
             for metric in METRICS
             for row in summary.to_dict("records")
         )
 
-    def log_parameters(self, parameters: Mapping[str, object]) -> None:
-        self.client.log_batch(self._parent, params=list(as_params(parameters)))
-
-    def log_points(self, points: Iterable[tuple[str, float, int]]) -> None:
-        self.client.log_batch(self._parent, as_metrics(points))
-
     def log_files(self, paths: Iterable[Path]) -> None:
         for path in paths:
             self.client.log_artifact(self._parent, str(path))
 
-    def log_model(self, folder: Path) -> str:
-        return log_model(self.client, self.experiment, self._parent, folder)
 
-
-def arm_name(row: Mapping[str, object], columns: list[str]) -> str:
+def arm_name(row: _Values, columns: list[str]) -> str:
     """In the characters that a metric's name may hold on every system."""
     words = (str(row[column]) for column in columns if row[column] != NO_STRATEGY)
     return re.sub(r"[^\w .-]", "-", " ".join(words))
@@ -159,14 +152,9 @@ def _exit_cleanly(number: int, frame: object) -> None:
     sys.exit(128 + number)
 
 
-def as_params(values: Mapping[str, object], prefix: str = "") -> Iterator[Param]:
+def _flattened(values: _Values, prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in values.items():
         if isinstance(value, Mapping):
-            yield from as_params(value, f"{prefix}{key}.")
+            yield from _flattened(value, f"{prefix}{key}.")
         elif value is not None:
-            yield Param(f"{prefix}{key}", str(value))
-
-
-def as_metrics(points: Iterable[tuple[str, float, int]]) -> list[Metric]:
-    now = int(1000 * time.time())
-    return [Metric(name, float(v), now, int(step)) for name, v, step in points if pd.notna(v)]
+            yield f"{prefix}{key}", str(value)

@@ -4,28 +4,26 @@ A trial that an earlier run logged is carried on where it is, so none is there t
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import pandas as pd
-from mlflow.entities import RunTag
 
 from viraal_pipeline.basics.hashing import digest
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.experiments.news import TrainedModel
 from viraal_pipeline.learning.recipes import ModelSettings
 from viraal_pipeline.tracking.store import search_runs
-from viraal_pipeline.tracking.tracker import Tracker, arm_name, as_metrics, as_params
+from viraal_pipeline.tracking.tracker import Tracker, arm_name
 
 _TRIAL, _MODELS, _SCORED = "viraal.trial", "viraal.models", "viraal.scored"
 _ARM = ["corpus", "corpus_hash", "recipe", "task", "loss", "strategy", "initial", "seed"]
-_KEY_LENGTH = 8  # a tag's length is limited
 
 
 @dataclass
 class _Child:
     id: str
     models: list[str]  # the start of each one's key, by round
-    n_scored: int = 0
+    n_scored: int
 
 
 class TrialRuns:
@@ -37,11 +35,9 @@ class TrialRuns:
         self._logged: dict[str, list[_Child]] = defaultdict(list)
         # One that is still running is another process's.
         for run in search_runs(self._client, [tracker.experiment], "status != 'RUNNING'"):
-            tags = run.data.tags
-            child = _Child(
-                run.info.run_id, tags.get(_MODELS, "").split(), int(tags.get(_SCORED, 0))
-            )
-            self._logged[tags.get(_TRIAL, "")].append(child)
+            if _TRIAL in (tags := run.data.tags):
+                done = tags.get(_MODELS, "").split(), int(tags.get(_SCORED, 0))
+                self._logged[tags[_TRIAL]].append(_Child(run.info.run_id, *done))
 
     def log_model(self, model: TrainedModel) -> None:
         told, trial = self._told[model.trial], self._trials[model.trial]
@@ -52,7 +48,7 @@ class TrialRuns:
         parameters = {name: trial[name] for name in (*_ARM, "initial_strategy")}
         parameters["features"] = model.features
         parameters["model"] = self._model.recipe(trial["recipe"]).model_dump()
-        keys = [each.model_key[:_KEY_LENGTH] for each in models]
+        keys = [each.model_key[:8] for each in models]  # a tag's length is limited
         child = self._child(model.trial, digest(parameters), keys)
         if not (new := models[len(child.models) :]):
             return
@@ -62,16 +58,9 @@ class TrialRuns:
             for each in new
             for loss, step, value in each.losses
         ]
-        tags = {
-            f"last.{name}": getattr(new[-1], name) for name in ("round", "n_labelled", "model_key")
-        }
-        tags |= {_MODELS: " ".join(keys), **self._tracker.owner}
-        self._client.log_batch(
-            child.id,
-            as_metrics(points),
-            [] if child.models else list(as_params(parameters)),
-            [RunTag(name, str(value)) for name, value in tags.items()],
-        )
+        last = {name: getattr(new[-1], name) for name in ("round", "n_labelled", "model_key")}
+        tags = {"last": last, _MODELS: " ".join(keys), **self._tracker.owner}
+        self._tracker.log(points, None if child.models else parameters, tags, child.id)
         child.models = keys
         if new[-1].round == trial["rounds"]:
             self._client.set_terminated(child.id)
@@ -87,15 +76,12 @@ class TrialRuns:
         for number, table in results[~results["trial"].isin(failed)].groupby("trial"):
             rows = table.sort_values("round").to_dict("records")
             for row in rows:  # an earlier run may have trained them, and MLflow missed it
-                curve = curves.get((number, row["round"]), losses[:0]).to_numpy().tolist()
-                fields = TrainedModel.__annotations__.keys() - {"losses"}
-                self.log_model(TrainedModel(**{name: row[name] for name in fields}, losses=curve))
+                row["losses"] = curves.get((number, row["round"]), losses[:0]).to_numpy().tolist()
+                self.log_model(TrainedModel(*(row[each.name] for each in fields(TrainedModel))))
             child = self._of_trial[number]
             if new := rows[child.n_scored :]:
                 points = [(name, row[name], row["n_labelled"]) for row in new for name in METRICS]
-                self._client.log_batch(
-                    child.id, as_metrics(points), tags=[RunTag(_SCORED, str(len(rows)))]
-                )
+                self._tracker.log(points, tags={_SCORED: len(rows)}, run=child.id)
                 self._client.set_terminated(child.id)
                 child.n_scored = len(rows)
 
@@ -107,6 +93,8 @@ class TrialRuns:
             trial = self._trials[number]
             # MLflow's list cuts a name short, so what tells trials apart comes first.
             name = f"s{trial['seed']} {arm_name(trial, ['loss', 'strategy', 'initial', 'task'])}"
-            logged.append(child := _Child(self._tracker.start_child(name, {_TRIAL: identity}), []))
+            logged.append(
+                child := _Child(self._tracker.start_child(name, {_TRIAL: identity}), [], 0)
+            )
         self._of_trial[number] = child
         return child
