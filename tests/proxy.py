@@ -20,7 +20,11 @@ def recording_proxy():
         threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
         address = f"http://127.0.0.1:{proxy.server_address[1]}"
         # Neither our switches, nor the signs of CI that silence MLflow.
-        shell = {key: os.environ[key] for key in ("HOME", "PYTHONPATH") if key in os.environ}
+        shell = {
+            key: os.environ[key]
+            for key in ("HOME", "PYTHONPATH", "OMP_NUM_THREADS")
+            if key in os.environ
+        }
         try:
             yield shell | {"PATH": os.defpath, "http_proxy": address, "https_proxy": address}, asked
         finally:

@@ -2,6 +2,7 @@ import json
 import nturl2path
 import shutil
 import signal
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -24,11 +25,11 @@ from viraal_pipeline.tracking.store import TrackingStore
 from viraal_pipeline.tracking.tracker import Tracker
 from viraal_pipeline.tracking.trials import TrialRuns
 
-ON_ANOTHER_HOST = """
+CLAIM = """
 import json, pathlib, socket, sys
 from viraal_pipeline.tracking.store import TrackingStore
 
-socket.gethostname = lambda: "another-container"
+socket.gethostname = lambda: sys.argv[2]
 tags, lock = TrackingStore(pathlib.Path(sys.argv[1])).claim()
 print(json.dumps(tags), flush=True)
 input()
@@ -121,29 +122,18 @@ def test_a_trial_that_an_exit_left_half_logged_is_completed(workspace, monkeypat
     assert children(workspace) == [("a", "FINISHED", [20])]
 
 
-def test_a_run_on_a_server_is_closed_once_its_process_is_dead_and_not_before(
-    workspace, monkeypatch
-):
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", workspace.mlflow.tracking_uri)
-    store, client = TrackingStore(workspace.root), workspace.mlflow
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
-        with monkeypatch.context() as patch:
-            patch.setattr("os.getpid", lambda: other.pid)
-            tags, _ = store.claim()
-        client.create_run(store.experiment(client, "demo"), tags=tags)
-        store.close_killed_runs(client)
-        assert [run.info.status for run in workspace.runs()] == ["RUNNING"]
+@pytest.mark.parametrize("on_a_server", [False, True])
+def test_a_run_is_closed_once_it_is_dead_and_not_before(workspace, monkeypatch, on_a_server):
+    """In the workspace, under any hostname."""
 
-    store.close_killed_runs(client)
-    assert [run.info.status for run in workspace.runs()] == ["KILLED"]
-
-
-def test_a_run_under_another_hostname_is_closed_once_it_is_dead_and_not_before(workspace):
     def status_after_another_run():
         log_trial(workspace, "a")
         return next(r.info.status for r in workspace.runs() if r.info.run_name == "elsewhere")
 
-    command = [sys.executable, "-c", ON_ANOTHER_HOST, workspace.root]
+    if on_a_server:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", workspace.mlflow.tracking_uri)
+    host = socket.gethostname() if on_a_server else "another-container"
+    command = [sys.executable, "-c", CLAIM, workspace.root, host]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
         client, tags = workspace.mlflow, json.loads(other.stdout.readline())
         experiment = TrackingStore(workspace.root).experiment(client, "demo")

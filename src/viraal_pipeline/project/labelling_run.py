@@ -36,12 +36,13 @@ class LabellingRun:
             self.abandon()
 
     def abandon(self) -> str:
-        self._catalog["label_store"].close()
+        self._catalog["label_store"].close()  # type: ignore[attr-defined]
         return ""
 
     def _track(self, outcome: Outcome, model: Path | None) -> None:
         from viraal_pipeline.tracking.tracker import Tracker
 
+        assert outcome.assessment
         private = {"annotators", "pool", "labels", "project"}
         parameters = {
             "labelling": self._parameters.labelling.model_dump(exclude=private),
