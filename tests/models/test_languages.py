@@ -67,6 +67,14 @@ def test_a_mixed_pool_is_multilingual_but_a_few_foreign_texts_do_not_make_one(de
     assert chosen(english + numbered("es", 40) + numbered("de", 40)) == MULTILINGUAL
 
 
+def test_a_few_names_and_addresses_do_not_make_a_small_pool_foreign():
+    people = "Giuseppe Bianchi|Hauptstrasse 12, Berlin|Juan Pérez García|12 rue de la Paix|Anna Lee"
+    english = "where is my card|cancel my order|pay my bill|I cannot log in|what is my balance"
+
+    assert chosen(rows(f"{people}|{english}")) == ENGLISH
+    assert chosen(rows(english) + numbered("ru", 6)) == MULTILINGUAL
+
+
 def test_the_order_of_a_large_pool_does_not_matter():
     english = rows(f"pay my bill number {number}" for number in range(600))
     by_turns = [row for pair in zip(english, numbered("ru", 600), strict=True) for row in pair]

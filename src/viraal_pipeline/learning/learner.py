@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self, get_args
 
 import numpy as np
+import torch
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.progress import Report, ignore_progress
@@ -80,7 +81,11 @@ class Learner:
         """Give positions their labelled rows, or their intents. The latest label counts."""
         if isinstance(labels, Mapping):
             labels = [self._example(position, label) for position, label in labels.items()]
-        self.labels |= {example.index: example for example in labels}
+        labels = list(labels)
+        if not all(isinstance(example, Example) for example in labels):
+            raise InputError("teach takes each label under its position: teach({3: row})")
+        # A new dict, so that a copy of the learner goes its own way.
+        self.labels = self.labels | {example.index: example for example in labels}
 
     def train(
         self,
@@ -96,7 +101,8 @@ class Learner:
         if not examples or loss not in get_args(Loss):
             raise InputError("train takes the loss ce or vat, once `teach` has given it a label")
         training = Training(loss, seed, examples, tuple(validation[0]))
-        with torch_threads(self._threads):
+        with torch_threads(self._threads), torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)  # for layers that take no generator
             schedule = self.recipe.schedule(training, self.features)
             trainer = Trainer(schedule, self._device, validation[1])
             self.network, history = trainer.run(report, checkpoint, checkpoint_seconds)

@@ -20,6 +20,7 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _SAMPLE, _CHARACTERS = 1000, 300
 _ODDS = 8  # a word or two fit many languages, so English has the benefit of the doubt
 _MOST_FOREIGN = 0.15
+_A_FEW = 10  # so many may be names and addresses, unless they are most of the pool
 _MOST_UNREAD = 1 / 8  # an English encoder knows the kana, and so misses only a fifth of Japanese
 _ADVICE = (
     f"Set model.encoder to one that knows the language, such as {MULTILINGUAL}. "
@@ -51,7 +52,7 @@ def check_readable(encoder: "Encoder", pool: Sequence[Utterance]) -> None:
 
 
 def foreign_share(pool: Sequence[Utterance]) -> float:
-    """Of the distinct texts that have letters, the share that are clearly not English."""
+    """Of the distinct texts that have letters, the share clearly not English; 0 if only a few."""
     return _foreign_share(tuple(each.text[:_CHARACTERS].lower() for each in _sample(pool)))
 
 
@@ -69,7 +70,7 @@ def _foreign_share(texts: tuple[str, ...]) -> float:
         # Terse English passes for Nigerian Pidgin, and zxx is no language: codes and markup.
         english = max(probability["en"] + probability["pcm"], probability["zxx"])
         n_foreign += max(probability.values()) > _ODDS * english
-    return n_foreign / max(1, len(texts))
+    return n_foreign / len(texts) if n_foreign > min(_A_FEW, len(texts) / 2) else 0.0
 
 
 @cache

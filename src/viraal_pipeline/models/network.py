@@ -53,17 +53,18 @@ class Network(nn.Module, ABC):
     def forward(self, inputs: Tensor, mask: Tensor, dropout: Generator | None = None) -> Output:
         """Dropout is on only where a generator is given, whatever `train()` and `eval()` say."""
 
-    @abstractmethod
     def slot_log_probs(self, output: Output) -> Tensor:
         """(B, T, S) the log of each word's distribution over tags."""
+        return output.slot_scores.log_softmax(2)
 
-    @abstractmethod
     def tags_log_prob(self, output: Output, tags: Tensor) -> Tensor:
         """(B,) the log probability of each whole tag sequence."""
+        chosen = self.slot_log_probs(output).gather(2, tags[..., None])[..., 0]
+        return (chosen * output.mask).sum(1)
 
-    @abstractmethod
     def best_tags(self, output: Output) -> Tensor:
         """(B, T)"""
+        return output.slot_scores.argmax(2) * output.mask
 
 
 class BiLSTM(nn.Module):

@@ -72,13 +72,3 @@ class PaperNetwork(Network):
             word_states.append(torch.cat([hidden, context], 1))
             scores.append(self.slot_head(word_states[-1]))
         return torch.stack(scores, 1), torch.stack(word_states, 1)
-
-    def slot_log_probs(self, output: Output) -> Tensor:
-        return output.slot_scores.log_softmax(2)
-
-    def tags_log_prob(self, output: Output, tags: Tensor) -> Tensor:
-        chosen = self.slot_log_probs(output).gather(2, tags[..., None])[..., 0]
-        return (chosen * output.mask).sum(1)
-
-    def best_tags(self, output: Output) -> Tensor:
-        return output.slot_scores.argmax(2) * output.mask

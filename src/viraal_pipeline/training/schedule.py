@@ -14,6 +14,7 @@ from torch import Generator, Tensor
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.labels import Example, LabelSet, Loss
 from viraal_pipeline.models.network import Network
+from viraal_pipeline.training import paper_vat
 
 NO_ROWS = np.zeros(0, np.int64)
 Adversary = Callable[[Tensor, Tensor], Tensor]  # from the inputs' gradient and mask to their move
@@ -58,7 +59,8 @@ class Epochs:
 
 class Schedule(ABC):
     n_steps: int
-    steps_between_validations: int
+    steps_between_validations = 1  # if the recipe uses validation labels
+    vat_epsilon = 1.0
     slot_weight = 1.0
     swap_probability = 0.0
     max_gradient_norm: float | None = None
@@ -79,5 +81,5 @@ class Schedule(ABC):
     def rows(self, step: int) -> tuple[list[Example], np.ndarray]:
         """The examples for the supervised loss, and the pool's rows for VAT."""
 
-    @abstractmethod
-    def vat_loss(self, inputs: Tensor, mask: Tensor, generator: Generator) -> Tensor: ...
+    def vat_loss(self, inputs: Tensor, mask: Tensor, generator: Generator) -> Tensor:
+        return paper_vat.vat_loss(self.network, inputs, mask, self.vat_epsilon, generator)

@@ -68,7 +68,7 @@ class FastSchedule(Schedule):
         for head in (self.network.slot_head, self.network.intent_to_slots):
             share_parts(head, training.labels.tags)
         self._recipe, examples, seed = recipe, training.examples, training.seed
-        self.n_steps = self.steps_between_validations = recipe.n_steps(len(examples))
+        self.n_steps = recipe.n_steps(len(examples))
         self.slot_weight, self.swap_probability = recipe.slot_weight, recipe.swap_probability
         self._vat_from = recipe.vat_start * self.n_steps if training.loss == "vat" else math.inf
         self._intent_weights = _balancing_weights(examples)

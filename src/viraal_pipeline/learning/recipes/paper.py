@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import torch
 from pydantic import PositiveFloat, PositiveInt
-from torch import Generator, Tensor
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus import public
@@ -18,7 +17,6 @@ from viraal_pipeline.models.features import Features, Reader
 from viraal_pipeline.models.labels import Example, Loss
 from viraal_pipeline.models.paper_network import PaperNetwork
 from viraal_pipeline.models.vocabulary import Vocabulary
-from viraal_pipeline.training import paper_vat
 from viraal_pipeline.training.schedule import NO_ROWS, Epochs, Schedule, Training
 
 _POOL_STREAM = 2
@@ -82,6 +80,7 @@ class PaperSchedule(Schedule):
         steps_an_epoch = vat_batches if recipe.match_steps else self._epochs.n_batches
         self.steps_between_validations = steps_an_epoch
         self.n_steps = recipe.epochs * steps_an_epoch
+        self.vat_epsilon = recipe.vat_epsilon
 
     def learning_rate(self, step: int) -> float:
         return self._recipe.learning_rate
@@ -90,6 +89,3 @@ class PaperSchedule(Schedule):
         indices = self._indices[self._epochs[step]]
         examples = [self._examples[index] for index in indices if index in self._examples]
         return examples, indices if self._is_vat else NO_ROWS
-
-    def vat_loss(self, inputs: Tensor, mask: Tensor, generator: Generator) -> Tensor:
-        return paper_vat.vat_loss(self.network, inputs, mask, self._recipe.vat_epsilon, generator)
