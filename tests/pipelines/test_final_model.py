@@ -13,7 +13,6 @@ from viraal_pipeline.experiments.jobs import Train
 from viraal_pipeline.learning.compute import Workbench
 from viraal_pipeline.learning.model import Model
 from viraal_pipeline.models.calibration import Calibration
-from viraal_pipeline.models.weights import weights_of
 from viraal_pipeline.pipelines.evaluation.nodes import train_for_serving
 
 
@@ -44,7 +43,7 @@ def train(tiny_encoder, cache):
 
 
 def same_weights(one, other):
-    pairs = zip(*(weights_of(model.network).values() for model in (one, other)), strict=True)
+    pairs = zip(*(model.network.weights().values() for model in (one, other)), strict=True)
     return all(np.array_equal(*pair) for pair in pairs)
 
 

@@ -18,7 +18,6 @@ from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.labels import Example
 from viraal_pipeline.models.network import Network, choose_device
 from viraal_pipeline.models.packing import pack, unpack
-from viraal_pipeline.models.weights import weights_of
 from viraal_pipeline.querying.own_code import OwnCode, own_code
 from viraal_pipeline.training.schedule import Training
 
@@ -92,7 +91,7 @@ class Train(Job):
         )
         assert learner.network
         info = {"network": self.recipe.describe(learner.network), **asdict(history)}
-        return pack(info, weights_of(learner.network))
+        return pack(info, learner.network.weights())
 
 
 @dataclass

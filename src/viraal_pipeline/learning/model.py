@@ -28,7 +28,6 @@ from viraal_pipeline.models.versions import (
     share_encoder,
     write_header,
 )
-from viraal_pipeline.models.weights import weights_of
 
 _LEARNT = "learnt.json"
 _TEXTS_AT_ONCE = 4096
@@ -94,7 +93,7 @@ class Model:
             header["calibration"] = asdict(self.calibration)
         with atomic_path(Path(folder)) as draft:
             draft.mkdir()
-            (draft / WEIGHTS).write_bytes(safetensors.numpy.save(weights_of(self.network)))
+            (draft / WEIGHTS).write_bytes(safetensors.numpy.save(self.network.weights()))
             self.reader.save(draft / READER)
             if self.learnt:
                 self.learnt.shortened().save(draft / _LEARNT)

@@ -20,7 +20,7 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _SAMPLE, _CHARACTERS = 1000, 300
 _ODDS = 8  # a word or two fit many languages, so English has the benefit of the doubt
 _MOST_FOREIGN = 0.15
-_A_FEW = 10  # so many may be names and addresses, unless they are most of the pool
+_A_FEW = 10  # so many may be names and addresses, unless fewer still look English
 _MOST_UNREAD = 1 / 8  # an English encoder knows the kana, and so misses only a fifth of Japanese
 _ADVICE = (
     f"Set model.encoder to one that knows the language, such as {MULTILINGUAL}. "
@@ -64,13 +64,14 @@ def _sample(pool: Sequence[Utterance]) -> list[Utterance]:
 
 @lru_cache(maxsize=2)  # each stage of a run asks
 def _foreign_share(texts: tuple[str, ...]) -> float:
-    n_foreign = 0
+    n_foreign = n_english = 0
     for text in texts:
         probability = dict(_identifier().rank(text))
         # Terse English passes for Nigerian Pidgin, and zxx is no language: codes and markup.
         english = max(probability["en"] + probability["pcm"], probability["zxx"])
         n_foreign += max(probability.values()) > _ODDS * english
-    return n_foreign / len(texts) if n_foreign > min(_A_FEW, len(texts) / 2) else 0.0
+        n_english += max(probability.values()) <= english
+    return n_foreign / len(texts) if n_foreign > min(_A_FEW, n_english) else 0.0
 
 
 @cache

@@ -11,6 +11,7 @@ from torch import Generator, Tensor, nn
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.models.features import Batch, Features
 from viraal_pipeline.models.labels import LabelSet
+from viraal_pipeline.models.packing import Arrays
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,12 @@ class Network(nn.Module, ABC):
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
+
+    def weights(self) -> Arrays:
+        return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
+
+    def set_weights(self, weights: Arrays) -> None:
+        self.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
 
     @torch.no_grad()
     def initialise(self, pool: Features, generator: Generator) -> None:

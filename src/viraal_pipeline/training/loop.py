@@ -15,7 +15,6 @@ from viraal_pipeline.basics.progress import Report, ignore_progress
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import guess
 from viraal_pipeline.models.network import Network
-from viraal_pipeline.models.weights import set_weights, weights_of
 from viraal_pipeline.training.schedule import Schedule
 from viraal_pipeline.training.state import History, State
 from viraal_pipeline.training.supervised import SupervisedLoss
@@ -71,7 +70,7 @@ class Trainer:
                     saved_at = time.monotonic()
                 report(history.step / n_steps)
         if state.chosen_weights:
-            set_weights(self.network, state.chosen_weights)
+            self.network.set_weights(state.chosen_weights)
         fold_parts(self.network)
         return self.network, history
 
@@ -135,7 +134,7 @@ class Trainer:
                 math.sqrt(score * (1 - score) / len(hits)), 1 / len(hits)
             )
         if score >= history.best_validation - history.validation_margin - 1e-9:
-            self._state.chosen_weights = weights_of(self.network)
+            self._state.chosen_weights = self.network.weights()
 
 
 @contextmanager

@@ -8,7 +8,6 @@ import torch
 from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.models.network import Network
 from viraal_pipeline.models.packing import Arrays, pack, unpack
-from viraal_pipeline.models.weights import set_weights, weights_of
 
 
 @dataclass
@@ -28,7 +27,7 @@ class State:
     chosen_weights: Arrays = field(default_factory=dict)  # empty without validation labels
 
     def save(self, path: Path) -> None:
-        arrays = {f"weights/{name}": value for name, value in weights_of(self.network).items()}
+        arrays = {f"weights/{name}": value for name, value in self.network.weights().items()}
         arrays |= {f"chosen/{name}": value for name, value in self.chosen_weights.items()}
         for index, moments in self.optimiser.state_dict()["state"].items():
             arrays |= {f"{index}/{name}": value.cpu().numpy() for name, value in moments.items()}
@@ -43,7 +42,7 @@ class State:
             groups.setdefault(group, {})[name] = value
         self.history = History(**history)
         self.chosen_weights = groups.pop("chosen")
-        set_weights(self.network, groups.pop("weights"))
+        self.network.set_weights(groups.pop("weights"))
         moments = {
             int(index): {name: torch.tensor(value) for name, value in group.items()}
             for index, group in groups.items()

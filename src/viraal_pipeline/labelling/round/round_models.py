@@ -32,15 +32,13 @@ class RoundModel:
     n_labelled: int
 
     def save(self, path: Path, encoder: "Reader") -> None:
-        from viraal_pipeline.models.weights import weights_of
-
         info = {
             "format_version": FORMAT_VERSION,
             "network": recipe_class(DEFAULT_RECIPE).describe(self.network),
             "n_labelled": self.n_labelled,
             "encoder": encoder.fingerprint,
         }
-        weights = weights_of(self.network)
+        weights = self.network.weights()
         with atomic_path(path) as draft:
             draft.write_bytes(pack(info | {"checksum": _checksum(info, weights)}, weights))
 

@@ -16,7 +16,6 @@ from viraal_pipeline.models.labels import LabelSet, Loss
 from viraal_pipeline.models.languages import encoder_for
 from viraal_pipeline.models.network import Network, choose_device
 from viraal_pipeline.models.packing import Arrays
-from viraal_pipeline.models.weights import set_weights
 from viraal_pipeline.training.schedule import Schedule, Training
 
 
@@ -74,7 +73,7 @@ class Recipe(Parameters, ABC):
         labels = LabelSet(tuple(description["intents"]), tuple(description["tags"]))
         network = cls.network_class(labels, **description["sizes"])
         try:
-            set_weights(network, weights)
+            network.set_weights(weights)
         except RuntimeError as error:  # whose message lists every tensor
             raise ValueError("its weights are not those of the network it describes") from error
         return network.to(device)
