@@ -2,6 +2,7 @@ corpus:
   source: atis
 
 experiment:
+  strategies: [random, entropy]
   initial: [0.025]
   rounds: 3
   n_seeds: 3

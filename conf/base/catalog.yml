@@ -54,6 +54,12 @@ trials:
   filepath: data/05_model_input/trials.csv
   metadata: {kedro-viz: {layer: model_input}}
 
+# Names the pool's features in the cache.
+encoded_pool:
+  <<: *json
+  filepath: data/04_feature/encoded_pool.json
+  metadata: {kedro-viz: {layer: model_input}}
+
 initial_sets:
   <<: *table
   filepath: data/05_model_input/initial_sets.csv
@@ -78,11 +84,6 @@ queried_ids:
 all_labels:
   <<: *corpus
   filepath: data/07_model_output/all_labels.jsonl
-  metadata: {kedro-viz: {layer: model_output}}
-
-stopped_trials:
-  <<: *table
-  filepath: data/07_model_output/stopped_trials.csv
   metadata: {kedro-viz: {layer: model_output}}
 
 models:

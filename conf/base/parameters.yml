@@ -1,5 +1,5 @@
 # docs/configuration.md describes every parameter. One that is left out takes the code's default,
-# which for `initial`, `rounds` and `n_seeds` is not the value below.
+# which for `strategies`, `initial` and `rounds` is not the value below.
 
 corpus:
   source: demo                  # or snips, atis; read when `train` is null
@@ -10,12 +10,12 @@ experiment:
   recipe: fast                  # or paper
   tasks: [joint]                # joint, intent, slot
   losses: [ce, vat]
-  strategies: [random, entropy] # more in docs/method.md; `default` names the best one
+  strategies: [random, default] # `default` names the best one; more in docs/method.md
   initial: [0.02]               # a share below 1, a count from 2, or `all`
   initial_strategy: random      # cover: the cold start; stratified: one of each gold intent
   rounds: 2                     # each adds `query_size` labels
   query_size: null              # null: as many as the initial set
-  n_seeds: 2
+  n_seeds: 3                    # the fewest that give an interval
 
 labelling:
   query_size: 100               # the held-out share included

@@ -22,7 +22,8 @@ def register_pipelines() -> dict[str, Pipeline]:
     low_data = (
         stages["ingestion"]
         + regimes.create_pipeline(querying=False)
-        + training.create_pipeline(querying=False)
+        + stages["training"]
+        + querying.create_pipeline(querying=False)
         + stages["evaluation"]
     )
     return {

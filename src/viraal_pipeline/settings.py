@@ -12,6 +12,8 @@ from viraal_pipeline.project.session import Session
 warnings.filterwarnings("ignore", "Option '--pipeline' is deprecated")
 # Kedro's own loader still makes this call.
 warnings.filterwarnings("ignore", r"register_new_resolver\(\) is deprecated")
+# A node names its heavy types for mypy alone, and Kedro would warn that it cannot find them.
+logging.getLogger("kedro.validation.type_extractor").setLevel(logging.ERROR)
 # At DEBUG, Kedro would log every dataset that passes a hook, users' text included.
 logging.getLogger("kedro.framework.hooks.manager").addFilter(
     lambda record: record.levelno > logging.DEBUG

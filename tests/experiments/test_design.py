@@ -6,6 +6,7 @@ from viraal_pipeline.experiments.annotator import Annotator
 from viraal_pipeline.experiments.design import Experiment, trial_table
 from viraal_pipeline.experiments.initial import initial_sets
 from viraal_pipeline.project.config import ProjectParameters
+from viraal_pipeline.querying.registry import DEFAULT
 
 
 def experiment_of(workspace, env, **runtime):
@@ -40,6 +41,12 @@ def test_params_cut_either_grid_down(workspace, querying):
     sizes = trial_table(experiment, every_task(13084), querying)["n_initial"]
 
     assert set(sizes) == {523, 13084}
+
+
+def test_the_demo_compares_the_default_strategy_over_enough_seeds_for_an_interval(workspace):
+    experiment = experiment_of(workspace, "base")
+
+    assert experiment.strategies == ("random", DEFAULT) and experiment.n_seeds >= 3
 
 
 def test_a_stratified_set_holds_each_intent(demo):

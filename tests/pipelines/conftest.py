@@ -25,3 +25,27 @@ def finished(make_workspace, small_corpus, grid):
         "active_learning", corpus=small_corpus, experiment=grid, compute={"workers": 2}
     )
     return workspace, printed
+
+
+@pytest.fixture(scope="session")
+def one_trial(grid):
+    """One of the grid's eight."""
+    return grid | {"losses": "vat", "strategies": "entropy", "n_seeds": 1, "first_seed": 1}
+
+
+@pytest.fixture(scope="session")
+def agrees_with_the_grid(finished):
+    """Whether a workspace's trials have the scores, keys and queries that they have there."""
+
+    def outcome(workspace, names):
+        results = workspace.table("08_reporting/results.csv")
+        queried = workspace.table("07_model_output/queried_ids.csv")
+        results = results[results["name"].isin(names)]
+        queried = queried[queried["trial"].isin(results["trial"])]
+        return results.drop(columns=["trial", "train_seconds"]).to_dict("list"), list(queried["id"])
+
+    def agrees(workspace):
+        names = set(workspace.table("05_model_input/trials.csv")["name"])
+        return outcome(workspace, names) == outcome(finished[0], names)
+
+    return agrees

@@ -14,10 +14,12 @@ from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.models.packing import unpack
+from viraal_pipeline.pipeline_registry import register_pipelines
 
 STAGES = ["ingestion", "regimes", "training", "querying", "evaluation"]
 ONE_ARM = {"losses": "vat", "strategies": "entropy", "n_seeds": 1}
 NO_MODEL = {"save_model": False}
+UNTRAINED = {"fast": {"steps": 2}}  # for what does not depend on the scores
 
 
 def evaluate(model, file):
@@ -98,21 +100,30 @@ def test_mlflow_has_a_child_for_each_trial_and_no_text(finished, demo):
     assert not [row for row in demo[:200] if len(row.text) > 12 and row.text.encode() in logged]
 
 
-def test_the_five_stages_run_alone_on_one_worker_give_the_same(
-    finished, workspace, small_corpus, grid
+def test_the_five_stages_run_alone_on_one_worker_and_with_no_cache_give_the_same(
+    finished, workspace, small_corpus, one_trial, agrees_with_the_grid
 ):
-    def first_seed(of):
-        results = of.table("08_reporting/results.csv").query("seed == 0")
-        queried = of.table("07_model_output/queried_ids.csv").query("trial in @results.trial")
-        weights = of.newest("06_models/experiment_model") / "weights.safetensors"
-        scores = results.drop(columns=["trial", "train_seconds"]).to_dict("list")
-        return scores, list(queried["id"]), weights.read_bytes()
+    def weights(of):
+        return (of.newest("06_models/experiment_model") / "weights.safetensors").read_bytes()
 
-    experiment = grid | {"n_seeds": 1}
     for stage in STAGES:
-        workspace.run(stage, corpus=small_corpus, experiment=experiment, compute={"workers": 1})
+        workspace.run(stage, corpus=small_corpus, experiment=one_trial, compute={"workers": 1})
+        if stage != "ingestion":
+            shutil.rmtree(workspace.root / "data/04_feature/cache")
 
-    assert first_seed(workspace) == first_seed(finished[0])
+    assert agrees_with_the_grid(workspace)
+    assert weights(workspace) == weights(finished[0])
+    assert len(workspace.table("08_reporting/loss_curves.csv")["round"].unique()) == 3
+
+
+def test_the_pool_is_encoded_by_a_node_that_the_trainings_follow():
+    pipeline = register_pipelines()["active_learning"]
+
+    (encoding,) = pipeline.only_nodes_with_outputs("encoded_pool").nodes
+
+    readers = {node.namespace for node in pipeline.only_nodes_with_inputs("encoded_pool").nodes}
+    assert "pool" in encoding.inputs and not encoding.namespace  # a box would hide it
+    assert readers == {"regimes", "training", "querying"}
 
 
 def test_a_stage_says_what_must_run_before_it(workspace):
@@ -121,21 +132,17 @@ def test_a_stage_says_what_must_run_before_it(workspace):
 
 
 def test_a_trial_alone_gives_what_it_gave_in_the_grid_and_is_then_cached(
-    finished, workspace, small_corpus, grid, caplog
+    workspace, small_corpus, one_trial, agrees_with_the_grid, caplog
 ):
     def run(**groups):
-        experiment = grid | ONE_ARM | {"first_seed": 1}
         caplog.clear()
         with caplog.at_level("INFO", "viraal_pipeline"):
-            workspace.run("active_learning", corpus=small_corpus, experiment=experiment, **groups)
+            workspace.run("active_learning", corpus=small_corpus, experiment=one_trial, **groups)
         return workspace.table("08_reporting/results.csv")
 
     alone = run()
     assert "holds 3 trainings, of which 0 are cached" in caplog.text
-    in_grid = finished[0].table("08_reporting/results.csv").query("name in @alone.name")
-    assert alone[[*METRICS, "model_key"]].equals(
-        in_grid[[*METRICS, "model_key"]].reset_index(drop=True)
-    )
+    assert agrees_with_the_grid(workspace)
 
     assert run().equals(alone)  # its times too, so nothing was trained again
     assert "holds 3 trainings, of which 3 are cached" in caplog.text
@@ -144,7 +151,7 @@ def test_a_trial_alone_gives_what_it_gave_in_the_grid_and_is_then_cached(
     outputs = [each.model_id for run in workspace.runs() for each in run.outputs.model_outputs]
     assert outputs == [logged.model_id] * 2
 
-    assert not set(run(model={"fast": {"dropout": 0.2}})["model_key"]) & set(alone["model_key"])
+    assert not set(run(model=UNTRAINED)["model_key"]) & set(alone["model_key"])
     assert len(logged_models(workspace)) == 2
 
 
@@ -163,13 +170,17 @@ def test_hidden_gold_labels_and_the_test_set_reach_no_initial_model_or_first_que
     write_corpus(read_corpus(small_corpus["test"])[:5], tmp_path / "test.jsonl")
     corpus = {name: str(tmp_path / f"{name}.jsonl") for name in small_corpus}
 
-    workspace.run("active_learning", corpus=corpus, experiment=grid | {"rounds": 1} | NO_MODEL)
+    experiment = grid | {"rounds": 1, "n_seeds": 1} | NO_MODEL
+
+    workspace.run("active_learning", corpus=corpus, experiment=experiment)
 
     def first_steps(of):
-        keys = of.table("06_models/initial_models.csv")["model_key"]
+        models = of.table("06_models/initial_models.csv").query("seed == 0")
+        keys = models["model_key"]
         cache = of.root / "data/04_feature/cache/trials"
         weights = [unpack((cache / f"{key}.safetensors").read_bytes())[1] for key in keys]
         queried = of.table("07_model_output/queried_ids.csv").query("round == 1")
+        queried = queried[queried["trial"].isin(models["trial"])]
         return [{k: v.tobytes() for k, v in each.items()} for each in weights], list(queried["id"])
 
     assert len(known & {row.id for row in train}) == len(known) < 41
@@ -182,7 +193,7 @@ def test_low_data_runs_six_losses_over_the_regimes(workspace, small_corpus, reci
     experiment = {"recipe": recipe, "tasks": tasks, "initial": [0.1, "all"], "n_seeds": 1}
     corpus = small_corpus | {"valid": "data/01_raw/demo/test.jsonl"}
 
-    printed = workspace.run("low_data", corpus=corpus, experiment=experiment)
+    printed = workspace.run("low_data", corpus=corpus, experiment=experiment, model=UNTRAINED)
 
     results = workspace.table("08_reporting/results.csv")
     n_valid = len(read_corpus(workspace.newest("03_primary/validation.jsonl")))
@@ -229,13 +240,13 @@ def test_a_model_that_mlflow_refuses_fails_no_run(workspace, small_corpus, monke
 
     monkeypatch.setattr(mlflow.MlflowClient, "log_model_artifacts", refuse)
     experiment = {"losses": "ce", "initial": 20, "n_seeds": 1}
-    workspace.run("low_data", corpus=small_corpus, experiment=experiment)
+    workspace.run("low_data", corpus=small_corpus, experiment=experiment, model=UNTRAINED)
 
     assert "MLflow did not take the model: too large" in capsys.readouterr().err
     assert {run.info.status for run in workspace.runs()} == {"FINISHED"}
 
     monkeypatch.undo()
-    printed = workspace.run("low_data", corpus=small_corpus, experiment=experiment)
+    printed = workspace.run("low_data", corpus=small_corpus, experiment=experiment, model=UNTRAINED)
 
     (ready,) = (model for model in logged_models(workspace) if model.status == "READY")
     assert ready.model_uri in printed
@@ -250,6 +261,7 @@ def test_one_file_is_split_and_the_last_round_takes_the_rest(workspace, demo, tm
         "active_learning",
         corpus={"train": str(tmp_path / "mine.csv")},
         experiment=experiment | {"rounds": 9},
+        model=UNTRAINED,
     )
 
     results = workspace.table("08_reporting/results.csv")
@@ -268,7 +280,9 @@ def test_each_task_counts_and_asks_for_its_own_labels_only(workspace, small_corp
     experiment = ONE_ARM | {"tasks": ["slot", "intent"], "initial": 8, "losses": "ce"}
     corpus = small_corpus | {"train": str(tmp_path / "mixed.jsonl")}
 
-    workspace.run("active_learning", corpus=corpus, experiment=experiment | NO_MODEL)
+    workspace.run(
+        "active_learning", corpus=corpus, experiment=experiment | NO_MODEL, model=UNTRAINED
+    )
 
     sizes = workspace.table("08_reporting/results.csv").groupby("task")["n_labelled"].agg(list)
     queried = workspace.table("07_model_output/queried_ids.csv").query("trial == 0")["id"]

@@ -28,10 +28,10 @@ def train(tiny_encoder, cache):
         models = train_for_serving(
             pd.DataFrame([{"corpus": "mine", "recipe": "fast", "corpus_hash": ""}]),
             pd.DataFrame({"task": tasks}),
-            [row.without_labels() for row in pool],
             [row for row in pool if row.is_labelled],
-            validation,
             experiment,
+            pool=[row.without_labels() for row in pool],
+            validation=validation,
             corpus_hash="",
             workbench=Workbench(cache, cache),
             model={"encoder": str(tiny_encoder), "fast": fast},

@@ -11,7 +11,7 @@ def pick(chunks, k, rng):
     lengths = torch.cat([chunk.mask.sum(1) for chunk in chunks])
     return lengths.argsort(descending=DESCENDING)[:k].tolist()
 """
-GRID = {"losses": "ce", "initial": 20, "rounds": 1, "n_seeds": 1}
+GRID = {"losses": "ce", "initial": 20, "rounds": 1, "n_seeds": 1, "save_model": False}
 
 
 def test_a_strategy_in_the_workspace_is_used_and_an_edit_to_its_import_is_noticed(

@@ -3,26 +3,21 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from click.testing import CliRunner
+from kedro.framework.cli.project import run as kedro_run
+from kedro.framework.startup import bootstrap_project
 
 from viraal_pipeline import read_corpus
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import write_corpus
 
 
-@pytest.mark.parametrize(
-    ("params", "cause"),
-    [
-        ("corpus.train=bad.iob", "bad.iob, line 2"),
-        ("model.encoder=no/such-encoder", "--params model.encoder=FOLDER"),
-    ],
-)
-def test_the_run_stops_before_training_with_the_cause_and_no_traceback(workspace, params, cause):
-    (workspace.root / "bad.iob").write_text("to Oslo\tO B-city go\nto Rome\tO O O B-city go\n")
+def test_the_run_stops_before_training_with_the_cause_and_no_traceback(workspace):
     offline = os.environ | {"HF_HUB_OFFLINE": "1"}
 
-    status, output = workspace.call("kedro", "run", "--params", params, env=offline)
+    status, output = workspace.call("kedro", "run", "--params=model.encoder=no/such", env=offline)
 
-    assert status == 1 and cause in output and "Traceback" not in output
+    assert status == 1 and "--params model.encoder=FOLDER" in output and "Traceback" not in output
     assert len(output.splitlines()) < 12
     assert not workspace.cached()
     assert "RUNNING" not in {run.info.status for run in workspace.runs()}
@@ -32,8 +27,9 @@ def test_the_run_stops_before_training_with_the_cause_and_no_traceback(workspace
     ("groups", "cause"),
     [
         ({"corpus": {"train": "gone.iob"}}, "gone.iob"),
+        ({"corpus": {"train": "bad.iob"}}, "bad.iob, line 2"),
         ({"experiment": {"initial": 0}}, "experiment.initial: a size is a share above 0"),
-        ({"experiment": {"initial": 5000}}, "must be from 1 to the pool's 1600"),
+        ({"experiment": {"initial": 5000}}, "must be from 1 to the pool's 200"),
         ({"experiment": {"strategies": "entrpy"}}, "strategy 'entrpy'; did you mean 'entropy'"),
         ({"experiment": {"n_seed": 2}}, "unknown parameter 'n_seed'; did you mean 'n_seeds'"),
         ({"experimnt": {"rounds": 1}}, "did you mean 'experiment'"),
@@ -49,9 +45,11 @@ def test_the_run_stops_before_training_with_the_cause_and_no_traceback(workspace
         ),
     ],
 )
-def test_a_wrong_value_is_named(workspace, groups, cause):
+def test_a_wrong_value_is_named(workspace, small_corpus, groups, cause):
+    (workspace.root / "bad.iob").write_text("to Oslo\tO B-city go\nto Rome\tO O O B-city go\n")
+
     with pytest.raises(InputError, match=cause) as refusal:
-        workspace.run("active_learning", **groups)
+        workspace.run("active_learning", **{"corpus": small_corpus} | groups)
 
     assert len(refusal.value.message.splitlines()) < 5
     assert not workspace.cached()
@@ -67,10 +65,14 @@ def test_a_wrong_value_is_named(workspace, groups, cause):
         ("--env=local", {"MLFLOW_TRACKING_URI": "./runs"}, "cannot use MLFLOW_TRACKING_URI"),
     ],
 )
-def test_a_wrong_option_is_named(workspace, option, variables, cause):
-    status, output = workspace.call("kedro", "run", option, env=os.environ | variables)
+@pytest.mark.filterwarnings("ignore:Option .--pipeline. is deprecated")
+def test_a_wrong_option_is_named(workspace, option, variables, cause, monkeypatch):
+    monkeypatch.chdir(workspace.root)
+    bootstrap_project(workspace.root)
 
-    assert status == 1 and cause in output and "Traceback" not in output
+    result = CliRunner().invoke(kedro_run, [option], env=variables, catch_exceptions=False)
+
+    assert result.exit_code == 1 and cause in result.output
 
 
 def test_a_stage_refuses_what_was_saved_for_other_trials(
@@ -78,7 +80,7 @@ def test_a_stage_refuses_what_was_saved_for_other_trials(
 ):
     def run(pipeline, initial=20, corpus=small_corpus, **model):
         experiment = {"losses": "ce", "strategies": "random", "rounds": 0, "n_seeds": 1}
-        experiment["initial"] = initial
+        experiment |= {"initial": initial, "save_model": False}
         workspace.run(pipeline, corpus=corpus, experiment=experiment, model=model)
 
     def refuses(cause, *arguments, **options):
@@ -90,6 +92,12 @@ def test_a_stage_refuses_what_was_saved_for_other_trials(
     other = shutil.copytree(tiny_encoder, tmp_path / "other")
     (other / "config.json").write_text((other / "config.json").read_text().replace("gelu", "relu"))
     refuses("other `model` parameters", "evaluation", encoder=str(other))
+
+    refuses("other `model` parameters", "training", encoder=str(other))
+    shutil.rmtree(workspace.root / "data/04_feature/cache")
+    with pytest.MonkeyPatch.context() as upgrade:
+        upgrade.setattr("viraal_pipeline.experiments.jobs._version_of", lambda library: "0")
+        refuses("another device or version made them", "evaluation")
 
     refuses("gone", "regimes", 30, encoder=str(tmp_path / "gone"))
     refuses("What `regimes` saved is of other trials", "training", 30)

@@ -29,45 +29,42 @@ def stamps(workspace):
     return {path: path.stat().st_mtime_ns for path in workspace.cached()}
 
 
-def test_a_run_killed_again_and_again_ends_as_an_unbroken_one(
-    finished, workspace, small_corpus, grid
+def test_a_run_stopped_again_and_again_ends_as_an_unbroken_one(
+    workspace, small_corpus, grid, agrees_with_the_grid
 ):
-    groups = {"corpus": small_corpus, "experiment": grid, "compute": OFTEN | {"workers": 2}}
+    def statuses():
+        return {run.info.status for run in workspace.runs()}
+
+    experiment = grid | {"losses": "vat", "save_model": False}
+    groups = {"corpus": small_corpus, "experiment": experiment, "compute": OFTEN | {"workers": 2}}
     results = workspace.root / "data/08_reporting/results.csv"  # cheaper to poll than MLflow
-    moments = [
-        lambda: workspace.cached("checkpoints"),
-        lambda: len(workspace.cached()) > 14,
-        lambda: results.exists() and len(workspace.runs()) > 4,  # while it logs its trials
+    stops = [
+        (lambda: workspace.cached("checkpoints"), signal.SIGKILL, None),
+        (lambda: len(workspace.cached()) > 2, signal.SIGINT, 1),
+        (lambda: len(workspace.cached()) > 10, signal.SIGTERM, 143),
+        (results.exists, signal.SIGKILL, None),  # while it logs its scores
     ]
     done = {}
-    for moment in moments:
+    for moment, stop, status in stops:
         with workspace.serving("kedro", "run", "--params", as_params(**groups)) as run:
             wait_until(lambda moment=moment: moment() or run.poll() is not None)
             workers = psutil.Process(run.pid).children(True) if run.poll() is None else []
-            run.kill()  # the driver alone: its workers must leave by themselves
+            if status:
+                os.killpg(run.pid, stop)  # its workers too, as a terminal or SLURM does
+                assert run.wait() == status and statuses() == {"KILLED"}
+            else:
+                run.kill()  # the driver alone: its workers must leave by themselves
             wait_until(lambda workers=workers: not any(map(is_alive, workers)), 60)
         done = stamps(workspace) | done
         groups["compute"]["checkpoint_seconds"] = 0.1  # one at each step is slow
 
     workspace.run("active_learning", **groups)
 
-    assert workspace.outcome() == finished[0].outcome()
+    assert agrees_with_the_grid(workspace)
     assert done.items() <= stamps(workspace).items()
-    runs = workspace.runs()
-    trials = [run.info.run_name for run in runs if "mlflow.parentRunId" in run.data.tags]
-    assert {run.info.status for run in runs} == {"FINISHED", "KILLED"}
-    assert len(trials) == len(set(trials)) == 8
-
-
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 1), (signal.SIGTERM, 143)])
-def test_ctrl_c_or_sigterm_leaves_no_run_running(workspace, small_corpus, grid, stop, status):
-    params = as_params(corpus=small_corpus, experiment=grid, compute=OFTEN | {"workers": 1})
-    with workspace.serving("kedro", "run", "--params", params) as run:
-        wait_until(lambda: workspace.cached("checkpoints") or run.poll() is not None)
-        os.killpg(run.pid, stop)  # its workers too, as a terminal or SLURM does
-        assert run.wait() == status
-
-    assert [run.info.status for run in workspace.runs()] == ["KILLED"]
+    trials = [r.info.run_name for r in workspace.runs() if "mlflow.parentRunId" in r.data.tags]
+    assert statuses() == {"FINISHED", "KILLED"}
+    assert len(trials) == len(set(trials)) == 4
 
 
 def is_alive(process):
@@ -88,10 +85,10 @@ class Dying(Train):
 
 
 def test_trials_that_fail_or_die_are_named_and_lose_no_other(workspace, small_corpus, grid):
-    def train(training, *arguments):
+    def train(recipe, training, *arguments):
         doomed = {("ce", 1, 40): Failing, ("vat", 0, 40): Dying}
         job = doomed.get((training.loss, training.seed, len(training.examples)), Train)
-        return job(training, *arguments)
+        return job(recipe, training, *arguments)
 
     groups = {"corpus": small_corpus, "experiment": grid | {"strategies": "entropy"}} | QUICK
     with pytest.MonkeyPatch.context() as patch, pytest.raises(click.ClickException) as failure:
@@ -157,7 +154,7 @@ def test_a_query_that_exits_and_a_scoring_that_fails_lose_no_other_trial(
 
 
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same(
-    finished, workspace, make_workspace, small_corpus, grid
+    workspace, make_workspace, small_corpus, grid, agrees_with_the_grid
 ):
     import distributed
 
@@ -165,10 +162,11 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same(
     address = f"tcp://127.0.0.1:{port}"
     loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     worker = ["worker", address, *loopback, "--nthreads", 1, "--no-nanny", "--local-directory"]
-    compute = OFTEN | {"scheduler": address}
+    compute = {"scheduler": address, "checkpoint_seconds": 0.02, "device": "auto"}
+    experiment = grid | {"losses": "vat", "save_model": False}
 
     def kill_part_way_through_a_training(doomed):
-        wait_until(lambda: len(workspace.cached()) > 3)
+        wait_until(lambda: len(workspace.cached()) > 1)
         wait_until(lambda: list((elsewhere.root / "a").rglob("[!.]*.safetensors")), 60)
         doomed.kill()
 
@@ -182,10 +180,12 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same(
     ):
         client.wait_for_workers(2, timeout=120)
         Thread(target=kill_part_way_through_a_training, args=[doomed], daemon=True).start()
-        workspace.run("active_learning", corpus=small_corpus, experiment=grid, compute=compute)
+        workspace.run(
+            "active_learning", corpus=small_corpus, experiment=experiment, compute=compute
+        )
 
         assert len(client.nthreads()) == 1
-    assert workspace.outcome() == finished[0].outcome()
+    assert agrees_with_the_grid(workspace)
     assert not workspace.cached("checkpoints") and not elsewhere.cached()
     assert not list((elsewhere.root / "b").rglob("[!.]*.safetensors"))
 

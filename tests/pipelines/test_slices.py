@@ -25,7 +25,7 @@ def run(workspace, pipeline, parameters=None, **filters):
 
 def test_an_experiment_goes_on_from_each_node(workspace, small_corpus):
     arm = {"losses": "ce", "strategies": "random", "initial": 20, "rounds": 1, "n_seeds": 1}
-    parameters = {"corpus": small_corpus, "experiment": arm, "compute": {"workers": 1}}
+    parameters = {"corpus": small_corpus, "experiment": arm, "model": {"fast": {"steps": 2}}}
     first, second, *_ = nodes = [node.name for node in PIPELINES["active_learning"].nodes]
     with pytest.raises(InputError, match=r"Nothing is saved yet as \w"):
         run(workspace, "active_learning", parameters, from_nodes=[second])

@@ -45,7 +45,7 @@ def source_digest(path: Path) -> str:
 @cache
 def code_digest(*patterns: str) -> str:
     """A hash of this package's source files, so that edited code never meets a stale result."""
-    hashes = []
+    hashes: list[str] = []
     for pattern in patterns:
         if not (paths := sorted(PACKAGE.glob(pattern))):
             raise FileNotFoundError(f"{PACKAGE} has no {pattern}")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, TypedDict
 
 from pydantic import Field
 
@@ -40,7 +40,18 @@ class Splits:
     notices: dict[str, int] = field(default_factory=dict)
 
 
-def prepare(raw: Splits, settings: CorpusSettings) -> tuple[Splits, dict[str, Any]]:
+class CorpusSummary(TypedDict):
+    corpus: str
+    hash: str
+    sizes: dict[str, int]
+    labelled_in_pool: dict[str, int]  # by task
+    repeated_texts: int
+    overlap_with_test: int
+    notices: dict[str, int]
+    labels: dict[str, dict[str, dict[str, int]]]
+
+
+def prepare(raw: Splits, settings: CorpusSettings) -> tuple[Splits, CorpusSummary]:
     """The splits to run on, and their summary."""
     notices, spellings = Counter(raw.notices), Spellings()
     train, valid, test = map(spellings.unify, (raw.train, raw.valid, raw.test))
@@ -75,7 +86,7 @@ def prepare(raw: Splits, settings: CorpusSettings) -> tuple[Splits, dict[str, An
         train = [replace(row, id=str(number)) for number, row in enumerate(train, start=1)]
         notices["rows numbered afresh, since some ids repeat"] += len(train)
 
-    summary = {
+    summary: CorpusSummary = {
         "corpus": settings.title,
         "hash": digest([[astuple(row) for row in rows] for rows in (train, valid, test)]),
         "sizes": {"pool": len(train), "validation": len(valid), "test": len(test)},

@@ -69,7 +69,7 @@ def count_of(size: str, n_pool: int, parameter: str = "initial") -> int:
 
 
 def trial_table(
-    experiment: Experiment, n_labelled: Mapping[Task, int], querying: bool
+    experiment: Experiment, n_labelled: Mapping[str, int], querying: bool
 ) -> pd.DataFrame:
     """A row for each arm, size and seed. The last arm asked for comes last."""
     parameter = "regimes" if experiment.regimes and not querying else "initial"

@@ -57,13 +57,10 @@ def train_final_model(
     loss: Loss = "vat" if len(labelled) < n_pool else "ce"
     lab.take_labels(labelled)
     # Where no row is hidden the two are one job.
-    trainings = lab.train([_unqueried(rows, task, loss) for rows in (labelled, twins_rows)])
-    for error in trainings["error"].dropna():
-        raise InputError(
-            f"The trials are scored and saved, but the model on all labels failed: {error}\n"
-            "Run again to retry it, or leave it out with --params experiment.save_model=false"
-        )
-    final, twin = (lab.model(key, {}) for key in trainings["model_key"])
+    final, twin = (
+        _trained(model)
+        for model in lab.models([_unqueried(rows, task, loss) for rows in (labelled, twins_rows)])
+    )
     calibrated = calibrate(*judge(judged, guess(twin.network, lab.inputs.features(judged))))
     assert calibrated
     about = about | {
@@ -78,6 +75,15 @@ def train_final_model(
     }
     learnt = Learnt.of(row.text for row in labelled)
     return replace(final, about=about, calibration=calibrated.calibration, learnt=learnt)
+
+
+def _trained(model: Model | str) -> Model:
+    if isinstance(model, str):
+        raise InputError(
+            f"The trials are scored and saved, but the model on all labels failed: {model}\n"
+            "Run again to retry it, or leave it out with --params experiment.save_model=false"
+        )
+    return model
 
 
 def _fully_labelled(rows: Sequence[Utterance], labels: LabelSet) -> list[Utterance]:

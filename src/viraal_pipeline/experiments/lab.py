@@ -3,8 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -56,12 +55,18 @@ class Lab:
         reader = self._recipe.reader(pool, sources)
         self.inputs = FeatureCache(reader, pool, workbench.cache / "features")
         self._own_code = cache(own_code)
-        self._device = training_device(compute)
-        self._data_key = self._key(self._validation) + self.inputs.pool_key
         self.setup = digest(self.inputs.pool_key, self._recipe.identity())
         self._labels: dict[str, Utterance] = {}
         self.failures: dict[str, str] = {}  # by job key
         self._examples: dict[tuple[str, Task], Example] = {}
+
+    @cached_property
+    def _device(self) -> str:
+        return training_device(self._compute)
+
+    @cached_property
+    def _data_key(self) -> str:
+        return self._key(self._validation) + self.inputs.pool_key
 
     def take_labels(self, labelled: Iterable[Utterance]) -> None:
         self._labels |= {utterance.id: utterance for utterance in labelled}
@@ -90,11 +95,7 @@ class Lab:
 
     def train(self, trials: Sequence[Trial]) -> pd.DataFrame:
         """A row for each model of each trial, as far as it has labels."""
-        jobs = [
-            (trial, round_, self._training(trial, round_))
-            for trial in trials
-            for round_ in range(len(trial.batches))
-        ]
+        jobs = self._trainings(trials)
         with self._runner(with_pool=True, held_out=self._validation) as runner:
             self._run_and_tell(runner, jobs, "Training")
         n_words = np.array([len(utterance.words) for utterance in self._pool])
@@ -119,48 +120,70 @@ class Lab:
         return pd.DataFrame(rows)
 
     def query(self, trials: Sequence[Trial], annotator: Annotator) -> pd.DataFrame:
-        """Train, query and label, round after round. Returns the trials that failed."""
+        """Train, query and label by turns. Gives `train`'s rows, and one for each failed query."""
         candidates = self._candidates(trials, annotator)
-        failed: dict[int, tuple[int, int, str, str]] = {}
+        failed = []
         with self._runner(with_pool=True, held_out=self._validation) as runner:
             for round_ in range(max(trial.rounds for trial in trials)):
-                active = [t for t in trials if t.rounds > round_ and t.trial not in failed]
+                active = [t for t in trials if t.rounds > round_ == len(t.batches) - 1]
                 models = [(trial, round_, self._training(trial, round_)) for trial in active]
                 self._run_and_tell(runner, models, f"Training after round {round_}")
-                queries = [self._query(trial, model, candidates) for trial, _, model in models]
-                runner.run(
-                    (query for query in queries if query.model_key in self._cache),
-                    f"Querying round {round_ + 1}",
-                )
-                for trial, query in zip(active, queries, strict=True):
-                    key = query.model_key if query.model_key in self.failures else query.key
-                    if key in self.failures:
-                        failed[trial.trial] = trial.trial, round_, key, self.failures[key]
+                queries = [
+                    (trial, self._query(trial, model, candidates))
+                    for trial, _, model in models
+                    if model.key not in self.failures
+                ]
+                runner.run((query for _, query in queries), f"Querying round {round_ + 1}")
+                for trial, query in queries:
+                    if error := self.failures.get(query.key):
+                        failed.append({"trial": trial.trial, "round": round_, "error": error})
                     else:
                         trial.batches.append(self._picked(query))
                         self.take_labels(annotator.label(trial.batches[-1]))
-        return pd.DataFrame(failed.values(), columns=["trial", "round", "model_key", "error"])
+        return pd.concat([self.train(trials), pd.DataFrame(failed)])
+
+    def restore(self, model_keys: Iterable[str], trials: Sequence[Trial]) -> None:
+        """Train again those of these trials' models that are gone from the cache."""
+        if not (gone := {key for key in model_keys if key not in self._cache}):
+            return
+        jobs = {job.key: job for _, _, job in self._trainings(trials) if job.key in gone}
+        if jobs.keys() != gone:
+            raise InputError(
+                "Trained models are gone from the cache, and another device or version made them: "
+                "run again from `training` on"
+            )
+        self._train_unwatched(jobs.values(), "Training again what the cache lost")
+
+    def models(self, trials: Sequence[Trial]) -> list[Model | str]:
+        """The model of each of these trials, which are not the grid's, or why it has none."""
+        jobs = [self._training(trial, 0) for trial in trials]
+        self._train_unwatched(jobs, "Training on all labels")
+        return [self.failures.get(job.key) or self._model(job.key) for job in jobs]
 
     def predict(
         self, model_keys: Sequence[str], texts: Sequence[Utterance]
     ) -> Iterator[list[Utterance] | str]:
         """Each model's answers in turn, or why it gave none."""
         data_key = self._key(texts)
-        jobs = [Predict(self._present(key), data_key) for key in model_keys]
+        jobs = [Predict(key, data_key) for key in model_keys]
         with self._runner(with_pool=False, held_out=texts) as runner:
-            runner.run(jobs, "Scoring")
+            runner.run((job for job in jobs if job.model_key not in self.failures), "Scoring")
         for job in jobs:
-            yield self.failures.get(job.key) or [
-                Guess(**each).applied_to(text)
-                for each, text in zip(self._cache.info(job.key), texts, strict=True)
-            ]
+            yield (
+                self.failures.get(job.model_key)
+                or self.failures.get(job.key)
+                or [
+                    Guess(**each).applied_to(text)
+                    for each, text in zip(self._cache.info(job.key), texts, strict=True)
+                ]
+            )
 
     def losses(self, model_key: str) -> list[tuple[str, int, float]]:
         return list(self._cache.info(model_key)["losses"])
 
-    def model(self, model_key: str, about: dict[str, Any]) -> Model:
-        network = unpack_network(self._recipe, self._cache.read(self._present(model_key)))
-        return Model(type(self._recipe), network, self.inputs.reader, about)
+    def _model(self, model_key: str) -> Model:
+        network = unpack_network(self._recipe, self._cache.read(model_key))
+        return Model(type(self._recipe), network, self.inputs.reader, {})
 
     def _key(self, texts: Sequence[Utterance]) -> str:
         return digest(self.inputs.key(texts), torch.device(self._device).type)
@@ -177,10 +200,12 @@ class Lab:
 
         runner.run((job for _, _, job in jobs), title, tell)
 
-    def _present(self, model_key: str) -> str:
-        if model_key not in self._cache:
-            raise InputError("A trained model is gone from the cache: run the whole pipeline again")
-        return model_key
+    def _train_unwatched(self, jobs: Iterable[Train], title: str) -> None:
+        with self._runner(with_pool=True, held_out=self._validation) as runner:
+            runner.run(jobs, title)
+
+    def _trainings(self, trials: Sequence[Trial]) -> list[tuple[Trial, int, Train]]:
+        return [(t, r, self._training(t, r)) for t in trials for r in range(len(t.batches))]
 
     def _training(self, trial: Trial, round_: int) -> Train:
         ids = sorted(trial.labelled(round_), key=self._index.__getitem__)

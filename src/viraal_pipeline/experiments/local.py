@@ -17,7 +17,7 @@ import torch
 
 from viraal_pipeline.basics.machine import cpu_count, free_memory
 from viraal_pipeline.experiments.cache import TrialCache
-from viraal_pipeline.experiments.jobs import Bench, Job
+from viraal_pipeline.experiments.jobs import Bench, Job, code_version
 from viraal_pipeline.experiments.worker import Failure, work
 from viraal_pipeline.models.network import choose_device
 
@@ -25,6 +25,7 @@ if sys.platform == "linux":
     # These imports, the second by torch's optimisers, take seconds: workers inherit them.
     _PROCESSES = multiprocessing.get_context("forkserver")
     _PROCESSES.set_forkserver_preload(["torch", "torch._dynamo", __name__])
+    code_version()  # which takes long enough to be worth inheriting too
 else:
     _PROCESSES = multiprocessing.get_context("spawn")
 _BYTES_A_WORKER = 2**30

@@ -1,7 +1,7 @@
 """What the experiment's stages share."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import pandas as pd
 from kedro.pipeline import Node, Pipeline
@@ -14,13 +14,23 @@ from viraal_pipeline.learning.recipes import ModelSettings
 if TYPE_CHECKING:
     from viraal_pipeline.experiments.lab import Lab
 
-LAB_INPUTS = {
-    "pool": "pool",
-    "corpus_hash": "corpus_hash",
-    "workbench": "workbench",
-    "model": "params:model",
-    "compute": "params:compute",
-}
+Group = Mapping[str, object]  # of parameters, as Kedro read them
+
+
+class EncodedPool(TypedDict):
+    """Names the pool's entry in the feature cache, which is made again if it is gone."""
+
+    features: str
+    key: str
+
+
+class LabInputs(TypedDict):
+    pool: list[Utterance]
+    validation: list[Utterance]
+    corpus_hash: str
+    workbench: Workbench
+    model: Group
+    compute: Group
 
 
 def stage(name: str, nodes: Iterable[Node]) -> Pipeline:
@@ -28,8 +38,10 @@ def stage(name: str, nodes: Iterable[Node]) -> Pipeline:
     return Pipeline(nodes, namespace=name, prefix_datasets_with_namespace=False)
 
 
-def by_name(*datasets: str) -> dict[str, str]:
-    return {name: name for name in datasets}
+def lab_inputs_and(*datasets: str) -> dict[str, str]:
+    """A node's inputs. Each argument is named after its dataset, or its group of parameters."""
+    names = (*datasets, "pool", "validation", "corpus_hash", "workbench")
+    return {name: name for name in names} | {"model": "params:model", "compute": "params:compute"}
 
 
 def check_follows(trials: pd.DataFrame, table: pd.DataFrame, made_by: str) -> None:
@@ -39,29 +51,25 @@ def check_follows(trials: pd.DataFrame, table: pd.DataFrame, made_by: str) -> No
 
 
 def open_lab(
-    trials: pd.DataFrame,
-    pool: list[Utterance],
-    corpus_hash: str,
-    workbench: Workbench,
-    model: dict[str, Any],
-    compute: dict[str, Any],
-    validation: Iterable[Utterance] = (),
+    trials: pd.DataFrame, encoded: EncodedPool | None, **given: Unpack[LabInputs]
 ) -> "Lab":
     from viraal_pipeline.experiments.lab import Lab
 
-    if trials["corpus_hash"].iloc[0] != corpus_hash:
+    if trials["corpus_hash"].iloc[0] != given["corpus_hash"]:
         raise InputError("The saved trials are of another corpus: run again from `regimes` on")
-    lab = Lab(
-        pool,
-        trials["recipe"].iloc[0],
-        ModelSettings.parse(model, "model"),
-        Compute.parse(compute, "compute"),
-        workbench,
-        list(validation),
+    settings = (
+        ModelSettings.parse(given["model"], "model"),
+        Compute.parse(given["compute"], "compute"),
     )
-    if "setup" in trials and set(trials["setup"].dropna()) != {lab.setup}:
+    recipe = trials["recipe"].iloc[0]
+    lab = Lab(given["pool"], recipe, *settings, given["workbench"], given["validation"])
+    if "error" in trials:  # what failed in an earlier stage waits for the next run of that stage
+        failed = trials.dropna(subset=["error", "model_key"])
+        lab.failures |= dict(zip(failed["model_key"], failed["error"], strict=True))
+    is_other_pool = encoded and encoded["key"] != lab.inputs.pool_key
+    if is_other_pool or ("setup" in trials and set(trials["setup"].dropna()) != {lab.setup}):
         raise InputError(
-            "The saved models were trained with other `model` parameters: "
-            "give each stage the same --env and --params"
+            "An earlier stage ran with other `model` parameters, or another version of VirAAL: "
+            "run again from `regimes` on, and give each stage the same --env and --params"
         )
     return lab

@@ -72,6 +72,9 @@ class ConfigLoader(OmegaConfigLoader):
         values = super().__getitem__(key)
         if key == "catalog" and "label_store" in values:  # the same file, as a round's output
             values["label_store_with_{addition}"] = values["label_store"] | {"metadata": None}
+        if key == "catalog" and "corpus_hash" in values:  # the first release's lacks this entry
+            where = {"filepath": "data/04_feature/encoded_pool.json", "metadata": None}
+            values.setdefault("encoded_pool", values["corpus_hash"] | where)
         if key == "parameters":
             folders = (conf / env for env in (self.env or self.default_run_env, self.base_env))
             values = files_as_typed(values, folders)

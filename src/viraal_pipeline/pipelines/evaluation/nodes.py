@@ -1,7 +1,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
@@ -10,7 +10,14 @@ from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.evaluation.metrics import METRICS, label_scores, score
 from viraal_pipeline.evaluation.savings import label_savings
 from viraal_pipeline.experiments.design import Experiment
-from viraal_pipeline.pipelines.stage import check_follows, open_lab
+from viraal_pipeline.experiments.trial import load_trials
+from viraal_pipeline.models.labels import Task
+from viraal_pipeline.pipelines.stage import Group, LabInputs, check_follows, open_lab
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from viraal_pipeline.learning.model import Model
 
 logger = logging.getLogger(__name__)
 
@@ -28,17 +35,26 @@ _ORIGIN = [
 
 
 def score_models(
-    trials: pd.DataFrame, models: pd.DataFrame, test: list[Utterance], **lab_inputs: Any
+    trials: pd.DataFrame,
+    models: pd.DataFrame,
+    initial_sets: pd.DataFrame,
+    queried_ids: pd.DataFrame,
+    all_labels: list[Utterance],
+    test: list[Utterance],
+    **given: Unpack[LabInputs],
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Each model's test scores, scores by label and loss curves; and those whose scoring failed."""
     check_follows(trials, models, "querying")
+    check_follows(trials, initial_sets, "regimes")
     trained = models[models["error"].isna()].astype(dict.fromkeys(["n_labelled", *_COSTS], int))
     if trained.empty:
         raise InputError("No model was trained, so there is nothing to score")
-    lab = open_lab(models, **lab_inputs)
+    lab, keys = open_lab(models, None, **given), list(trained["model_key"])
+    lab.take_labels(all_labels)
+    lab.restore(keys, load_trials(trials, initial_sets, queried_ids))
     rows = trained.to_dict("records")
     results, labels, losses, unscored = [], [], [], []
-    for row, predicted in zip(rows, lab.predict(list(trained["model_key"]), test), strict=True):
+    for row, predicted in zip(rows, lab.predict(keys, test), strict=True):
         if isinstance(predicted, str):
             unscored.append(row | {"error": f"scoring failed: {predicted}"})
             continue
@@ -60,12 +76,12 @@ def score_models(
     )
 
 
-def count_savings(results: pd.DataFrame, experiment: dict[str, Any]) -> pd.DataFrame:
+def count_savings(results: pd.DataFrame, experiment: Group) -> pd.DataFrame:
     targets = Experiment.parse(experiment, "experiment").targets
     return label_savings(results, targets.model_dump(exclude_none=True))
 
 
-def draw_curves(summary: pd.DataFrame) -> Any:
+def draw_curves(summary: pd.DataFrame) -> "Figure":
     from viraal_pipeline.evaluation.figures import learning_curves
 
     return learning_curves(summary)
@@ -74,12 +90,10 @@ def draw_curves(summary: pd.DataFrame) -> Any:
 def train_for_serving(
     trials: pd.DataFrame,
     summary: pd.DataFrame,
-    pool: list[Utterance],
     gold_labels: list[Utterance],
-    validation: list[Utterance],
-    experiment: dict[str, Any],
-    **lab_inputs: Any,
-) -> Iterator[Any]:
+    experiment: Group,
+    **given: Unpack[LabInputs],
+) -> Iterator["Model"]:
     """A model on all labels, for the tasks that were scored. No score has a say in it.
 
     It comes last, so that a long or failed training holds up no result.
@@ -90,10 +104,12 @@ def train_for_serving(
 
     # New texts will be cut by our own splitter, so a file's tokens would teach the wrong words.
     pool, gold_labels, validation = (
-        [replace(row, tokens=None) for row in rows] for rows in (pool, gold_labels, validation)
+        [replace(row, tokens=None) for row in rows]
+        for rows in (given["pool"], gold_labels, given["validation"])
     )
-    lab, tasks = open_lab(trials, pool, **lab_inputs), set(summary["task"])
-    task = tasks.pop() if len(tasks) == 1 else "joint"
+    given["pool"], given["validation"] = pool, []  # it calibrates, and so must not choose the epoch
+    lab, tasks = open_lab(trials, None, **given), set(summary["task"])
+    task: Task = tasks.pop() if len(tasks) == 1 else "joint"
     about = dict(trials.iloc[0][["corpus", "recipe"]])
     try:
         yield train_final_model(lab, len(pool), gold_labels, validation, task, about)

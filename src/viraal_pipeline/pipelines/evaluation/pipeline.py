@@ -1,41 +1,23 @@
 from kedro.pipeline import Node, Pipeline
 
 from viraal_pipeline.evaluation.summary import summarise
-from viraal_pipeline.pipelines.evaluation.nodes import (
-    count_savings,
-    draw_curves,
-    score_models,
-    train_for_serving,
-)
-from viraal_pipeline.pipelines.stage import LAB_INPUTS, by_name, stage
+from viraal_pipeline.pipelines.evaluation import nodes
+from viraal_pipeline.pipelines.stage import lab_inputs_and, stage
 
 
 def create_pipeline() -> Pipeline:
-    scoring = stage(
-        "evaluation",
-        [
-            Node(
-                score_models,
-                by_name("trials", "models", "test") | LAB_INPUTS,
-                ["results", "label_scores", "loss_curves", "unscored_models"],
-                name="score_models",
-            ),
-        ],
-    )
+    # The labels are there to train again any model that is gone from the cache.
+    inputs = lab_inputs_and("trials", "models", "test", "initial_sets", "queried_ids", "all_labels")
+    outputs = ["results", "label_scores", "loss_curves", "unscored_models"]
+    scoring = stage("evaluation", [Node(nodes.score_models, inputs, outputs, name="score_models")])
+    settings = {"experiment": "params:experiment"}
+    for_savings = {"results": "results"} | settings
+    for_serving = lab_inputs_and("trials", "summary", "gold_labels") | settings
     # Outside the stage's box, in which kedro-viz would hide `results` and `summary`.
     afterwards = [
         Node(summarise, "results", "summary", name="summarise"),
-        Node(
-            count_savings, ["results", "params:experiment"], "label_savings", name="count_savings"
-        ),
-        Node(draw_curves, "summary", "learning_curves", name="draw_curves"),
-        Node(
-            train_for_serving,
-            by_name("trials", "summary", "gold_labels", "validation")
-            | {"experiment": "params:experiment"}
-            | LAB_INPUTS,
-            "experiment_model",
-            name="train_for_serving",
-        ),
+        Node(nodes.count_savings, for_savings, "label_savings", name="count_savings"),
+        Node(nodes.draw_curves, "summary", "learning_curves", name="draw_curves"),
+        Node(nodes.train_for_serving, for_serving, "experiment_model", name="train_for_serving"),
     ]
     return scoring + Pipeline(afterwards)

@@ -1,17 +1,15 @@
 import logging
-from typing import Any
 
-from viraal_pipeline.corpus.splits import CorpusSettings, Splits, prepare
+from viraal_pipeline.corpus.splits import CorpusSettings, CorpusSummary, Splits, prepare
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.pipelines.stage import Group
 
 logger = logging.getLogger(__name__)
 
 Rows = list[Utterance]
 
 
-def split_corpus(
-    raw: Splits, corpus: dict[str, Any]
-) -> tuple[Rows, Rows, Rows, Rows, dict[str, Any], str]:
+def split_corpus(raw: Splits, corpus: Group) -> tuple[Rows, Rows, Rows, Rows, CorpusSummary, str]:
     """Part the pool's text from its gold labels, which only the simulated annotator reads."""
     splits, summary = prepare(raw, CorpusSettings.parse(corpus, "corpus"))
     logger.info(
