@@ -11,6 +11,7 @@ import pooch
 
 from viraal_pipeline.basics.errors import InputError
 
+_ALTERED = "its sha256 is not that of the published file"
 MIRROR_VARIABLE = "VIRAAL_DATA_MIRROR"
 BASE_URL = (
     "https://raw.githubusercontent.com/xbraininc/viraal/"
@@ -55,15 +56,12 @@ def fetch(name: str, downloads: Path) -> Path:
         if not path.is_file():
             raise InputError(f"{path}: no such file in the folder that {MIRROR_VARIABLE} names")
         if pooch.file_hash(str(path)) != SHA256[name]:
-            raise InputError(f"{path}: its sha256 is not that of the published file")
+            raise InputError(f"{path}: {_ALTERED}")
         return path
     try:
         return Path(pooch.create(downloads, BASE_URL, registry=SHA256).fetch(name))
     except (OSError, ValueError) as error:
-        is_altered = not isinstance(error, OSError)
-        cause = (
-            "its sha256 is not that of the published file" if is_altered else type(error).__name__
-        )
+        cause = type(error).__name__ if isinstance(error, OSError) else _ALTERED
         raise InputError(
             f"Cannot download {BASE_URL}{name}: {cause}.\n"
             f"Without the internet, set {MIRROR_VARIABLE} to a folder that holds {name}"

@@ -48,10 +48,8 @@ class SourceDataset(AbstractDataset[None, Splits]):
 
     def load(self) -> Splits:
         settings = CorpusSettings.parse(self._corpus, "corpus")
-        paths = [
-            Path(p).expanduser() if p else None
-            for p in (settings.train, settings.valid, settings.test)
-        ]
+        names = (settings.train, settings.valid, settings.test)
+        paths = [Path(name).expanduser() if name else None for name in names]
         is_official = not any(paths)
         if not settings.train:
             paths = [given or own for given, own in zip(paths, self._files(settings), strict=True)]

@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from io import BufferedIOBase
 from itertools import groupby, islice
@@ -48,27 +47,24 @@ def iter_rows(
     With a `stream`, `path` is only its name.
     """
     source = Source(path, options, notices, keep_unusable=keep_unusable)
-    cleanup = ExitStack()
     try:
-        cleanup.enter_context(rereadable(source, stream))
-        source.limit_size(MAX_STREAMED_SIZE)
-        for row in reader_for(source)(source):
-            text = row.utterance.text
-            if not text.strip() and not keep_unusable:
-                notices["blank texts skipped"] += 1
-            elif len(text) > MAX_TEXT_LENGTH and not keep_unusable:
-                notices[f"texts over {MAX_TEXT_LENGTH:,} characters skipped"] += 1
-            elif (whole := without_halves(text)) != text:
-                notices["texts with half a character, replaced by U+FFFD"] += 1
-                yield replace(row, utterance=replace(row.utterance, text=whole))
-            else:
-                yield row
+        with rereadable(source, stream):
+            source.limit_size(MAX_STREAMED_SIZE)
+            for row in reader_for(source)(source):
+                text = row.utterance.text
+                if not text.strip() and not keep_unusable:
+                    notices["blank texts skipped"] += 1
+                elif len(text) > MAX_TEXT_LENGTH and not keep_unusable:
+                    notices[f"texts over {MAX_TEXT_LENGTH:,} characters skipped"] += 1
+                elif (whole := without_halves(text)) != text:
+                    notices["texts with half a character, replaced by U+FFFD"] += 1
+                    yield replace(row, utterance=replace(row.utterance, text=whole))
+                else:
+                    yield row
     except OSError as error:
         raise source.refusal(f"cannot be read ({error.strerror or 'it is damaged'})") from None
     except RecursionError:
         raise source.refusal("is nested too deeply to be a corpus") from None
-    finally:
-        cleanup.close()
     if options.keep_column and not source.has_columns:
         notices[f"files kept whole, having no column {options.keep_column}"] += 1
     if source.faults:

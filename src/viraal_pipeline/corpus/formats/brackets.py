@@ -59,19 +59,16 @@ def judge(texts: Iterable[tuple[str, str]]) -> Verdict:
         n_marked, n_strict = n_marked + 1, n_strict + bool(strict)
         first_place = first_place or place
         for sign in found:
-            if (
-                sign.is_link_shaped
-                and not sign.is_strict
-                and len(spaced[sign.name]) < _CLEAR_VALUES
-            ):
-                spaced[sign.name].add(sign.value)
-        for sign in strict:
-            if len(values[sign.name]) < _CLEAR_VALUES:
-                values[sign.name].add(sign.value)
-            if sign.is_link_shaped and _MAY_BE_AN_ADDRESS.match(sign.name):
-                doubtful.add(sign.name)
-            elif sign.is_link_shaped and len(values[sign.name]) == _CLEAR_VALUES:
-                has_many_values = True
+            if not (sign.is_strict or sign.is_link_shaped):
+                continue
+            seen = values[sign.name] if sign.is_strict else spaced[sign.name]
+            if len(seen) < _CLEAR_VALUES:
+                seen.add(sign.value)
+            if sign.is_strict and sign.is_link_shaped:
+                if _MAY_BE_AN_ADDRESS.match(sign.name):
+                    doubtful.add(sign.name)
+                elif len(seen) == _CLEAR_VALUES:
+                    has_many_values = True
         n_plain += any(sign.name not in doubtful for sign in strict)
     if not n_strict:
         is_rare = n_marked < max(2, total * _CLEAR_SHARE)

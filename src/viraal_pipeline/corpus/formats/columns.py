@@ -88,9 +88,8 @@ def find_columns(header: Sequence[Any], options: ReadOptions) -> Columns:
             raise ValueError(f"two columns are named {names[position]!r}; rename one")
     intents = (plain_name(options.intent_column),) if options.intent_column else INTENT_NAMES
     taken = {at for role, at in positions.items() if role not in ("intent", "keep", "verdict")}
-    labels = {
-        n: named[n] for n in (*intents, *EITHER_NAMES) if n in named and named[n] not in taken
-    }
+    free = {name: at for name, at in named.items() if at not in taken}
+    labels = {name: free[name] for name in (*intents, *EITHER_NAMES) if name in free}
     # `status` may also be one of the intents that have a column each.
     used = {*(at for role, at in positions.items() if role != "verdict"), *labels.values()}
     others = tuple(position for position in named.values() if position not in used)
@@ -113,9 +112,8 @@ def find_header(rows: Iterable[Sequence[Any]], options: ReadOptions) -> tuple[in
 
 def no_text_column(options: ReadOptions, likely: str = "NAME") -> str:
     names = repr(options.text_column) if options.text_column else "text, message or the like"
-    return f"no column is named {names}; name the one that holds the messages with " + flag(
-        "text_column", likely
-    )
+    option = flag("text_column", likely)
+    return f"no column is named {names}; name the one that holds the messages with {option}"
 
 
 def no_header(rows: Sequence[Sequence[Any]], options: ReadOptions) -> str:
@@ -137,12 +135,8 @@ def likely_header(rows: Sequence[Sequence[Any]]) -> str:
     names[wordiness.index(max(wordiness))] = "text"
     for position, cells in enumerate(columns):
         are_names = len({*cells}) < len(cells) or (len(columns) == 2 and wordiness[position])
-        if (
-            names[position] == "_"
-            and are_names
-            and any(cells)
-            and not re.search(r"\d{3}", cells[0])
-        ):
+        is_free = names[position] == "_" and any(cells)
+        if is_free and are_names and not re.search(r"\d{3}", cells[0]):
             names[position] = "intent"
             break
     return ",".join(names)

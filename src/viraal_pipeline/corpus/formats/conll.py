@@ -14,6 +14,7 @@ from viraal_pipeline.corpus.formats.source import Labels, Source
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.corpus.words import Bounds
 
+Grid = list[list[str]]
 _COMMENT = re.compile(r"#\s*([\w-]+)\s*[=:](.*)")
 
 
@@ -24,7 +25,21 @@ def recognises(lines: list[str]) -> bool:
 
 
 def read(source: Source) -> Iterator[Row]:
-    count, width = 0, _usual_width(source)
+    width = _usual_width(source)
+    for count, (place, comments, block) in enumerate(_blocks(source), 1):
+        rows, intent = _word_rows(block, width, comments.get("intent", comments.get("label")))
+        words, text = [row[0] for row in rows], comments.get("text")
+        bounds = None if text is None else tagged.locate(words, text)
+        if text is None or bounds is None:
+            if text is not None:
+                source.notices["texts rebuilt from their words, which `# text` does not match"] += 1
+            text, bounds = tagged.join_words(words)
+        id, labels = comments.get("id") or str(count), partial(_labels, intent, bounds, rows)
+        yield from source.row_or_fault(place, id, text, labels, bounds)
+
+
+def _blocks(source: Source) -> Iterator[tuple[str, dict[str, str], Grid]]:
+    """The place, comments and cells of each utterance."""
     for _, block in groupby(enumerate(source.lines(), 1), key=lambda pair: pair[1].isspace()):
         comments, rows, place = {}, [], ""
         for number, line in block:
@@ -35,11 +50,7 @@ def read(source: Source) -> Iterator[Row]:
                 place = place or f"line {number}"
                 rows.append(_cells(line))
         if rows:
-            count += 1
-            try:
-                yield _row(source, place, comments.get("id") or str(count), comments, rows, width)
-            except ValueError as error:
-                source.fault(place, error)
+            yield place, comments, rows
 
 
 def _usual_width(source: Source) -> int | None:
@@ -64,15 +75,8 @@ def _is_comment(line: str) -> bool:
     return not (tagged.is_tag(last) or last == tagged.NOT_LABELLED)
 
 
-def _row(
-    source: Source,
-    place: str,
-    id: str,
-    comments: dict[str, str],
-    rows: list[list[str]],
-    width: int | None,
-) -> Row:
-    intent = comments.get("intent", comments.get("label"))
+def _word_rows(rows: Grid, width: int | None, intent: str | None) -> tuple[Grid, str | None]:
+    """The rows with their word first, and the intent, which may have a column of its own."""
     if width and len(rows) > 1:
         width = max(width, min(map(len, rows)))
     extras = [max(0, len(row) - width) if width and width > 1 else 0 for row in rows]
@@ -83,18 +87,10 @@ def _row(
             intent = rows[0][1]
     # A row with more cells than the others has a space in its word.
     rows = [[" ".join(r[: n + 1]), *r[n + 1 :]] for r, n in zip(rows, extras, strict=True)]
-    rows = [row for row in rows if row[0]]  # some corpora have a row for a space
-    words = [row[0] for row in rows]
-    text = comments.get("text")
-    bounds = None if text is None else tagged.locate(words, text)
-    if text is None or bounds is None:
-        if text is not None:
-            source.notices["texts rebuilt from their words, which `# text` does not match"] += 1
-        text, bounds = tagged.join_words(words)
-    return source.row(place, id, text, partial(_labels, intent, bounds, rows), bounds)
+    return [row for row in rows if row[0]], intent  # some corpora have a row for a space
 
 
-def _labels(intent: str | None, words: tuple[Bounds, ...], rows: list[list[str]]) -> Labels:
+def _labels(intent: str | None, words: tuple[Bounds, ...], rows: Grid) -> Labels:
     intent = None if intent == tagged.NOT_LABELLED else intent
     return intent, tagged.read_tags(words, [row[-1] for row in rows if len(row) > 1])
 

@@ -10,15 +10,7 @@ from typing import Any
 from viraal_pipeline.corpus.formats import columns, native, nested, tagged, texts, unread
 from viraal_pipeline.corpus.formats.advice import flag, keep_flag
 from viraal_pipeline.corpus.formats.columns import plain_name
-from viraal_pipeline.corpus.formats.nested import (
-    DOCUMENT,
-    Items,
-    Steps,
-    as_record,
-    at,
-    steps_of,
-    walk,
-)
+from viraal_pipeline.corpus.formats.nested import Items, Steps, as_record, at, steps_of, walk
 from viraal_pipeline.corpus.formats.records import Table
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
 from viraal_pipeline.corpus.formats.slots import are_slots
@@ -46,18 +38,15 @@ def _located(source: Source, sample: list[tuple[str, Any]]) -> ReadOptions:
         bare = replace(source, options=options.model_copy(update={"records": None}))
         advice = _advice(bare, [value for _, value in sample])
         raise source.refusal(f"has nothing at {options.records!r}; {advice}")
-    if values and all(
-        isinstance(value, list) and as_record(value, options) is None for value in values
-    ):
+    records = [record for value in values if (record := as_record(value, options)) is not None]
+    if values and not records and all(isinstance(value, list) for value in values):
         header = flag("columns", columns.likely_header(values))
         raise source.refusal(f"its rows are lists; name their cells with {header}")
-    records = [record for value in values if (record := as_record(value, options)) is not None]
-    is_wrapper = sample[0][0] == DOCUMENT and not options.records
+    is_wrapper = sample[0][0] == nested.DOCUMENT and not options.records
     if not records or (not is_wrapper and any(_text_key(record, options) for record in records)):
         return options
-    spots = list(
-        dict.fromkeys(s for record in records for s in _spots(record, options, (), (), is_wrapper))
-    )
+    found = (spot for record in records for spot in _spots(record, options, (), (), is_wrapper))
+    spots = list(dict.fromkeys(found))
     if len(spots) > 1:
         choices = " or ".join(_flags(given, spot) for spot in _summarised(spots))
         raise source.refusal(f"holds texts in several places; choose with {choices}")
@@ -99,9 +88,8 @@ def _spots(
                 yield (*path, *keys), ()
     elif isinstance(value, dict):
         key = _text_key(value, options.model_copy(update={"text_column": "".join(wanted[-1:])}))
-        if key and (
-            not wanted or [*map(plain_name, (*path, *keys, key))][-len(wanted) :] == wanted
-        ):
+        steps = [plain_name(step) for step in (*path, *keys, key)]
+        if key and (not wanted or steps[-len(wanted) :] == wanted):
             yield path, (*keys, key)
         for name, inner in islice(value.items(), _SAMPLE) if go_on or not key else ():
             is_part = name in (key, unread.OUTER, "tokens", "options") or are_slots(inner)

@@ -55,11 +55,9 @@ def joined(names: list[str], notices: Counter[str]) -> str:
 
 
 def bit(cell: Any) -> int | None:
-    return (
-        None
-        if isinstance(cell, list | dict)
-        else _BITS.get(str("" if cell is None else cell).strip().lower())
-    )
+    if isinstance(cell, list | dict):
+        return None
+    return _BITS.get(str("" if cell is None else cell).strip().lower())
 
 
 def is_numbers(cell: Any) -> bool:
@@ -76,11 +74,7 @@ def one_hot_columns(records: Iterable[Record]) -> tuple[set[str], bool]:
     for _, columns, cells in records:
         bits = {columns.header[position]: bit(cells[position]) for position in columns.others}
         others.update(name for name, value in bits.items() if value is None)
-        names.update(
-            name
-            for name, value in zip(bits, columns.others, strict=True)
-            if cells[value] not in ("", None)
-        )
+        names.update(columns.header[at] for at in columns.others if cells[at] not in ("", None))
         rows[frozenset(name for name, value in bits.items() if value)] += 1
     names = {name for name in names - others if not plain_name(name).startswith(("is_", "has_"))}
     counts: Counter[int] = Counter()

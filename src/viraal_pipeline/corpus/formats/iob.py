@@ -18,17 +18,14 @@ def recognises(line: str) -> bool:
 
 
 def read(source: Source) -> Iterator[Row]:
-    for place, number, line in source.filled_lines():
+    for place, id, line in source.filled_lines():
         before, _, after = line.strip().partition("\t")
         words, labels = before.split(), after.split()
         # The original ATIS files wrap each line in BOS and EOS; the intent is the tag of EOS.
         if words[:1] == ["BOS"] and words[-1] == "EOS" and len(labels) == len(words):
             words, labels = words[1:-1], labels[1:]
         text, bounds = tagged.join_words(words)
-        try:
-            yield source.row(place, number, text, partial(_labels, bounds, labels), bounds)
-        except ValueError as error:
-            source.fault(place, error)
+        yield from source.row_or_fault(place, id, text, partial(_labels, bounds, labels), bounds)
 
 
 def _labels(words: tuple[Bounds, ...], labels: list[str]) -> Labels:

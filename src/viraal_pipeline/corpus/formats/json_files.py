@@ -7,15 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from viraal_pipeline.corpus.formats import (
-    columns,
-    discovery,
-    label_studio,
-    native,
-    nested,
-    platforms,
-    tagged,
-)
+from viraal_pipeline.corpus.formats import discovery, label_studio, native, nested, platforms
 from viraal_pipeline.corpus.formats.nested import Items
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import MAX_WHOLE_SIZE, Source
@@ -29,9 +21,8 @@ def read(source: Source) -> Iterator[Row]:
         if (rows := platforms.read_json(source, first, items(source))) is not None:
             return rows
         is_named = options.format == "label_studio" and label_studio.is_task(first)
-        is_told = any(
-            _leads_into(first, path) for path in (options.text_column, options.intent_column)
-        )
+        chosen = (options.text_column, options.intent_column)
+        is_told = any(_leads_into(first, path) for path in chosen)
         if (is_named or label_studio.is_export(first)) and not is_told:
             return label_studio.read(source, items(source))
     return discovery.read(source, items)
@@ -72,31 +63,10 @@ def _document(source: Source) -> Items:
     except json.JSONDecodeError as error:
         raise source.refusal(f"line {error.lineno}: {_syntax_fault(error)}") from None
     if isinstance(document, dict):
-        document = _rows_of_columns(document, source) or document
+        document = nested.rows_of_columns(document, source.options) or document
     if not isinstance(document, list):
         return lambda _: [(nested.DOCUMENT, document)]
     return lambda _: ((f"item {number}", value) for number, value in enumerate(document, 1))
-
-
-def _rows_of_columns(table: dict[str, Any], source: Source) -> list[dict[str, Any]]:
-    """As pandas and Hugging Face write a table: a list, or an object by row, for each column."""
-    match table:
-        case {"columns": [str(), *_] as names, "data": [[*_], *_] as rows}:
-            return [dict(zip(names, row, strict=False)) for row in rows if isinstance(row, list)]
-    by_name = {
-        name: list(cells.values())
-        if isinstance(cells, dict) and all(map(str.isdigit, cells))
-        else cells
-        for name, cells in table.items()
-    }
-    wanted = [source.options.text_column] if source.options.text_column else columns.TEXT_NAMES
-    lengths = {len(cells) if isinstance(cells, list) else 0 for cells in by_name.values()}
-    texts = next((by_name[name] for name in wanted if name in by_name), None)
-    if len(lengths) > 1 or 0 in lengths or not texts or not isinstance(texts[0], str):
-        return []
-    if any(map(tagged.are_tags, by_name.values())):  # one text, as its words
-        return []
-    return [dict(zip(by_name, row, strict=True)) for row in zip(*by_name.values(), strict=True)]
 
 
 def _syntax_fault(error: json.JSONDecodeError) -> str:

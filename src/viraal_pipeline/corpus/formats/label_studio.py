@@ -27,10 +27,8 @@ def is_export(first: Any) -> bool:
     """Other JSON has a `data` too, and its labels are not under `annotations`."""
     if not is_task(first):
         return False
-    if (
-        isinstance(first.get("annotations", first.get("completions")), list)
-        or "predictions" in first
-    ):
+    annotations = first.get("annotations", first.get("completions"))
+    if isinstance(annotations, list) or "predictions" in first:
         return all(isinstance(a, dict) and "result" in a for a in first.get("annotations") or ())
     is_flat = not any(isinstance(value, list | dict) for value in first["data"].values())
     return is_flat and not any(map(unread.is_label_name, [*first, *first["data"]]))
@@ -64,9 +62,8 @@ def _rows(task: Any, number: int, options: ReadOptions, notices: Counter[str]) -
                 rows.append(Row(unlabelled, place, "skipped", who, when))
                 continue
             intent, slots = _labels(text, annotation.get("result") or [], options, notices)
-            rows.append(
-                Row(Utterance(unlabelled.id, text, intent, slots), place, "done", who, when)
-            )
+            labelled = Utterance(unlabelled.id, text, intent, slots)
+            rows.append(Row(labelled, place, "done", who, when))
     except (AttributeError, LookupError, TypeError, OverflowError):
         raise ValueError("its annotations do not have the shape of a JSON export") from None
     ignored = [columns.plain_name(name) for name in options.ignore_columns]
@@ -137,7 +134,5 @@ def _span(text: str, value: dict[str, Any]) -> Span:
     """The editor counts code points. Older releases count UTF-16 units, or CRLF as one."""
     if "taxonomy" in value:
         value = value | {"labels": intents.names_in(value["taxonomy"])}
-    span = native.read_span(value)
-    return (
-        offsets.covering(text, span, value["text"]) if isinstance(value.get("text"), str) else span
-    )
+    span, quote = native.read_span(value), value.get("text")
+    return offsets.covering(text, span, quote) if isinstance(quote, str) else span

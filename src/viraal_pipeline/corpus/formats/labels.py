@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,21 +10,19 @@ from viraal_pipeline.corpus.formats import intents, markup, native, prodigy, tex
 from viraal_pipeline.corpus.formats.advice import flag, read_or_ignore
 from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.columns import EITHER_NAMES, INTENT_NAMES, Columns, Record
-from viraal_pipeline.corpus.formats.slots import Cell, SlotReader, Tokens, are_slots
-from viraal_pipeline.corpus.formats.source import Labels, Source, is_usable
+from viraal_pipeline.corpus.formats.slots import Cell, SlotReader, are_slots
+from viraal_pipeline.corpus.formats.source import Labels, Source, Tokens, is_usable
 from viraal_pipeline.corpus.formats.tagged import is_tag, split_tags
 from viraal_pipeline.corpus.formats.unread import Unread
 from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans
 
 
-@dataclass
 class LabelReader:
-    source: Source
-    again: Callable[[], Iterator[Record]]  # another pass over the file
-
-    def __post_init__(self) -> None:
-        self._slots = SlotReader(self.source, self._slot_cells)
-        self.unread = Unread(self.source, self._slots.try_reading)
+    def __init__(self, source: Source, again: Callable[[], Iterator[Record]]) -> None:
+        """`again` makes another pass over the file."""
+        self.source, self.again = source, again
+        self._slots = SlotReader(source, self._slot_cells)
+        self.unread = Unread(source, self._slots.try_reading)
 
     def read(
         self, record: Record, text: str, tokens: Tokens, marked: Iterable[Span] | None
@@ -53,7 +50,7 @@ class LabelReader:
         elif slots_at is not None:
             slots = self._slots.read(Cell(columns.header[slots_at], cells[slots_at], text, tokens))
         if slots is None and columns.annotated is not None:
-            slots = self._annotated(text, columns, cells)
+            slots = _annotated(text, columns.header[columns.annotated], cells[columns.annotated])
         if slots is None:
             # These tools write nothing for a text in which a person found no slot.
             if (
@@ -145,21 +142,6 @@ class LabelReader:
                 raise
             raise ValueError(f"`{column}` {error}; {read_or_ignore(column)}") from None
 
-    def _annotated(
-        self, text: str, columns: Columns, cells: Sequence[Any]
-    ) -> Iterable[Span] | None:
-        assert columns.annotated is not None
-        if not (annotated := as_text(cells[columns.annotated]).strip()):
-            return None
-        try:
-            return markup.slots_in(text, annotated)
-        except ValueError as error:
-            if (name := columns.header[columns.annotated]).casefold() == "annotated":
-                raise
-            raise ValueError(
-                f"{error}; to go by it alone, add {flag('text_column', name)}"
-            ) from None
-
     def _bits(self, record: Record) -> dict[str, int | None]:
         _, columns, cells = record
         named = ((columns.header[position], cells[position]) for position in columns.others)
@@ -185,21 +167,21 @@ class LabelReader:
 
     @cached_property
     def _has_a_word_a_row(self) -> bool:
-        names = (cells[c.intent] for _, c, cells in self.again() if c.intent is not None)
-        return any(isinstance(name, str) and name.startswith("B-") for name in names)
+        return any(isinstance(cell, str) and cell.startswith("B-") for cell in self._intent_cells())
 
     @cached_property
     def _has_vectors(self) -> bool:
         """Rather than lists of the intents' numbers."""
-        lists = (
-            intents.decoded(cells[c.intent]) for _, c, cells in self.again() if c.intent is not None
-        )
+        lists = map(intents.decoded, self._intent_cells())
         shapes = {(len(x), all(v in (0, 1) for v in x)) for x in lists if isinstance(x, list) and x}
         return len(shapes) == 1 and shapes.pop()[1]
 
     @cached_property
     def _one_hot(self) -> tuple[set[str], bool]:
         return intents.one_hot_columns(self.again())
+
+    def _intent_cells(self) -> Iterator[Any]:
+        return (cells[c.intent] for _, c, cells in self.again() if c.intent is not None)
 
     def _slot_cells(self) -> Iterator[Cell]:
         for _, columns, cells in self.again():
@@ -208,3 +190,14 @@ class LabelReader:
                     text, tokens = texts.read(columns, cells)
                     if is_usable(text):
                         yield Cell(columns.header[position], cells[position], text, tokens)
+
+
+def _annotated(text: str, column: str, cell: Any) -> Iterable[Span] | None:
+    if not (annotated := as_text(cell).strip()):
+        return None
+    try:
+        return markup.slots_in(text, annotated)
+    except ValueError as error:
+        if column.casefold() == "annotated":
+            raise
+        raise ValueError(f"{error}; to go by it alone, add {flag('text_column', column)}") from None

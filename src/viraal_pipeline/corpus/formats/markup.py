@@ -84,15 +84,12 @@ def _scan(annotated: str, keep_links: bool = False) -> tuple[str, list[Span], in
         position = piece.end()
         if piece["stray"] and stray is None:
             stray = piece.start()
-        is_link = keep_links and (is_address(piece["name"] or "") or _is_bare_link(piece))
+        is_link = keep_links and _is_link(piece)
         if literal := piece[0] if is_link else piece["escaped"] or piece["stray"]:
             text += literal
             continue
-        value = re.sub(
-            r"\\([\\\[\]])",
-            r"\1",
-            piece["value"] or piece["last_value"] or piece["rasa_value"] or "",
-        )
+        escaped_value = piece["value"] or piece["last_value"] or piece["rasa_value"] or ""
+        value = re.sub(r"\\([\\\[\]])", r"\1", escaped_value)
         name = re.sub(r"\\([\\\[\]()])", r"\1", piece["name"] or piece["first_name"] or "")
         if piece["entity"]:
             name = rasa_entities.parse(f"[-]{piece['entity']}", Counter())[1][0].label
@@ -103,8 +100,8 @@ def _scan(annotated: str, keep_links: bool = False) -> tuple[str, list[Span], in
     return text + annotated[position:], spans, stray
 
 
-def _is_bare_link(piece: re.Match[str]) -> bool:
-    return (piece["last_value"] or "").startswith("//")
+def _is_link(piece: re.Match[str]) -> bool:
+    return is_address(piece["name"] or "") or (piece["last_value"] or "").startswith("//")
 
 
 def _stray_bracket(position: int) -> str:

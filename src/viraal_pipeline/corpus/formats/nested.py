@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
-from viraal_pipeline.corpus.formats import columns, unread
+from viraal_pipeline.corpus.formats import columns, tagged, unread
 from viraal_pipeline.corpus.formats.columns import Record, plain_name
 from viraal_pipeline.corpus.formats.records import columns_of
 from viraal_pipeline.corpus.formats.rows import ReadOptions
@@ -32,6 +32,25 @@ def records(source: Source, items: Items) -> Iterator[Record]:
         if record.get("relations"):
             source.notices["rows whose relations are not used"] += 1
         yield place, columns_for(tuple(record)), list(record.values())
+
+
+def rows_of_columns(table: dict[str, Any], options: ReadOptions) -> list[dict[str, Any]]:
+    """As pandas and Hugging Face write a table: a list, or an object by row, for each column."""
+    match table:
+        case {"columns": [str(), *_] as names, "data": [[*_], *_] as rows}:
+            return [dict(zip(names, row, strict=False)) for row in rows if isinstance(row, list)]
+    by_name = dict(table)
+    for name, cells in table.items():
+        if isinstance(cells, dict) and all(map(str.isdigit, cells)):
+            by_name[name] = list(cells.values())
+    wanted = [options.text_column] if options.text_column else columns.TEXT_NAMES
+    lengths = {len(cells) if isinstance(cells, list) else 0 for cells in by_name.values()}
+    texts = next((by_name[name] for name in wanted if name in by_name), None)
+    if len(lengths) > 1 or 0 in lengths or not texts or not isinstance(texts[0], str):
+        return []
+    if any(map(tagged.are_tags, by_name.values())):  # one text, as its words
+        return []
+    return [dict(zip(by_name, row, strict=True)) for row in zip(*by_name.values(), strict=True)]
 
 
 def steps_of(path: str | None) -> Steps:
@@ -75,23 +94,19 @@ def _walk(place: str, value: Any, steps: Steps, outer: dict[str, Any]) -> Iterat
         yield place, value
     elif isinstance(value, dict):
         for key in _keys(value, steps[0]):
-            # The lists and objects of a whole file describe the file, not each record.
-            around = (
-                {"list_name": key}
-                if steps[0] == "*"
-                else {
-                    k: v
-                    for k, v in value.items()
-                    if k != key and (place or not isinstance(v, list | dict))
-                }
-            )
+            around = {"list_name": key} if steps[0] == "*" else _beside(value, key, not place)
             around |= {unread.OUTER: outer} if outer else {}
             inner = value[key] if isinstance(value[key], list) else [value[key]]
             for number, each in enumerate(inner, 1):
                 if each is not None:
-                    yield from _walk(
-                        f"{place}, {key} {number}".lstrip(", "), each, steps[1:], around
-                    )
+                    here = f"{place}, {key} {number}".lstrip(", ")
+                    yield from _walk(here, each, steps[1:], around)
+
+
+def _beside(value: dict[str, Any], key: str, is_file: bool) -> dict[str, Any]:
+    """The lists and objects of a whole file describe the file, not each record."""
+    others = ((name, cell) for name, cell in value.items() if name != key)
+    return {name: cell for name, cell in others if not (is_file and isinstance(cell, list | dict))}
 
 
 @dataclass(frozen=True)

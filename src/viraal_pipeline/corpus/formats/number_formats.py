@@ -62,9 +62,8 @@ def _section(number: float, sections: list[list[Token]]) -> tuple[list[Token], b
     """The one that applies, and whether it leaves the minus sign to us."""
     if any(kind == "condition" for kind, _ in sections[0]):
         for tokens in sections:
-            tests = [
-                (t.rstrip("-.0123456789"), t.lstrip("<>=")) for k, t in tokens if k == "condition"
-            ]
+            conditions = (text for kind, text in tokens if kind == "condition")
+            tests = [(text.rstrip("-.0123456789"), text.lstrip("<>=")) for text in conditions]
             if all(_TESTS[test](number, float(limit)) for test, limit in tests):
                 return tokens, True
         raise ValueError("no section applies")
@@ -93,15 +92,13 @@ def _number(number: float, tokens: list[Token]) -> str:
         return _fixed(value, whole)
     step = max(1, sum(kind == "digit" for kind, _ in _split(whole, "sign", ".")[0]))
     n_decimals = sum(kind == "digit" for kind, _ in whole) - step
-    value = Context(
-        prec=value.adjusted() % step + 1 + max(0, n_decimals), rounding=ROUND_HALF_UP
-    ).plus(value)
+    precision = value.adjusted() % step + 1 + max(0, n_decimals)
+    value = Context(prec=precision, rounding=ROUND_HALF_UP).plus(value)
     power = value.adjusted() // step * step if value else 0
     mark = tokens[len(whole)][1]  # E+ or E-
     sign = "-" if power < 0 else mark[1].strip("-")
-    return (
-        _fixed(value.scaleb(-power), whole) + mark[0] + sign + _fixed(Decimal(abs(power)), rest[0])
-    )
+    mantissa, exponent = _fixed(value.scaleb(-power), whole), _fixed(Decimal(abs(power)), rest[0])
+    return mantissa + mark[0] + sign + exponent
 
 
 def _split(tokens: list[Token], kind: str, text: str = "") -> list[list[Token]]:
@@ -124,9 +121,8 @@ def _fixed(value: Decimal, tokens: list[Token]) -> str:
     integer, decimals = integer.lstrip("0"), decimals.rstrip("0")
 
     slots = [text for kind, text in before if kind == "digit"]
-    filled = [_EMPTY_DIGIT[slot] for slot in slots[: max(0, len(slots) - len(integer))]] + [
-        *integer
-    ]
+    padding = slots[: max(0, len(slots) - len(integer))]
+    filled = [*(_EMPTY_DIGIT[slot] for slot in padding), *integer]
     if is_grouped:
         filled = [
             d + "," * (d.isdigit() and i > 0 and i % 3 == 0) for i, d in enumerate(filled[::-1])
@@ -134,9 +130,8 @@ def _fixed(value: Decimal, tokens: list[Token]) -> str:
     first = len(filled) - len(slots) + 1  # the first place takes the digits that have none
     text = _fill(before, ["".join(filled[:first]), *filled[first:]]) + ("" if slots else integer)
     for part in after:
-        text += "." + _fill(
-            part, [*decimals, *map(_EMPTY_DIGIT.__getitem__, places[len(decimals) :])]
-        )
+        blanks = [_EMPTY_DIGIT[place] for place in places[len(decimals) :]]
+        text += "." + _fill(part, [*decimals, *blanks])
     return text
 
 

@@ -6,11 +6,7 @@ from typing import Any
 from viraal_pipeline.corpus.formats.columns import Columns
 from viraal_pipeline.corpus.formats.rows import Status
 
-_STATUSES: dict[str, Status] = {
-    "accept": "done",
-    "reject": "open",
-    "ignore": "skipped",
-}
+_STATUSES: dict[str, Status] = {"accept": "done", "reject": "open", "ignore": "skipped"}
 # In these, a person marked every slot. `blocks` and `review` wrap other interfaces.
 _MANUAL_VIEWS = ("ner_manual", "spans_manual")
 _WRAPPING_VIEWS = ("", "blocks", "review", "pages", "relations")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any
@@ -72,14 +72,11 @@ def columns_of(source: Source, header: Sequence[Any]) -> Columns:
         raise source.refusal(str(error)) from None
 
 
-@dataclass
 class Table:
-    source: Source
-    # Called again when a cell's meaning depends on the rest of the file.
-    records: Callable[[Source], Iterator[Record]]
-
-    def __post_init__(self) -> None:
-        self._labels = LabelReader(self.source, self._again)
+    def __init__(self, source: Source, records: Callable[[Source], Iterator[Record]]) -> None:
+        """`records` is called again when a cell's meaning depends on the rest of the file."""
+        self.source, self.records = source, records
+        self._labels = LabelReader(source, self._again)
 
     def rows(self) -> Iterator[Row]:
         source, options = self.source, self.source.options
@@ -115,11 +112,8 @@ class Table:
         if (value := self.source.options.keep_value) is None:
             return True
         # A typed file's 2.0 is `2` to a person who sees the sheet, and `2.0` in the JSON.
-        spellings = (
-            _cell(cells, columns.keep),
-            str("" if columns.keep is None else cells[columns.keep]),
-        )
-        return value.strip().casefold() in (spelling.casefold() for spelling in spellings)
+        raw = "" if columns.keep is None else str(cells[columns.keep])
+        return value.strip().casefold() in (_cell(cells, columns.keep).casefold(), raw.casefold())
 
     def _require_columns(self, roles: set[str]) -> None:
         options = self.source.options
@@ -226,14 +220,11 @@ class Table:
         def placed_texts() -> Iterator[tuple[str, str]]:
             nonlocal has_slots_column
             for place, columns, cells in self._again():
-                has_slots_column = columns.slots is not None or columns.annotated is not None
-                if has_slots_column := has_slots_column or self._labels.has_slots(columns, cells):
+                is_named = columns.slots is not None or columns.annotated is not None
+                if has_slots_column := is_named or self._labels.has_slots(columns, cells):
                     return
-                if (
-                    columns.text is not None
-                    and isinstance(text := cells[columns.text], str)
-                    and is_usable(text)
-                ):
+                text = None if columns.text is None else cells[columns.text]
+                if isinstance(text, str) and is_usable(text):
                     yield place, text
 
         verdict = brackets.judge(placed_texts())

@@ -1,7 +1,6 @@
 """A folder of parallel files: words in `seq.in`, tags in `seq.out`, intents in `label`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -28,7 +27,7 @@ def read(source: Source) -> Iterator[Row]:
     files = {}
     for path in paths if source.options.labels else paths[:1]:
         if path.is_file():
-            part = replace(source, path=path, copy=None)
+            part = source.part(path)
             part.limit_size(MAX_WHOLE_SIZE)
             files[path.name] = list(enumerate(part.lines(), 1))
     if len(set(map(len, files.values()))) > 1:
@@ -41,10 +40,7 @@ def read(source: Source) -> Iterator[Row]:
         text, bounds = tagged.join_words(line.split())
         labels = partial(_labels, bounds, {name: x[position][1] for name, x in files.items()})
         count += source.keep_unusable or bool(text)
-        try:
-            yield source.row(f"line {number}", str(count), text, labels, bounds)
-        except ValueError as error:
-            source.fault(f"line {number}", error)
+        yield from source.row_or_fault(f"line {number}", str(count), text, labels, bounds)
 
 
 def _labels(words: tuple[Bounds, ...], lines: dict[str, str]) -> Labels:

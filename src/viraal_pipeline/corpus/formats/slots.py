@@ -9,12 +9,9 @@ from typing import Any, NamedTuple
 from viraal_pipeline.corpus.formats import brackets, markup, native, offsets, spans, tagged
 from viraal_pipeline.corpus.formats.advice import flag, read_or_ignore
 from viraal_pipeline.corpus.formats.cells import as_text
-from viraal_pipeline.corpus.formats.source import Source
+from viraal_pipeline.corpus.formats.source import Source, Tokens
 from viraal_pipeline.corpus.formats.spans import Given, Unreadable
 from viraal_pipeline.corpus.utterance import Span, same_text
-from viraal_pipeline.corpus.words import Bounds
-
-Tokens = tuple[Bounds, ...] | None
 
 
 class Cell(NamedTuple):

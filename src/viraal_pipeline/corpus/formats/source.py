@@ -1,11 +1,13 @@
 """A file being read: its lines, its bad rows, and the checks that every format shares."""
 
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from io import SEEK_END, BufferedReader, RawIOBase
 from pathlib import Path
 from typing import IO, Any, BinaryIO
+from zipfile import BadZipFile
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import decoding
@@ -21,12 +23,15 @@ from viraal_pipeline.corpus.utterance import (
 from viraal_pipeline.corpus.words import Bounds
 
 Labels = tuple[str | None, Iterable[Span] | None]  # an intent and slots
+Tokens = tuple[Bounds, ...] | None  # where a format brings its own words
 
 # In megabytes. A million chat messages take 50 to 500.
 MAX_STREAMED_SIZE = 4_000
 MAX_UNPACKED_XLSX_SIZE = 1_000
 MAX_WHOLE_SIZE = 250
 MAX_YAML_SIZE = 25
+
+ZIP_DAMAGE = (BadZipFile, zlib.error, EOFError, RuntimeError)
 
 
 def is_usable(text: str) -> bool:
@@ -105,13 +110,25 @@ class Source:
     def fault(self, place: str, cause: object) -> None:
         self.faults.append(f"{self.path}, {place}: {cause}")
 
+    def count_unused(self, kind: str, count: int = 1) -> None:
+        if count:
+            self.notices[f"{kind} not used"] += count
+
+    def row_or_fault(
+        self, place: str, id: str, text: str, labels: Callable[[], Labels], tokens: Tokens = None
+    ) -> Iterator[Row]:
+        try:
+            yield self.row(place, id, text, labels, tokens)
+        except ValueError as error:
+            self.fault(place, error)
+
     def row(
         self,
         place: str,
         id: str,
         text: str,
         labels: Callable[[], Labels] | None = None,
-        tokens: tuple[Bounds, ...] | None = None,
+        tokens: Tokens = None,
     ) -> Row:
         """`labels` is called only if they will be used, so that unused ones cause no fault."""
         id = without_halves(id)

@@ -15,7 +15,7 @@ Cells = Sequence[str | None]
 def write_table(
     path: Path,
     columns: Sequence[str],
-    rows: Iterable[Sequence[str | None]],
+    rows: Iterable[Cells],
     choices: Mapping[str, Sequence[str]] | None = None,
     guide: Sequence[Sequence[str]] = (),
 ) -> None:

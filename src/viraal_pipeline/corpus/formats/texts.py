@@ -7,16 +7,16 @@ from viraal_pipeline.corpus.formats import native, tagged
 from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.columns import Columns, no_text_column
 from viraal_pipeline.corpus.formats.rows import ReadOptions
-from viraal_pipeline.corpus.words import Bounds
+from viraal_pipeline.corpus.formats.source import Tokens
 
 
-def read(columns: Columns, cells: Sequence[Any]) -> tuple[str, tuple[Bounds, ...] | None]:
+def read(columns: Columns, cells: Sequence[Any]) -> tuple[str, Tokens]:
     """The text, and its own tokens if the record has any."""
     position = columns.annotated if columns.text is None else columns.text
     if position is None:
         return _from_tokens(columns, cells)
     cell = cells[position]
-    if isinstance(cell, str) and columns.slots is not None and _are_tagged_tokens(columns, cells):
+    if isinstance(cell, str) and _are_tagged_tokens(columns, cells):
         cell = native.decoded(cell)
     if isinstance(cell, list) and is_text(cell):
         if _are_words(cell):
@@ -37,7 +37,7 @@ def is_text(cell: Any) -> bool:
     return not isinstance(cell, dict)
 
 
-def _from_tokens(columns: Columns, cells: Sequence[Any]) -> tuple[str, tuple[Bounds, ...] | None]:
+def _from_tokens(columns: Columns, cells: Sequence[Any]) -> tuple[str, Tokens]:
     cell = None if columns.tokens is None else native.decoded(cells[columns.tokens])
     if native.is_offset(cell):
         raise ValueError(f"`tokens` is a number, and {no_text_column(ReadOptions())}")
@@ -46,11 +46,8 @@ def _from_tokens(columns: Columns, cells: Sequence[Any]) -> tuple[str, tuple[Bou
 
 
 def _are_words(cell: Any) -> bool:
-    return (
-        isinstance(cell, list)
-        and bool(cell)
-        and all(isinstance(x, str) and x.strip() for x in cell)
-    )
+    is_filled = isinstance(cell, list) and bool(cell)
+    return is_filled and all(isinstance(word, str) and word.strip() for word in cell)
 
 
 def _are_tagged_tokens(columns: Columns, cells: Sequence[Any]) -> bool:

@@ -91,18 +91,13 @@ class Unread:
             if cell is None or cell != cell or cell in ("", "[]", "{}", [], {}):
                 continue
             name = prefix + key
-            if (
-                any_name
-                and not kind
-                and isinstance(cell, str | list | dict)
-                and not native.is_offset(cell)
-            ):
+            may_be_a_name = any_name and isinstance(cell, str | list | dict)
+            if may_be_a_name and not kind and not native.is_offset(cell):
                 kind = "topic"
             if kind == "about" or (prefix and self._is_ignored(name)):
                 continue
-            if slots.are_slots(cell, beyond_doubt=True) or (
-                isinstance(cell, str) and "[" in cell and not kind
-            ):
+            may_be_markup = isinstance(cell, str) and "[" in cell and not kind
+            if slots.are_slots(cell, beyond_doubt=True) or may_be_markup:
                 yield name, "slots", cell
             elif kind and (kind != "topic" or prefix.rpartition(".")[0] in ("", OUTER)):
                 if not isinstance(cell, str) or cell.strip():
@@ -123,11 +118,8 @@ class Unread:
                 self._note(place, name, "an intent")
             return
         is_code = row.intent and re.fullmatch(r"(?i)[\d#.-]+|true|false|y|n|ok", intent)
-        if (
-            intent
-            and not is_code
-            and {*same_name(intent).split("#")} - {*same_name(row.intent or "").split("#")}
-        ):
+        unread = {*same_name(intent).split("#")} - {*same_name(row.intent or "").split("#")}
+        if intent and unread and not is_code:
             self._note(place, name, "an intent", flag("intent_column", name))
 
     def _slots(self, place: str, row: Utterance, name: str, cell: Any) -> None:

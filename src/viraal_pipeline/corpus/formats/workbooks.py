@@ -60,11 +60,9 @@ class _Parser(WorkSheetParser):
     def parse_cell(self, element: Any) -> dict[str, Any]:
         cell = super().parse_cell(element)
         is_empty = cell["value"] is None and cell["data_type"] == "n"
-        return (
-            cell | {"data_type": "f"}
-            if is_empty and element.find(FORMULA_TAG) is not None
-            else cell
-        )
+        if is_empty and element.find(FORMULA_TAG) is not None:
+            cell["data_type"] = "f"
+        return cell
 
 
 def grid(tab: Any, unused: Container[int] = ()) -> Iterator[list[str]]:
@@ -76,14 +74,12 @@ def grid(tab: Any, unused: Container[int] = ()) -> Iterator[list[str]]:
     with tab._get_source() as xml:
         for number, found in _Parser(xml, tab._shared_strings, data_only=True).parse():
             yield from ([] for _ in range(last + 1, number))
-            texts = {
-                cell["column"]: _text(tab, cell, cell["column"] - 1 in unused) for cell in found
-            }
+            texts = {cell["column"]: _text(tab, cell, unused) for cell in found}
             yield [texts.get(column + 1, "") for column in range(max(texts, default=0))]
             last = number
 
 
-def _text(tab: Any, cell: dict[str, Any], is_unused: bool) -> str:
+def _text(tab: Any, cell: dict[str, Any], unused: Container[int]) -> str:
     value, kind = cell["value"], cell["data_type"]
     if kind == "f":
         return _unreadable(cell, "has a formula with no result; open the workbook and save it")
@@ -95,7 +91,7 @@ def _text(tab: Any, cell: dict[str, Any], is_unused: bool) -> str:
         return str(value).upper()
     if isinstance(value, str):
         return cells.restore(_EXCEL_CONTROL.sub(lambda match: chr(int(match[1], 16)), value))
-    if is_unused:
+    if cell["column"] - 1 in unused:
         return str(value)
     styled, epoch = ReadOnlyCell(tab, **cell), tab.parent.epoch
     code = _AS_SHOWN.get(styled.style_array.numFmtId) or styled.number_format

@@ -1,7 +1,6 @@
 """Excel workbooks."""
 
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -17,22 +16,13 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import cells, columns, workbooks
 from viraal_pipeline.corpus.formats.records import Record, Table, under_header
 from viraal_pipeline.corpus.formats.rows import Row
-from viraal_pipeline.corpus.formats.source import MAX_UNPACKED_XLSX_SIZE, Source
+from viraal_pipeline.corpus.formats.source import MAX_UNPACKED_XLSX_SIZE, ZIP_DAMAGE, Source
 
 _MAX_ROWS, _MAX_CELL_LENGTH = 1_048_576, 32_767  # Excel's own
 _WIDTHS = {"id": 12, "text": 60, "annotated": 70, "done": 9, "annotator": 16, "other_view": 70}
 _CHOICES_SHEET, _GUIDE_SHEET = "choices", "labelling guide"
 # openpyxl has no error of its own for a bad file: these come from the zip and the XML inside it.
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    LookupError,
-    SyntaxError,
-    TypeError,
-    ValueError,
-)
+_DAMAGE = (*ZIP_DAMAGE, LookupError, SyntaxError, TypeError, ValueError)
 
 
 def read(source: Source) -> Iterator[Row]:
@@ -87,9 +77,8 @@ def _header(source: Source, top: list[list[str]]) -> tuple[int, set[str]] | None
     if (found := columns.find_header(top, source.options)) is None:
         return None
     n_known, position = found
-    return n_known, {
-        columns.plain_name(name) for name in top[position] if name
-    } if position >= 0 else set()
+    names = () if position == columns.GIVEN else top[position]
+    return n_known, {columns.plain_name(name) for name in names if name}
 
 
 def write(

@@ -145,10 +145,8 @@ def _parts(source: Source, files: bundle.Bundle) -> Iterator[tuple[Source, Itera
     if paths := dialogflow.files(files):
         for path in paths:
             part = files.part(source, path)
-            yield (
-                part,
-                examples.rows(part, dialogflow.examples(part, examples.json_in(part), files)),
-            )
+            phrases = dialogflow.examples(part, examples.json_in(part), files)
+            yield part, examples.rows(part, phrases)
         return
     n_others = len(files.paths)
     for path in rasa_folder.files(files):
@@ -157,4 +155,4 @@ def _parts(source: Source, files: bundle.Bundle) -> Iterator[tuple[Source, Itera
         if rasa_folder.holds_examples(path, part.text()):
             n_others -= 1
             yield part, _read_file(part)
-    examples.count_unused(source, {"other files": n_others})
+    source.count_unused("other files", n_others)

@@ -2,13 +2,12 @@
 
 import os
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 
-from viraal_pipeline.corpus.formats.source import MAX_WHOLE_SIZE, Source
+from viraal_pipeline.corpus.formats.source import MAX_WHOLE_SIZE, ZIP_DAMAGE, Source
 
 _LITTER = (".", "__MACOSX")
 
@@ -45,7 +44,7 @@ def opened(source: Source) -> Iterator[Bundle]:
             unpacked = sum(member.file_size for member in archive.infolist())
             source.limit_size(MAX_WHOLE_SIZE, unpacked, "unpacked, the zip")
             yield Bundle(source.path, archive)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+    except ZIP_DAMAGE:
         raise source.refusal("is damaged, has a password, or is no zip; unpack it") from None
 
 

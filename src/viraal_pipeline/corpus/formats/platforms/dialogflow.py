@@ -9,7 +9,6 @@ from viraal_pipeline.corpus.formats.platforms.bundle import Bundle
 from viraal_pipeline.corpus.formats.platforms.examples import (
     Example,
     Shape,
-    count_unused,
     joined,
     json_in,
     shaped,
@@ -72,10 +71,10 @@ def examples(source: Source, content: Any, bundle: Bundle | None = None) -> Iter
     else:
         intent = shaped(source, _Intent, content, "Dialogflow")
         name, phrases = intent.name, intent.user_says
-        count_unused(source, {"intents without phrases": not phrases})
+        source.count_unused("intents without phrases", not phrases)
     for number, phrase in enumerate(phrases, 1):
         if phrase.is_template:
-            count_unused(source, {"templates": 1})
+            source.count_unused("templates")
         else:
             text, spans = joined((part.text, part.slot) for part in phrase.data)
             yield Example(f"phrase {number}", text, name, spans, traits)

@@ -66,7 +66,7 @@ class Example:
     intent: str | None
     spans: list[Span] | None
     traits: Mapping[str, str] = field(default_factory=dict)  # what `--keep` can choose by
-    counts: tuple[str, ...] = ("code_points",)  # what the spans may count
+    counts: tuple[str, ...] = offsets.CODE_POINTS  # what the spans may count
 
 
 def joined(pieces: Iterable[tuple[str, str | None]]) -> tuple[str, list[Span]]:
@@ -77,10 +77,6 @@ def joined(pieces: Iterable[tuple[str, str | None]]) -> tuple[str, list[Span]]:
             spans.append(Span(len(text), len(text) + len(piece), name))
         text += piece
     return text, spans
-
-
-def count_unused(source: Source, counts: Mapping[str, int]) -> None:
-    source.notices.update({f"{kind} not used": int(n) for kind, n in counts.items() if n})
 
 
 def rows(source: Source, examples: Iterable[Example]) -> Iterator[Row]:
@@ -94,11 +90,8 @@ def rows(source: Source, examples: Iterable[Example]) -> Iterator[Row]:
             if example.traits[column].casefold() != wanted:
                 source.notices[f"rows with another {column} left out"] += 1
                 continue
-        try:
-            labels = partial(_labels, example, settled, source.notices)
-            yield source.row(example.place, str(number), example.text, labels)
-        except ValueError as error:
-            source.fault(example.place, error)
+        labels = partial(_labels, example, settled, source.notices)
+        yield from source.row_or_fault(example.place, str(number), example.text, labels)
 
 
 def _settled(source: Source, examples: list[Example]) -> str:

@@ -4,13 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from viraal_pipeline.corpus.formats.platforms import rasa_entities
-from viraal_pipeline.corpus.formats.platforms.examples import (
-    EITHER,
-    Example,
-    Shape,
-    count_unused,
-    shaped,
-)
+from viraal_pipeline.corpus.formats.platforms.examples import EITHER, Example, Shape, shaped
 from viraal_pipeline.corpus.formats.source import Source
 from viraal_pipeline.corpus.utterance import Span
 
@@ -54,7 +48,8 @@ def examples(source: Source, content: Any) -> Iterator[Example]:
             "has LUIS's schema 1, whose entities count tokens that the file does not hold; "
             "use an export with schema 2 or later"
         )
-    count_unused(source, {"patterns": len(app.patterns), "list entities": len(app.closed_lists)})
+    source.count_unused("patterns", len(app.patterns))
+    source.count_unused("list entities", len(app.closed_lists))
     composites = {composite.name for composite in app.composites}
     for number, utterance in enumerate(app.utterances, 1):
         parts_first = sorted(utterance.entities, key=lambda entity: entity.entity in composites)

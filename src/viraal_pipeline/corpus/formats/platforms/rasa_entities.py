@@ -14,6 +14,7 @@ from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import Source
 from viraal_pipeline.corpus.utterance import Span
 
+UNUSED_BLOCKS = {"synonym": "synonyms", "regex": "regexes", "lookup": "lookup tables"}
 _ANNOTATION = re.compile(
     r"\[(?P<value>[^\[\]]+)\](?:\((?P<short>[^()]+)\)|(?P<json>\{[^{}]*\}|\[\s*\{[^\[\]]*\}\s*\]))"
 )
@@ -58,10 +59,7 @@ def unescaped_intent(name: str) -> str:
 def row(source: Source, place: str, id: str, intent: str, example: str) -> Iterator[Row]:
     """The row of an example with its entities marked, or else a fault."""
     text, intent = _ANNOTATION.sub(r"\g<value>", example), unescaped_intent(intent)
-    try:
-        yield source.row(place, id, text, lambda: (intent, parse(example, source.notices)[1]))
-    except ValueError as error:
-        source.fault(place, error)
+    return source.row_or_fault(place, id, text, lambda: (intent, parse(example, source.notices)[1]))
 
 
 def parse(example: str, notices: Counter[str]) -> tuple[str, list[Span]]:

@@ -24,8 +24,8 @@ def read(source: Source, content: Any) -> Iterator[Row]:
     if not isinstance(content, dict) or not isinstance(content.get("common_examples", []), list):
         raise source.refusal(f"`{KEY}` must hold a list named `common_examples`")
     for key, items in content.items():
-        if key != "common_examples" and items and isinstance(items, list):
-            source.notices[f"{_UNUSED.get(key, key)} not used"] += len(items)
+        if key != "common_examples" and isinstance(items, list):
+            source.count_unused(_UNUSED.get(key) or key, len(items))
     for number, example in enumerate(content.get("common_examples", []), 1):
         place = f"example {number}"
         try:

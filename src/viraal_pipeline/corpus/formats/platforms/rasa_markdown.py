@@ -4,12 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import count
 
-from viraal_pipeline.corpus.formats.platforms import rasa_entities
-from viraal_pipeline.corpus.formats.platforms.examples import count_unused
+from viraal_pipeline.corpus.formats.platforms.rasa_entities import UNUSED_BLOCKS, row
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import MAX_WHOLE_SIZE, Source
 
-_UNUSED = {"synonym": "synonyms", "regex": "regexes", "lookup": "lookup tables"}
 _SECTION = re.compile(r"^[ \t]*#{2,}[ \t]*(intent|synonym|regex|lookup)[ \t]*:(.*)", re.M | re.I)
 _STORY = re.compile(r"^##.*\n\* .+\n[ \t]+- ", re.M)  # as is a file of responses
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
@@ -28,20 +26,20 @@ def read(source: Source) -> Iterator[Row]:
                 "has no `## intent:` heading, so it is not Rasa's Markdown; "
                 "for a message a line, set --from (format) to lines"
             )
-        count_unused(source, {"stories and responses": len(stories)})
+        source.count_unused("stories and responses", len(stories))
         return
     ids, kind, name = map(str, count(1)), "", ""
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         place = f"line {number}"
         if heading := _SECTION.match(line):
             kind, name = heading[1].lower(), heading[2]
-            if kind in _UNUSED:
-                count_unused(source, {_UNUSED[kind]: 1})
+            if kind in UNUSED_BLOCKS:
+                source.count_unused(UNUSED_BLOCKS[kind])
         elif line.startswith("##") and ":" in line:  # its examples would join the intent above
             source.fault(place, "expected an intent, synonym, regex or lookup")
         elif kind == "intent" and line.startswith(("-", "*", "+")):
-            yield from rasa_entities.row(source, place, next(ids), name, line[1:].strip())
-        elif line and not line.startswith("#") and kind not in _UNUSED:
+            yield from row(source, place, next(ids), name, line[1:].strip())
+        elif line and not line.startswith("#") and kind not in UNUSED_BLOCKS:
             source.notices["lines that are no examples skipped, as Rasa does"] += 1
 
 

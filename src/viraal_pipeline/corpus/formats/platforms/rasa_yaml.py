@@ -6,11 +6,11 @@ from itertools import count
 
 from yaml import Node, ScalarNode, SequenceNode
 
-from viraal_pipeline.corpus.formats.platforms import rasa_entities, yaml_nodes
+from viraal_pipeline.corpus.formats.platforms import yaml_nodes
+from viraal_pipeline.corpus.formats.platforms.rasa_entities import UNUSED_BLOCKS, row
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import Source
 
-_UNUSED_BLOCKS = {"synonym": "synonyms", "regex": "regexes", "lookup": "lookup tables"}
 _SECTIONS = {"nlu", "stories", "rules", "responses"}
 
 
@@ -22,21 +22,15 @@ def read(source: Source, documents: list[Node]) -> Iterator[Row]:
     ids = map(str, count(1))
     for block in _nlu_blocks(source, documents):
         fields = yaml_nodes.fields(block)
-        if "intent" not in fields:
-            kind = next((_UNUSED_BLOCKS[key] for key in fields if key in _UNUSED_BLOCKS), None)
-            if kind:
-                source.notices[f"{kind} not used"] += 1
-            else:
-                source.fault(
-                    yaml_nodes.place(block), "expected an intent, synonym, regex or lookup"
-                )
-            continue
-        intent = fields["intent"].value
-        if not isinstance(intent, str):
+        if "intent" in fields and isinstance(intent := fields["intent"].value, str):
+            for place, example in _examples(source, fields):
+                yield from row(source, place, next(ids), intent, example)
+        elif "intent" in fields:
             source.fault(yaml_nodes.place(block), "an intent's name must be a text")
-            continue
-        for place, example in _examples(source, fields):
-            yield from rasa_entities.row(source, place, next(ids), intent, example)
+        elif kind := next((key for key in fields if key in UNUSED_BLOCKS), None):
+            source.count_unused(UNUSED_BLOCKS[kind])
+        else:
+            source.fault(yaml_nodes.place(block), "expected an intent, synonym, regex or lookup")
 
 
 def _nlu_blocks(source: Source, documents: list[Node]) -> Iterator[Node]:
@@ -48,14 +42,14 @@ def _nlu_blocks(source: Source, documents: list[Node]) -> Iterator[Node]:
             yield from section.value
         elif name == "nlu" and section.value:
             source.fault(yaml_nodes.place(section), "`nlu` must be a list of `- intent:` blocks")
-        elif not isinstance(section, ScalarNode) and section.value:
-            source.notices[f"{name} not used"] += len(section.value)
+        elif not isinstance(section, ScalarNode):
+            source.count_unused(name, len(section.value))
 
 
 def _examples(source: Source, fields: dict[str, Node]) -> Iterator[tuple[str, str]]:
     examples = fields.get("examples")
     if "metadata" in fields:
-        source.notices["metadata blocks not used"] += 1
+        source.count_unused("metadata blocks")
     if isinstance(examples, ScalarNode):
         first_line = examples.start_mark.line + 1 + (examples.style == "|")
         for number, line in enumerate(examples.value.split("\n"), first_line):
@@ -66,18 +60,14 @@ def _examples(source: Source, fields: dict[str, Node]) -> Iterator[tuple[str, st
     elif isinstance(examples, SequenceNode):
         for item in examples.value:
             if "metadata" in yaml_nodes.fields(item):
-                source.notices["metadata blocks not used"] += 1
+                source.count_unused("metadata blocks")
             text = yaml_nodes.fields(item).get("text", item)
             if isinstance(text, ScalarNode):
-                yield (
-                    yaml_nodes.place(text),
-                    text.value.strip() if text.style in ("|", ">") else text.value,
-                )
+                is_block = text.style in ("|", ">")
+                yield yaml_nodes.place(text), text.value.strip() if is_block else text.value
             else:
-                source.fault(
-                    yaml_nodes.place(item), "expected a text; is the `|` after `examples:` missing?"
-                )
+                cause = "expected a text; is the `|` after `examples:` missing?"
+                source.fault(yaml_nodes.place(item), cause)
     elif examples is not None:
-        source.fault(
-            yaml_nodes.place(examples), "`examples` must be a block of lines that start with a dash"
-        )
+        cause = "`examples` must be a block of lines that start with a dash"
+        source.fault(yaml_nodes.place(examples), cause)

@@ -7,13 +7,7 @@ from typing import Any
 from yaml import Node, ScalarNode, SequenceNode
 
 from viraal_pipeline.corpus.formats.platforms import yaml_nodes
-from viraal_pipeline.corpus.formats.platforms.examples import (
-    Example,
-    Shape,
-    count_unused,
-    joined,
-    shaped,
-)
+from viraal_pipeline.corpus.formats.platforms.examples import Example, Shape, joined, shaped
 from viraal_pipeline.corpus.formats.source import Source
 
 # `[slot](value)` or `[slot:entity](value)`: the other way round from Rasa.
@@ -52,11 +46,9 @@ def examples(source: Source, content: Any) -> Iterator[Example]:
 def _intents(document: dict[str, Any]) -> dict[str, Any]:
     if isinstance(document.get("intents"), dict):
         return document["intents"]
-    return (
-        {name: {"utterances": items} for name, items in document.items()}
-        if _is_benchmark(document)
-        else {}
-    )
+    if _is_benchmark(document):
+        return {name: {"utterances": items} for name, items in document.items()}
+    return {}
 
 
 def _is_benchmark(document: dict[str, Any]) -> bool:
@@ -79,7 +71,7 @@ def yaml_examples(source: Source, documents: list[Node]) -> Iterator[Example]:
         fields = yaml_nodes.fields(document)
         name, utterances = fields.get("name"), fields.get("utterances")
         if _kind(document) == "entity":
-            count_unused(source, {"entity dictionaries": 1})
+            source.count_unused("entity dictionaries")
         elif isinstance(name, ScalarNode) and name.value and isinstance(utterances, SequenceNode):
             for node in utterances.value:
                 yield from _yaml_example(source, name.value, node)
@@ -94,7 +86,7 @@ def _yaml_example(source: Source, intent: str, node: Node) -> Iterator[Example]:
         return
     pieces = list(_PIECE.finditer(node.value.strip()))
     if any(piece["slot"] is not None and piece["value"] is None for piece in pieces):
-        count_unused(source, {"templates": 1})
+        source.count_unused("templates")
     else:
         text, spans = joined((p["value"], p["slot"]) if p["slot"] else (p[0], None) for p in pieces)
         yield Example(place, text, intent, spans)

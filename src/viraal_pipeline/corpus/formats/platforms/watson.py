@@ -5,13 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from viraal_pipeline.corpus.formats.platforms.examples import (
-    EITHER,
-    Example,
-    Shape,
-    count_unused,
-    shaped,
-)
+from viraal_pipeline.corpus.formats.platforms.examples import EITHER, Example, Shape, shaped
 from viraal_pipeline.corpus.formats.source import Source
 from viraal_pipeline.corpus.utterance import Span
 
@@ -65,28 +59,22 @@ def recognises(document: dict[str, Any]) -> bool:
 
 def examples(source: Source, content: Any) -> Iterator[Example]:
     workspace = shaped(source, _Workspace, _workspace(content), "Watson Assistant")
-    count_unused(source, {"entity dictionaries": len(workspace.entities)})
+    source.count_unused("entity dictionaries", len(workspace.entities))
     entities, titles = {entity.entity for entity in workspace.entities}, _titles(workspace)
     # Most workspaces only look entities up in lists. That says nothing of a text's slots.
     has_slots = any(example.mentions for intent in workspace.intents for example in intent.examples)
     groups = [(f"intent {i.intent}, example", i.intent, i.examples) for i in workspace.intents]
-    for place, intent, texts in [
-        *groups,
-        ("counterexample", _COUNTEREXAMPLE, workspace.counterexamples),
-    ]:
+    groups.append(("counterexample", _COUNTEREXAMPLE, workspace.counterexamples))
+    for place, intent, texts in groups:
+        name = titles.get(intent, intent)
+        can_be_marked = has_slots and texts is not workspace.counterexamples
         for number, example in enumerate(texts, 1):
             if not entities.isdisjoint(_REFERENCE.findall(example.text)):
-                count_unused(source, {"templates": 1})
+                source.count_unused("templates")
                 continue
             spans = [Span(*mention.location, mention.entity) for mention in example.mentions]
-            can_be_marked = has_slots and texts is not workspace.counterexamples
-            yield Example(
-                f"{place} {number}",
-                example.text,
-                titles.get(intent, intent),
-                spans if can_be_marked else None,
-                counts=EITHER,
-            )
+            slots = spans if can_be_marked else None
+            yield Example(f"{place} {number}", example.text, name, slots, counts=EITHER)
 
 
 def _workspace(content: Any) -> Any:
