@@ -61,6 +61,38 @@ def test_the_adversarial_loss_rises_as_the_gradient_of_ce_says():
     assert losses["adversarial"] - losses["ce"] == pytest.approx(steepest, rel=0.02)
 
 
+@pytest.mark.parametrize("recipe", [FastRecipe(steps=4), PaperRecipe(epochs=3, hidden_size=8)])
+def test_a_layer_that_a_recipe_froze_stays_frozen_under_vat(recipe):
+    planned = schedule(recipe, "vat")
+    before = planned.network.intent_head.requires_grad_(False).weight.clone()
+
+    network, _ = Trainer(planned, CPU).run()
+
+    assert network.intent_head.weight.equal(before)
+
+
+def test_a_recipe_that_trains_its_inputs_can_have_an_adversary():
+    planned = schedule(RECIPES["paper"], "ce")
+    planned.adversary = lambda step: lambda gradient, mask: gradient
+    losses = {}
+
+    for name, loss in Trainer(planned, CPU).losses(0):
+        loss.backward()
+        losses[name] = loss.item()
+
+    assert losses["adversarial"] > losses["ce"]
+
+
+def test_a_recipes_own_parametrisation_keeps_the_weights_that_it_is_rebuilt_with():
+    planned = schedule(PaperRecipe(epochs=1, hidden_size=8), "ce")
+    torch.nn.utils.parametrizations.weight_norm(planned.network.intent_head)
+    names = set(planned.network.weights())
+
+    network, _ = Trainer(planned, CPU).run()
+
+    assert set(network.weights()) == names
+
+
 def test_an_adversarial_epsilon_of_zero_leaves_plain_ce():
     trainer = Trainer(schedule(FastRecipe(steps=10, adversarial_epsilon=0), "ce"), CPU)
 

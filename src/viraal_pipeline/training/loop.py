@@ -85,7 +85,7 @@ class Trainer:
             batch = pool.batch([example.index for example in examples], device, word_rows)
             inputs, intents = network.embed(batch), [example.intent for example in examples]
             if adversary := self.schedule.adversary(step):
-                inputs.requires_grad_()
+                inputs.requires_grad_().retain_grad()
             output = network(inputs, batch.mask, dropout=generator)
             yield "ce", self._supervised(output, intents, tags)
             if adversary:

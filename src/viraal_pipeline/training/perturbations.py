@@ -31,8 +31,10 @@ def fast_move(gradient: Tensor, mask: Tensor, epsilon: float) -> Tensor:
 @contextmanager
 def frozen(network: nn.Module) -> Iterator[None]:
     """Record no graph for the weights: a direction needs the input's gradient only."""
+    learning = [weight for weight in network.parameters() if weight.requires_grad]
     network.requires_grad_(False)
     try:
         yield
     finally:
-        network.requires_grad_(True)
+        for weight in learning:
+            weight.requires_grad_()

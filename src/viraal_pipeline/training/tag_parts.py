@@ -37,8 +37,9 @@ def share_parts(head: nn.Module, tags: Sequence[str]) -> None:
 def fold_parts(network: nn.Module) -> None:
     """Leave plain layers that answer the same, so that a saved network knows nothing of parts."""
     for layer in list(network.modules()):
-        for name in list(getattr(layer, "parametrizations", ())):
-            parametrize.remove_parametrizations(layer, name)
+        for name, (first, *_) in list(getattr(layer, "parametrizations", {}).items()):
+            if isinstance(first, _WithParts):
+                parametrize.remove_parametrizations(layer, name)
 
 
 def _parts(tag: str) -> set[tuple[str, str]]:
