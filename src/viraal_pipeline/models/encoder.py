@@ -4,9 +4,8 @@ import math
 import shutil
 import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,14 +14,13 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.progress import Report, ignore_progress
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.corpus.words import Bounds
-from viraal_pipeline.models import transformer
 from viraal_pipeline.models.encoder_files import ADVICE, files_of, fingerprint_of, locate
 from viraal_pipeline.models.features import Features, Reader, batches_by_length, starts_of
 from viraal_pipeline.models.languages import check_readable
-from viraal_pipeline.models.threads import default_threads, side_by_side
+from viraal_pipeline.models.threads import side_by_side
+from viraal_pipeline.models.transformer import States, Transformer, load_transformer
 from viraal_pipeline.models.versions import Damaged
 
-_MAX_PIECES = 512
 _TEXTS_AT_ONCE = 4096
 _SPELT_OUT = 0.7  # pieces a letter
 
@@ -50,12 +48,12 @@ class Encoder(Reader):
     def encode(self, utterances: Sequence[Utterance], report: Report = ignore_progress) -> Features:
         words = [utterance.words for utterance in utterances]
         starts = starts_of([len(bounds) for bounds in words])
-        size = self._model.config.hidden_size
+        size = self._transformer.model.config.hidden_size
         table = np.zeros((starts[-1], size), np.float16)
         sentences = np.zeros((len(utterances), size), np.float16)
         for first in range(0, len(utterances), _TEXTS_AT_ONCE):
             texts = utterances[first : first + _TEXTS_AT_ONCE]
-            windows = self._tokenize(texts)
+            windows = self._transformer.windows(each.text for each in texts)
             owners = np.array(windows["overflow_to_sample_mapping"])
             lengths = np.array([len(ids) for ids in windows["input_ids"]])
             shares = lengths / np.bincount(owners, lengths).clip(1)[owners]  # each of its text
@@ -85,11 +83,12 @@ class Encoder(Reader):
 
     def unread_share(self, utterances: Sequence[Utterance]) -> float:
         """The share of words of letters that are unknown to the tokenizer, or nearly spelt out."""
-        windows = self._tokenize(utterances)
+        windows = self._transformer.windows(each.text for each in utterances)
+        unknown_id = self._transformer.tokenizer.unk_token_id
         unread = []
         for position, owner in enumerate(windows["overflow_to_sample_mapping"]):
             text, words = utterances[owner].text, utterances[owner].words
-            unknown = np.array(windows["input_ids"][position]) == self._tokenizer.unk_token_id
+            unknown = np.array(windows["input_ids"][position]) == unknown_id
             touches = _overlaps(words, windows["offset_mapping"][position])
             for (start, end), pieces in zip(words, touches, strict=True):
                 if pieces.any() and text[start].isalpha():
@@ -99,36 +98,15 @@ class Encoder(Reader):
                     unread.append(spelt_out or unknown[pieces].any())
         return float(np.mean(unread)) if unread else 0.0
 
-    def _states(self, batches: list[list[list[int]]]) -> Iterator[transformer.States]:
-        run = partial(transformer.states, self._model, self._tokenizer)
+    def _states(self, batches: list[list[list[int]]]) -> Iterator[States]:
         if self.device.type != "cpu":
-            return map(run, batches)
-        return side_by_side(run, batches, self._threads or default_threads())
-
-    def _tokenize(self, utterances: Sequence[Utterance]) -> Any:
-        # A text longer than the encoder's window is read in several, so no word goes without.
-        positions = getattr(self._model.config, "max_position_embeddings", None) or 0
-        return self._tokenizer(
-            [utterance.text for utterance in utterances],
-            # RoBERTa reserves two positions, and XLNet, which has no limit, gives -1.
-            max_length=min(_MAX_PIECES, (positions if positions > 0 else _MAX_PIECES) - 2),
-            truncation=True,
-            return_overflowing_tokens=True,
-            return_offsets_mapping=True,
-        )
-
-    @property
-    def _tokenizer(self) -> Any:
-        return self._loaded[0]
-
-    @property
-    def _model(self) -> Any:
-        return self._loaded[1]
+            return map(self._transformer.states, batches)
+        return side_by_side(self._transformer.states, batches, self._threads)
 
     @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
+    def _transformer(self) -> Transformer:
         try:
-            loaded = transformer.load(self.folder, self.device)
+            loaded = load_transformer(self.folder, self.device)
         except Exception as error:  # each architecture fails in its own way
             raise self._refusal(str(error).strip().partition("\n")[0]) from error
         self._check_unchanged()
@@ -149,9 +127,9 @@ class SavedEncoder(Encoder):
         self.name, self.device, self.folder = str(folder), device, folder
         self._stamps = _stamps(folder)
 
-    def _states(self, batches: list[list[list[int]]]) -> Iterator[transformer.States]:
+    def _states(self, batches: list[list[list[int]]]) -> Iterator[States]:
         # It runs in other people's programs, whose threads are theirs to set.
-        return (transformer.states(self._model, self._tokenizer, batch) for batch in batches)
+        return map(self._transformer.states, batches)
 
     def _refusal(self, cause: str) -> InputError:
         return Damaged(self.folder.parent, f"{self.folder.name}: {cause}")

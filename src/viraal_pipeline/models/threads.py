@@ -18,10 +18,6 @@ B = TypeVar("B")
 _MOST_BY_DEFAULT = 8  # each holds a batch's states in memory
 
 
-def default_threads() -> int:
-    return min(torch.get_num_threads(), cpu_count(), _MOST_BY_DEFAULT)
-
-
 @contextmanager
 def torch_threads(n: int) -> Iterator[None]:
     before = torch.get_num_threads()
@@ -32,8 +28,9 @@ def torch_threads(n: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def side_by_side(function: Callable[[A], B], items: Iterable[A], n: int) -> Iterator[B]:
+def side_by_side(function: Callable[[A], B], items: Iterable[A], n: int | None) -> Iterator[B]:
     """`map` on n threads. Each item has one to itself, so its result does not depend on n."""
+    n = n or min(torch.get_num_threads(), cpu_count(), _MOST_BY_DEFAULT)
     pending: deque[Future[B]] = deque()
     with torch_threads(1), ThreadPoolExecutor(n, "", torch.set_num_threads, (1,)) as pool:
         for item in items:

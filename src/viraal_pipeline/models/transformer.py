@@ -1,5 +1,7 @@
 """Loading and running a model of the transformers library, with nothing but its folder."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +11,44 @@ import torch
 from viraal_pipeline.models.onednn import use_onednn
 
 States = tuple[np.ndarray, np.ndarray]  # of B texts' P pieces (B, P, D), and of the texts (B, D)
+_MAX_PIECES = 512
 _PROBE = "a few words to try it on"
 
 
-def load(folder: Path, device: torch.device) -> tuple[Any, Any]:
-    """The tokenizer and the model, once they have shown that they give each piece a state."""
+@dataclass(frozen=True)
+class Transformer:
+    tokenizer: Any
+    model: Any
+
+    def windows(self, texts: Iterable[str]) -> Any:
+        """A text longer than the model's window is read in several, so no word goes without."""
+        positions = getattr(self.model.config, "max_position_embeddings", None) or 0
+        return self.tokenizer(
+            list(texts),
+            # RoBERTa reserves two positions, and XLNet, which has no limit, gives -1.
+            max_length=min(_MAX_PIECES, (positions if positions > 0 else _MAX_PIECES) - 2),
+            truncation=True,
+            return_overflowing_tokens=True,
+            return_offsets_mapping=True,
+        )
+
+    @torch.inference_mode()
+    def states(self, piece_ids: list[list[int]]) -> States:
+        lengths = torch.tensor([len(ids) for ids in piece_ids])
+        mask = torch.arange(max(1, int(lengths.max()))) < lengths[:, None]
+        padded = torch.full(mask.shape, self.tokenizer.pad_token_id or 0)  # GPT-2 has none
+        padded[mask] = torch.tensor([id_ for ids in piece_ids for id_ in ids], dtype=torch.long)
+        device = next(self.model.parameters()).device
+        padded, mask = padded.to(device), mask.long().to(device)
+        output = self.model(input_ids=padded, attention_mask=mask, output_hidden_states=True)
+        layers, depth = output.hidden_states, len(output.hidden_states) - 1
+        pieces = (layers[depth // 3] + layers[2 * depth // 3]) / 2
+        texts = (layers[-1] * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
+        return pieces.cpu().numpy(), texts.cpu().numpy()
+
+
+def load_transformer(folder: Path, device: torch.device) -> Transformer:
+    """Once it has shown that it gives each piece a state."""
     import transformers  # takes seconds, and cached features never need it
 
     transformers.logging.set_verbosity_error()
@@ -40,29 +75,14 @@ def load(folder: Path, device: torch.device) -> tuple[Any, Any]:
         model = model.get_encoder()
     if device.type == "cpu":
         use_onednn(model)
-    model.to(device).eval()
+    loaded = Transformer(tokenizer, model.to(device).eval())
     probe = [*tokenizer(_PROBE)["input_ids"], tokenizer.vocab_size - 1]
     try:
-        pieces, text = states(model, tokenizer, [probe])
+        pieces, text = loaded.states([probe])
         if pieces.shape != (1, len(probe), model.config.hidden_size):
             raise ValueError("not one for each piece")
     except Exception as error:
         raise ValueError(f"{type(model).__name__} gives no states for a text: {error}") from error
     if missing and not (np.isfinite(pieces).all() and np.isfinite(text).all()):
         raise ValueError(f"its files lack {len(missing)} weights, such as {next(iter(missing))}")
-    return tokenizer, model
-
-
-@torch.inference_mode()
-def states(model: Any, tokenizer: Any, piece_ids: list[list[int]]) -> States:
-    lengths = torch.tensor([len(ids) for ids in piece_ids])
-    mask = torch.arange(max(1, int(lengths.max()))) < lengths[:, None]
-    padded = torch.full(mask.shape, tokenizer.pad_token_id or 0)  # GPT-2 has none
-    padded[mask] = torch.tensor([id_ for ids in piece_ids for id_ in ids], dtype=torch.long)
-    device = next(model.parameters()).device
-    padded, mask = padded.to(device), mask.long().to(device)
-    layers = model(input_ids=padded, attention_mask=mask, output_hidden_states=True).hidden_states
-    depth = len(layers) - 1
-    pieces = (layers[depth // 3] + layers[2 * depth // 3]) / 2
-    texts = (layers[-1] * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
-    return pieces.cpu().numpy(), texts.cpu().numpy()
+    return loaded
