@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.hashing import digest
 from viraal_pipeline.corpus.utterance import Utterance, same_text
 from viraal_pipeline.evaluation.confidence import MIN_ROWS, calibrate, judge
@@ -12,7 +11,6 @@ from viraal_pipeline.evaluation.summary import NO_STRATEGY
 from viraal_pipeline.experiments.lab import Lab
 from viraal_pipeline.experiments.trial import Trial
 from viraal_pipeline.learning.model import Model
-from viraal_pipeline.models.inference import guess
 from viraal_pipeline.models.labels import Example, LabelSet, Loss, Task
 from viraal_pipeline.models.learnt import Learnt
 
@@ -57,11 +55,8 @@ def train_final_model(
     loss: Loss = "vat" if len(labelled) < n_pool else "ce"
     lab.take_labels(labelled)
     # Where no row is hidden the two are one job.
-    final, twin = (
-        _trained(model)
-        for model in lab.models([_unqueried(rows, task, loss) for rows in (labelled, twins_rows)])
-    )
-    calibrated = calibrate(*judge(judged, guess(twin.network, lab.inputs.features(judged))))
+    final, twin = lab.models([_unqueried(rows, task, loss) for rows in (labelled, twins_rows)])
+    calibrated = calibrate(*judge(judged, lab.guess(twin, judged)))
     assert calibrated
     about = about | {
         "task": task,
@@ -75,15 +70,6 @@ def train_final_model(
     }
     learnt = Learnt.of(row.text for row in labelled)
     return replace(final, about=about, calibration=calibrated.calibration, learnt=learnt)
-
-
-def _trained(model: Model | str) -> Model:
-    if isinstance(model, str):
-        raise InputError(
-            f"The trials are scored and saved, but the model on all labels failed: {model}\n"
-            "Run again to retry it, or leave it out with --params experiment.save_model=false"
-        )
-    return model
 
 
 def _fully_labelled(rows: Sequence[Utterance], labels: LabelSet) -> list[Utterance]:
@@ -100,9 +86,8 @@ def _set_aside(rows: Sequence[Utterance]) -> list[Utterance]:
     """A tenth, or more of a small corpus, but never over half. The file's order plays no part."""
     distinct = {same_text(row.text): row for row in rows}
     n_aside = max(round(_SHARE_SET_ASIDE * len(distinct)), MIN_ROWS)
-    return [distinct[text] for text in sorted(distinct, key=digest)][
-        : min(n_aside, len(distinct) // 2)
-    ]
+    texts = sorted(distinct, key=digest)[: min(n_aside, len(distinct) // 2)]
+    return [distinct[text] for text in texts]
 
 
 def _unqueried(rows: Sequence[Utterance], task: Task, loss: Loss) -> Trial:

@@ -20,6 +20,7 @@ from viraal_pipeline.experiments.runner import Runner, training_device
 from viraal_pipeline.experiments.trial import Trial
 from viraal_pipeline.learning.compute import Compute, Workbench
 from viraal_pipeline.learning.feature_cache import FeatureCache
+from viraal_pipeline.learning.learner import Learner
 from viraal_pipeline.learning.model import Model
 from viraal_pipeline.learning.recipes import ModelSettings, RecipeName
 from viraal_pipeline.learning.recipes.base import Sources
@@ -73,15 +74,14 @@ class Lab:
 
     def announce(self, trials: Sequence[Trial], annotator: Annotator) -> None:
         """Say how many trainings the grid holds, and how many of them are cached."""
-        cached: set[str] = set()
-        missing: set[str] = set()
+        keys = set()
         unknown = 0
         candidates = self._candidates(trials, annotator)
         for trial in trials:
             for round_ in range(trial.rounds + 1):
                 self.take_labels(annotator.label(trial.batches[round_]))
                 job = self._training(trial, round_)
-                (cached if job.key in self._cache else missing).add(job.key)
+                keys.add(job.key)
                 if round_ == trial.rounds:
                     break
                 query = self._query(trial, job, candidates)
@@ -89,14 +89,14 @@ class Lab:
                     unknown += trial.rounds - round_
                     break
                 trial.batches.append(self._picked(query))
-        total = len(cached) + len(missing) + unknown
+        total, cached = len(keys) + unknown, sum(key in self._cache for key in keys)
         logger.info("Features: %s", self.inputs.reader.name)
-        logger.info("The grid holds %d trainings, of which %d are cached", total, len(cached))
+        logger.info("The grid holds %d trainings, of which %d are cached", total, cached)
 
     def train(self, trials: Sequence[Trial]) -> pd.DataFrame:
         """A row for each model of each trial, as far as it has labels."""
         jobs = self._trainings(trials)
-        with self._runner(with_pool=True, held_out=self._validation) as runner:
+        with self._runner() as runner:
             self._run_and_tell(runner, jobs, "Training")
         n_words = np.array([len(utterance.words) for utterance in self._pool])
         rows = []
@@ -123,7 +123,7 @@ class Lab:
         """Train, query and label by turns. Gives `train`'s rows, and one for each failed query."""
         candidates = self._candidates(trials, annotator)
         failed = []
-        with self._runner(with_pool=True, held_out=self._validation) as runner:
+        with self._runner() as runner:
             for round_ in range(max(trial.rounds for trial in trials)):
                 active = [t for t in trials if t.rounds > round_ == len(t.batches) - 1]
                 models = [(trial, round_, self._training(trial, round_)) for trial in active]
@@ -152,13 +152,29 @@ class Lab:
                 "Trained models are gone from the cache, and another device or version made them: "
                 "run again from `training` on"
             )
-        self._train_unwatched(jobs.values(), "Training again what the cache lost")
+        with self._runner() as runner:
+            runner.run(jobs.values(), "Training again what the cache lost")
 
-    def models(self, trials: Sequence[Trial]) -> list[Model | str]:
-        """The model of each of these trials, which are not the grid's, or why it has none."""
+    def models(self, trials: Sequence[Trial]) -> list[Model]:
+        """The model of each of these trials, which are not the grid's."""
         jobs = [self._training(trial, 0) for trial in trials]
-        self._train_unwatched(jobs, "Training on all labels")
-        return [self.failures.get(job.key) or self._model(job.key) for job in jobs]
+        with self._runner() as runner:
+            runner.run(jobs, "Training on all labels")
+        models = []
+        for job in jobs:
+            if error := self.failures.get(job.key):
+                raise InputError(
+                    f"The trials are scored and saved, but the model on all labels failed: {error}"
+                    "\nRun again to retry it, or leave it out with "
+                    "--params experiment.save_model=false"
+                )
+            network = unpack_network(self._recipe, self._cache.read(job.key))
+            models.append(Model(type(self._recipe), network, self.inputs.reader, {}))
+        return models
+
+    def guess(self, model: Model, texts: Sequence[Utterance]) -> list[Guess]:
+        features = self.inputs.features(texts)
+        return Learner(self._recipe, features, "cpu", network=model.network).guess()
 
     def predict(
         self, model_keys: Sequence[str], texts: Sequence[Utterance]
@@ -166,7 +182,7 @@ class Lab:
         """Each model's answers in turn, or why it gave none."""
         data_key = self._key(texts)
         jobs = [Predict(key, data_key) for key in model_keys]
-        with self._runner(with_pool=False, held_out=texts) as runner:
+        with self._runner(scored=texts) as runner:
             runner.run((job for job in jobs if job.model_key not in self.failures), "Scoring")
         for job in jobs:
             yield (
@@ -181,10 +197,6 @@ class Lab:
     def losses(self, model_key: str) -> list[tuple[str, int, float]]:
         return list(self._cache.info(model_key)["losses"])
 
-    def _model(self, model_key: str) -> Model:
-        network = unpack_network(self._recipe, self._cache.read(model_key))
-        return Model(type(self._recipe), network, self.inputs.reader, {})
-
     def _key(self, texts: Sequence[Utterance]) -> str:
         return digest(self.inputs.key(texts), torch.device(self._device).type)
 
@@ -194,15 +206,12 @@ class Lab:
         def tell(key: str) -> None:
             info = self._cache.info(key)
             about = key, self.inputs.reader.name, info["seconds"], info["losses"]
-            for trial, round_ in ((trial, r) for trial, r, job in jobs if job.key == key):
-                n_labelled = len(trial.labelled(round_))
-                news.tell(news.TrainedModel(trial.trial, round_, n_labelled, *about))
+            for trial, round_, job in jobs:
+                if job.key == key:
+                    n_labelled = len(trial.labelled(round_))
+                    news.tell(news.TrainedModel(trial.trial, round_, n_labelled, *about))
 
         runner.run((job for _, _, job in jobs), title, tell)
-
-    def _train_unwatched(self, jobs: Iterable[Train], title: str) -> None:
-        with self._runner(with_pool=True, held_out=self._validation) as runner:
-            runner.run(jobs, title)
 
     def _trainings(self, trials: Sequence[Trial]) -> list[tuple[Trial, int, Train]]:
         return [(t, r, self._training(t, r)) for t in trials for r in range(len(t.batches))]
@@ -241,11 +250,13 @@ class Lab:
         return [self._pool[index].id for index in self._cache.info(query.key)]
 
     @contextmanager
-    def _runner(self, with_pool: bool, held_out: Sequence[Utterance]) -> Iterator[Runner]:
+    def _runner(self, scored: Sequence[Utterance] | None = None) -> Iterator[Runner]:
+        held_out = self._validation if scored is None else scored
+
         def bench() -> Bench:
             return Bench(
                 self._recipe,
-                self.inputs.pool_features() if with_pool else None,
+                self.inputs.pool_features() if scored is None else None,
                 self.inputs.features(held_out) if held_out else None,
                 self._device,
                 self._compute.checkpoint_seconds,

@@ -68,8 +68,8 @@ class Learner:
         pool = numbered(texts, "Learner.of")
         if not pool:
             raise InputError("Learner.of takes at least one text")
-        for position in (position for position, row in enumerate(pool) if not row.words):
-            raise InputError(f"Learner.of: the text at position {position} has no word")
+        if wordless := [position for position, row in enumerate(pool) if not row.words]:
+            raise InputError(f"Learner.of: the text at position {wordless[0]} has no word")
         made = ModelSettings.parse({recipe: settings}, "model").recipe(recipe)
         reader = made.reader(pool, Sources(str(encoder), device))
         cached = FeatureCache(reader, pool, Path(cache)).pool_features() if cache else None
