@@ -38,7 +38,7 @@ class Workspace:
         fast = {"steps": 40, "hidden_size": 16, "learning_rate": 0.02, "dropout": 0.1}
         paper = {"epochs": 1, "hidden_size": 8, "tag_embedding_size": 8}
         model = {"encoder": str(encoder), "fast": fast, "paper": paper}
-        arms = {"strategies": ["random", "entropy"], "n_seeds": 2}
+        arms = {"strategies": ["random", "entropy"], "rounds": 2, "n_seeds": 2}
         settings = {"model": model, "experiment": arms, "compute": {"device": "cpu"}}
         (root / "conf/local/parameters.yml").write_text(yaml.safe_dump(settings))
 

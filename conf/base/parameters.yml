@@ -13,7 +13,7 @@ experiment:
   strategies: [random, default] # `default` names the best one; more in docs/method.md
   initial: [0.02]               # a share below 1, a count from 2, or `all`
   initial_strategy: random      # cover: the cold start; stratified: one of each gold intent
-  rounds: 2                     # each adds `query_size` labels
+  rounds: 1                     # each adds `query_size` labels
   query_size: null              # null: as many as the initial set
   n_seeds: 3                    # the fewest that give an interval
 
