@@ -207,5 +207,7 @@ def test_only_the_last_node_commits_and_to_the_store_that_the_catalog_names(team
         shown = session.load_context().catalog["label_store_with_round"].path
 
     assert (len(store.batches()), store.rounds(), shown) == (1, [], store.path)
+    assert not team.workspace.runs()
     team.run()
+    assert [run.info.run_name for run in team.workspace.runs()] == ["round 1"]
     assert len(store.rounds()) == 1 and not team.store.path.exists()

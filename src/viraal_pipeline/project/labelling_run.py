@@ -16,10 +16,12 @@ class LabellingRun:
     def __init__(self, project: Path, parameters: ProjectParameters, catalog: DataCatalog) -> None:
         self._project, self._parameters, self._catalog = project, parameters, catalog
         self._outcome: Outcome | None = None
+        self._has_committed = False  # a run may be cut before its last node
 
     def saved(self, name: str, data: object) -> None:
         if isinstance(data, Outcome):
             self._outcome = data
+        self._has_committed |= name == "label_store_with_round"
 
     def finish(self) -> None:
         try:
@@ -28,7 +30,7 @@ class LabellingRun:
                 paths = print_saved(self._catalog, round_report="Report", model="Model")
                 store = TrackingStore(self._project)
                 with store.recording("The round is saved"):
-                    if outcome.plan.trains:
+                    if outcome.plan.trains and self._has_committed:
                         self._track(outcome, paths.get("model"))
                     else:
                         store.tidy()
