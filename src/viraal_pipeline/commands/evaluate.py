@@ -31,27 +31,26 @@ def evaluate(model: Path, file: Path, calibration: bool, options: ReadOptions) -
     gold = [row for row in read(file, options) if row.is_labelled]
     if not gold:
         raise InputError(f"{file}: holds no labelled row")
-    from viraal_pipeline.evaluation.exam import Exam
+    from viraal_pipeline.evaluation.exam import reliability_of, scores_of, sit_exam
     from viraal_pipeline.learning.model import load_model
     from viraal_pipeline.models.learnt import find_exact_record
     from viraal_pipeline.models.versions import newest_version
 
     version = newest_version(model)
     loaded = load_model(version)
-    exam = Exam.sat_by(
-        loaded.guess, gold, [each.renamed for each in _schemes(version, loaded.about)]
-    )
+    exam = sit_exam(loaded.guess, gold, [each.renamed for each in _schemes(version, loaded.about)])
     learnt = find_exact_record(version) or loaded.learnt
     is_learnt = learnt.among([row.text for row in gold]) if learnt else [False] * len(gold)
     if note := _note(learnt, sum(is_learnt), len(gold)):
         click.echo(f"{file}: {note}", err=True)
 
-    seen, unseen = exam.split(is_learnt)
-    scores: dict[str, Any] = unseen.scores()
+    seen = [row for row, yes in zip(exam, is_learnt, strict=True) if yes]
+    unseen = [row for row, yes in zip(exam, is_learnt, strict=True) if not yes]
+    scores = scores_of(unseen)
     if seen:
-        scores |= {"n_rows": len(unseen), "learnt": seen.scores() | {"n_rows": len(seen)}}
+        scores |= {"n_rows": len(unseen), "learnt": scores_of(seen) | {"n_rows": len(seen)}}
     if calibration:
-        if not (report := unseen.reliability()):
+        if not (report := reliability_of(unseen)):
             raise InputError(
                 f"{file}: --calibration needs rows with every label the model gives, "
                 "and that it did not learn"

@@ -40,9 +40,8 @@ class PoolDataset(_OneWay):
 
 class LabelFilesDataset(_OneWay):
     def load(self) -> HandedIn:
-        return read_labels(
-            self.path, Labelling.parse(self._options["labelling"], "labelling").labels
-        )
+        settings = Labelling.parse(self._options["labelling"], "labelling")
+        return read_labels(self.path, settings.labels)
 
 
 class SchemeDataset(_OneWay):

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.evaluation.intervals import Interval, score_interval
+from viraal_pipeline.evaluation.intervals import Interval, share_interval
 from viraal_pipeline.models.calibration import Calibration
 
 if TYPE_CHECKING:
@@ -73,16 +73,6 @@ def calibrate(confidences: np.ndarray, right: np.ndarray) -> Calibrated | None:
     )
 
 
-def reliability(confidences: np.ndarray, right: np.ndarray) -> dict[str, Any]:
-    """The error and the curve of confidences as they are, for JSON."""
-    curve = [
-        {"threshold": threshold, "coverage": coverage}
-        | dict(zip(("accuracy", "accuracy_low", "accuracy_high"), accuracy, strict=True))
-        for threshold, coverage, accuracy in coverage_curve(confidences, right)
-    ]
-    return {"n_rows": len(right), "error": calibration_error(confidences, right), "curve": curve}
-
-
 def calibration_error(confidences: np.ndarray, right: np.ndarray) -> float:
     """The mean gap between confidence and accuracy, over bins of equally many rows."""
     edges = np.quantile(confidences, np.arange(1, _N_BINS) / _N_BINS)
@@ -95,6 +85,6 @@ def coverage_curve(confidences: np.ndarray, right: np.ndarray) -> list[Cutoff]:
     curve = []
     for threshold in _THRESHOLDS:
         kept = confidences >= threshold
-        if accuracy := score_interval(np.column_stack([right & kept, kept]).astype(int)):
+        if accuracy := share_interval(right[kept].sum(), kept.sum()):
             curve.append(Cutoff(threshold, float(kept.mean()), accuracy))
     return curve

@@ -1,13 +1,13 @@
 """A saved model's answers to labelled rows, beside the right ones."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from viraal_pipeline.corpus.bio import spans_to_tags
 from viraal_pipeline.corpus.names import Spellings
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.evaluation.confidence import judge, reliability
+from viraal_pipeline.evaluation.confidence import calibration_error, coverage_curve, judge
 from viraal_pipeline.evaluation.metrics import score
 from viraal_pipeline.models.inference import Guess
 
@@ -24,42 +24,35 @@ class Answered(NamedTuple):
         return Guess(self.answer.intent, tags, self.confidence)
 
 
-@dataclass(frozen=True)
-class Exam:
-    rows: Sequence[Answered]
+def sit_exam(
+    model: Callable[[Sequence[Utterance]], list[Guess]],
+    gold: Sequence[Utterance],
+    renamings: Sequence[Callable[[Utterance], Utterance]],
+) -> list[Answered]:
+    """Both sides are renamed, since the file may be older than a renaming, or the model."""
+    texts = [replace(row, tokens=None) for row in gold]
+    guesses = model(texts)
+    both = [*gold, *map(Guess.applied_to, guesses, texts)]
+    for renamed in renamings:
+        both = list(map(renamed, both))
+    both = Spellings().unify(both)
+    confidences = [guess.confidence for guess in guesses]
+    return list(map(Answered, both[: len(gold)], both[len(gold) :], confidences))
 
-    @classmethod
-    def sat_by(
-        cls,
-        model: Callable[[Sequence[Utterance]], list[Guess]],
-        gold: Sequence[Utterance],
-        renamings: Sequence[Callable[[Utterance], Utterance]] = (),
-    ) -> "Exam":
-        """Both sides are renamed, since the file may be older than a renaming, or the model."""
-        texts = [replace(row, tokens=None) for row in gold]
-        guesses = model(texts)
-        both = [*gold, *map(Guess.applied_to, guesses, texts)]
-        for renamed in renamings:
-            both = list(map(renamed, both))
-        both = Spellings().unify(both)
-        confidences = [guess.confidence for guess in guesses]
-        return cls(list(map(Answered, both[: len(gold)], both[len(gold) :], confidences)))
 
-    def __len__(self) -> int:
-        return len(self.rows)
+def scores_of(rows: Sequence[Answered]) -> dict[str, Any]:
+    return score([row.truth for row in rows], [row.answer for row in rows])
 
-    def split(self, is_chosen: Sequence[bool]) -> tuple["Exam", "Exam"]:
-        """The chosen rows, and the others."""
-        pairs = list(zip(self.rows, is_chosen, strict=True))
-        return Exam([row for row, yes in pairs if yes]), Exam(
-            [row for row, yes in pairs if not yes]
-        )
 
-    def scores(self) -> dict[str, Any]:
-        return score([row.truth for row in self.rows], [row.answer for row in self.rows])
-
-    def reliability(self) -> dict[str, Any] | None:
-        """None if no row has every kind of label that the model gives."""
-        truths = [replace(row.truth, tokens=None) for row in self.rows]
-        confidences, right = judge(truths, [row.guess for row in self.rows])
-        return reliability(confidences, right) if len(right) else None
+def reliability_of(rows: Sequence[Answered]) -> dict[str, Any] | None:
+    """For JSON. None if no row has every kind of label that the model gives."""
+    truths = [replace(row.truth, tokens=None) for row in rows]
+    confidences, right = judge(truths, [row.guess for row in rows])
+    if not len(right):
+        return None
+    curve = [
+        {"threshold": threshold, "coverage": coverage}
+        | dict(zip(("accuracy", "accuracy_low", "accuracy_high"), accuracy, strict=True))
+        for threshold, coverage, accuracy in coverage_curve(confidences, right)
+    ]
+    return {"n_rows": len(right), "error": calibration_error(confidences, right), "curve": curve}

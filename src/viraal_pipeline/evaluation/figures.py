@@ -77,11 +77,8 @@ def learning_curves(summary: pd.DataFrame) -> Figure:
 def _draw_arm(axes: Axes, arm: pd.DataFrame, metric: str, colour: str) -> None:
     arm = arm.sort_values("n_labelled")
     loss, strategy = arm["loss"].iloc[0], arm["strategy"].iloc[0]
-    labels, mean, spread = (
-        arm["n_labelled"],
-        100 * arm[f"{metric}_mean"],
-        100 * arm[f"{metric}_std"],
-    )
+    labels = arm["n_labelled"]
+    mean, spread = 100 * arm[f"{metric}_mean"], 100 * arm[f"{metric}_std"]
     name = loss.upper() if strategy == NO_STRATEGY else f"{loss.upper()}, {strategy}"
     axes.plot(labels, mean, "o-" if loss == "vat" else "s--", color=colour, ms=4, label=name)
     if len(arm) > 1:

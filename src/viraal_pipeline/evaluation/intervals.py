@@ -30,6 +30,10 @@ def score_interval(tallies: np.ndarray) -> Interval | None:
     return Interval(value, max(0.0, centre - margin), min(1.0, centre + margin))
 
 
+def share_interval(n_right: int, n_all: int) -> Interval | None:
+    return score_interval(np.column_stack([np.arange(n_all) < n_right, np.ones(n_all)]))
+
+
 def gain_interval(before: np.ndarray, after: np.ndarray) -> Interval | None:
     """The paired difference between two models on the same rows.
 

@@ -1,13 +1,15 @@
 """Scores from 0 to 1. A score is None where the gold rows or the model lack its task."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from viraal_pipeline.corpus.bio import OUTSIDE, spans_to_tags
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.evaluation.intervals import Interval, share_interval
 
 METRICS = {
     "intent_accuracy": "Intent accuracy",
@@ -15,6 +17,23 @@ METRICS = {
     "slot_token_f1": "Slot F1 (tokens)",
     "frame_accuracy": "Frame accuracy",
 }
+
+
+@dataclass
+class LabelResult:
+    """How one intent or slot fared."""
+
+    n_examples: int = 0
+    n_found: int = 0
+    n_false: int = 0  # given where it does not belong
+    taken_for: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def found(self) -> Interval | None:
+        return share_interval(self.n_found, self.n_examples)
+
+
+LabelResults = dict[str, dict[str, LabelResult]]  # by kind, "intent" or "slot", and name
 
 
 def tallies(gold: Sequence[Utterance], predicted: Sequence[Utterance]) -> dict[str, np.ndarray]:
@@ -44,30 +63,46 @@ def score(gold: Sequence[Utterance], predicted: Sequence[Utterance]) -> dict[str
     return {metric: float(hits / n) if n else None for metric, (hits, n) in totals.items()}
 
 
-def label_scores(gold: Sequence[Utterance], predicted: Sequence[Utterance]) -> list[dict[str, Any]]:
-    """Precision, recall, F1 and support of each intent and each slot."""
-    true: Counter[tuple[str, str]] = Counter()
-    guessed: Counter[tuple[str, str]] = Counter()
-    right: Counter[tuple[str, str]] = Counter()
+def label_results(gold: Sequence[Utterance], predicted: Sequence[Utterance]) -> LabelResults:
+    results: LabelResults = {kind: defaultdict(LabelResult) for kind in ("intent", "slot")}
+
+    def compare(kind: str, true: dict[range, str], guessed: dict[range, str]) -> None:
+        for place, name in true.items():
+            result = results[kind][name]
+            result.n_examples += 1
+            if guessed.get(place) == name:
+                result.n_found += 1
+            elif place in guessed:
+                result.taken_for[guessed[place]] += 1
+        for place, name in guessed.items():
+            results[kind][name].n_false += true.get(place) != name
+
     for truth, guess in zip(gold, predicted, strict=True):
         if truth.intent is not None and guess.intent is not None:
-            true["intent", truth.intent] += 1
-            guessed["intent", guess.intent] += 1
-            right["intent", truth.intent] += truth.intent == guess.intent
+            whole = range(len(truth.text))
+            compare("intent", {whole: truth.intent}, {whole: guess.intent})
         if truth.slots is not None and guess.slots is not None:
-            true.update(("slot", span.label) for span in truth.slots)
-            guessed.update(("slot", span.label) for span in guess.slots)
-            right.update(("slot", span.label) for span in set(truth.slots) & set(guess.slots))
+            true, guessed = (
+                {range(span.start, span.end): span.label for span in spans}
+                for spans in (truth.slots, guess.slots)
+            )
+            compare("slot", true, guessed)
+    return {kind: dict(by_name) for kind, by_name in results.items()}
+
+
+def label_scores(gold: Sequence[Utterance], predicted: Sequence[Utterance]) -> list[dict[str, Any]]:
+    """Precision, recall, F1 and support of each intent and each slot."""
     return [
         {
-            "kind": key[0],
-            "label": key[1],
-            "precision": right[key] / max(1, guessed[key]),
-            "recall": right[key] / max(1, true[key]),
-            "f1": 2 * right[key] / (true[key] + guessed[key]),
-            "support": true[key],
+            "kind": kind,
+            "label": name,
+            "precision": each.n_found / max(1, each.n_found + each.n_false),
+            "recall": each.n_found / max(1, each.n_examples),
+            "f1": 2 * each.n_found / (each.n_examples + each.n_found + each.n_false),
+            "support": each.n_examples,
         }
-        for key in sorted(true + guessed)
+        for kind, by_name in label_results(gold, predicted).items()
+        for name, each in sorted(by_name.items())
     ]
 
 

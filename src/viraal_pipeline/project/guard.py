@@ -17,19 +17,15 @@ class GuardHooks:
 
     @hook_impl(wrapper=True)
     def before_pipeline_run(self, run_params: dict[str, Any]) -> Wrapper:
-        clear_partials(Path(run_params["project_path"]))
-        clear_partials_under(Path(run_params["project_path"], "data"))
-        return (yield from _guarding(run_params))
+        project = Path(run_params["project_path"])
+        clear_partials(project)
+        clear_partials_under(project / "data")
+        with guarded(project):
+            return (yield)
 
     @hook_impl(wrapper=True)
     def after_pipeline_run(self, run_params: dict[str, Any]) -> Wrapper:
-        return (yield from _guarding(run_params))
+        with guarded(Path(run_params["project_path"])):
+            return (yield)
 
-    @hook_impl(wrapper=True)
-    def on_pipeline_error(self, run_params: dict[str, Any]) -> Wrapper:
-        return (yield from _guarding(run_params))
-
-
-def _guarding(run_params: dict[str, Any]) -> Wrapper:
-    with guarded(Path(run_params["project_path"])):
-        return (yield)
+    on_pipeline_error = after_pipeline_run

@@ -64,12 +64,11 @@ def forget(texts: Collection[str], desk: Desk, experiments: Experiments) -> tupl
             clear_partials_under(folder)
         erase_made_from(experiments.cache, keys)
         n_files = sum(_erase_from_corpus(path, keys, experiments) for path in experiments.files())
+        erasers = {".xlsx": _erase_from_workbook, ".csv": _erase_from_csv}
         for path in [*files_in(desk.to_label), *files_in(desk.to_review)]:
-            erase = {".xlsx": _erase_from_workbook, ".csv": _erase_from_csv}.get(
-                path.suffix.lower()
-            )
-            with suppress(*UNREADABLE):  # as when Excel holds it open; the search will name it
-                n_files += erase(path, keys) if erase else 0
+            if erase := erasers.get(path.suffix.lower()):
+                with suppress(*UNREADABLE):  # as when Excel holds it open; the search will name it
+                    n_files += erase(path, keys)
     return n_answers, n_files
 
 

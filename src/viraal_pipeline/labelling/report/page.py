@@ -3,51 +3,41 @@
 from collections import Counter
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
 import jinja2
 
-from viraal_pipeline.evaluation.metrics import METRICS
-from viraal_pipeline.labelling.report.assessment import ENOUGH_EXAMPLES, LabelResult
+from viraal_pipeline.evaluation.metrics import METRICS, LabelResult
+from viraal_pipeline.labelling.report.assessment import ENOUGH_EXAMPLES, Assessment
 from viraal_pipeline.labelling.report.outcome import Outcome
-
-
-class _Line(NamedTuple):
-    name: str
-    meaning: str
-    n_training: int
-    result: LabelResult
+from viraal_pipeline.labelling.store.scheme import name_counts
 
 
 def render_page(outcome: Outcome) -> str:
     template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
-    return (
-        jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
-        .from_string(template)
-        .render(
-            outcome=outcome,
-            assessment=outcome.assessment,
-            round=outcome.plan.round.number,
-            now=datetime.now().astimezone(),
-            metrics=METRICS,
-            enough=ENOUGH_EXAMPLES,
-            tables={kind: _lines(outcome, kind) for kind in ("intent", "slot")},
-        )
+    jinja = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    ledger, assessment = outcome.plan.ledger, outcome.assessment
+    intents, slots = name_counts(ledger.training)
+    return jinja.from_string(template).render(
+        outcome=outcome,
+        assessment=assessment,
+        round=outcome.plan.round.number,
+        now=datetime.now().astimezone(),
+        metrics=METRICS,
+        enough=ENOUGH_EXAMPLES,
+        tables={
+            "intent": _lines("intent", ledger.offered.intents, intents, assessment),
+            "slot": _lines("slot", ledger.offered.slots, slots, assessment),
+        },
     )
 
 
-def _lines(outcome: Outcome, kind: str) -> list[_Line]:
+def _lines(
+    kind: str, meanings: dict[str, str], learnt: Counter[str], assessment: Assessment | None
+) -> list[tuple[str, str, int, LabelResult]]:
     """Every name: the weakest first, and those with the fewest held-out examples last."""
-    ledger, assessment = outcome.plan.ledger, outcome.assessment
-    if kind == "intent":
-        meanings, learnt = ledger.offered.intents, Counter(row.intent for row in ledger.training)
-    else:
-        meanings = ledger.offered.slots
-        learnt = Counter(span.label for row in ledger.training for span in row.slots or ())
-    results = assessment.results[kind] if assessment else {}
-    lines = {
-        name: _Line(name, meanings.get(name, ""), learnt[name], results.get(name, LabelResult()))
-        for name in [*meanings, *results]
-    }
-    failed = [lines.pop(name) for name in assessment.weakest(kind)] if assessment else []
-    return failed + sorted(lines.values(), key=lambda line: -line.result.n_examples)
+    results = {name: LabelResult() for name in meanings}
+    results |= assessment.results[kind] if assessment else {}
+    failed = assessment.weakest(kind) if assessment else []
+    others = [name for name in results if name not in failed]
+    others.sort(key=lambda name: -results[name].n_examples)
+    return [(name, meanings.get(name, ""), learnt[name], results[name]) for name in failed + others]

@@ -16,7 +16,6 @@ from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.labelling.store.database import LabelStore
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.snapshots import Mark, Snapshots
-from viraal_pipeline.models.versions import has_whole_model
 
 logger = logging.getLogger(__name__)
 
@@ -102,10 +101,6 @@ class Desk:
 
     def round_model(self, number: int) -> Path:
         return self.round_models / f"round_{number:03}.safetensors"
-
-    @property
-    def has_model(self) -> bool:
-        return has_whole_model(self.model)
 
     @property
     def _lacks_store(self) -> bool:

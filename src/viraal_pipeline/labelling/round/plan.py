@@ -11,6 +11,7 @@ from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.records import Round
 from viraal_pipeline.labelling.store.scheme import Scheme
 from viraal_pipeline.learning.recipes import ModelSettings
+from viraal_pipeline.models.versions import has_whole_model
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,12 @@ def plan_round(desk: Desk, scheme: Scheme, settings: Labelling, model: ModelSett
     """Only the desk with the claim trains. Any other chooses with the last round's network."""
     ledger = Ledger(desk.store, scheme)
     state = digest(
-        ledger.state,
-        [model.encoder, model.changes()],
-        [settings.train_on_held_out, settings.seed],
+        ledger.state, [model.encoder, model.changes()], [settings.train_on_held_out, settings.seed]
     )
     last = ledger.rounds[-1] if ledger.rounds else Round(0, "")
     is_current = (
         last.state == state
-        and desk.has_model
+        and has_whole_model(desk.model)
         and RoundModel.is_whole(desk.round_model(last.number))
         and is_same_encoder(model.encoder, desk, last.number)
     )

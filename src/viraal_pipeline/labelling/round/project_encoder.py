@@ -3,7 +3,6 @@
 import json
 import logging
 from collections.abc import Sequence
-from pathlib import Path
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.files import atomic_path
@@ -17,6 +16,7 @@ from viraal_pipeline.models.versions import FromLaterRelease
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
+_RECORD = "encoder.json"
 
 
 def project_encoder(setting: str, desk: Desk, texts: Sequence[Utterance]) -> str:
@@ -26,7 +26,7 @@ def project_encoder(setting: str, desk: Desk, texts: Sequence[Utterance]) -> str
     name = encoder_for(setting, texts)
     logger.info("This project's encoder is %s, chosen for the language of its texts", name)
     locate(name)  # a choice that cannot be had binds nobody
-    with atomic_path(_record(desk)) as draft:
+    with atomic_path(desk.round_models / _RECORD) as draft:
         record = {"format_version": FORMAT_VERSION, "encoder": name}
         draft.write_text(json.dumps(record, indent=2), encoding="utf-8")
     return name
@@ -42,7 +42,7 @@ def is_same_encoder(setting: str, desk: Desk, round_number: int) -> bool:
 
 
 def _settled(setting: str, desk: Desk) -> str | None:
-    path = _record(desk)
+    path = desk.round_models / _RECORD
     if setting != AUTO:
         return setting
     if not path.exists():
@@ -55,7 +55,3 @@ def _settled(setting: str, desk: Desk) -> str | None:
     if is_later:
         raise FromLaterRelease(path)
     return name
-
-
-def _record(desk: Desk) -> Path:
-    return desk.round_models / "encoder.json"

@@ -93,7 +93,7 @@ class Scheme(Parameters):
         own_slots = [*map(self._slot, self.slots), *self.rename_slots.values()]
         spellings = Spellings(own_intents, own_slots)
         spellings.unify(renamed)
-        intents, slots = _name_counts(renamed)
+        intents, slots = name_counts(renamed)
         return Scheme.model_construct(
             intents=self.intents,
             slots=self.slots,
@@ -105,7 +105,7 @@ class Scheme(Parameters):
 
     def with_names_of(self, labelled: Collection[Utterance]) -> "Scheme":
         """The names to offer: the scheme's own first, then those that annotators brought in."""
-        intents, slots = _name_counts(labelled)
+        intents, slots = name_counts(labelled)
         return Scheme(
             intents=_offered(self.intents, intents, self._intent),
             slots=_offered(self.slots, slots, self._slot),
@@ -113,10 +113,8 @@ class Scheme(Parameters):
 
     def likely_typos(self, labelled: Collection[Utterance]) -> Iterator[str]:
         """Names outside the scheme that look like one in it, or like a more common one."""
-        kinds = zip(
-            ("intent", "slot"), (self.intents, self.slots), _name_counts(labelled), strict=True
-        )
-        for kind, listed, counts in kinds:
+        intents, slots = name_counts(labelled)
+        for kind, listed, counts in ("intent", self.intents, intents), ("slot", self.slots, slots):
             known = list(listed)
             for name, count in counts.most_common():
                 if name in listed:
@@ -152,7 +150,7 @@ def _respelt(
     return variants | {old: spell(new) for old, new in renamings.items()}
 
 
-def _name_counts(labelled: Collection[Utterance]) -> tuple[Counter[str], Counter[str]]:
+def name_counts(labelled: Collection[Utterance]) -> tuple[Counter[str], Counter[str]]:
     return (
         Counter(row.intent for row in labelled if row.intent is not None),
         Counter(span.label for row in labelled for span in row.slots or ()),
