@@ -71,7 +71,8 @@ class ConfigLoader(OmegaConfigLoader):
             return {"label_studio": {}}
         values = super().__getitem__(key)
         if key == "catalog" and "label_store" in values:  # the same file, as a round's output
-            values["label_store_with_{addition}"] = values["label_store"] | {"metadata": None}
+            for addition in ("answers", "batch", "round"):  # a pattern fails on a path with braces
+                values[f"label_store_with_{addition}"] = values["label_store"] | {"metadata": None}
         if key == "catalog" and "corpus_hash" in values:  # the first release's lacks this entry
             where = {"filepath": "data/04_feature/encoded_pool.json", "metadata": None}
             values.setdefault("encoded_pool", values["corpus_hash"] | where)
