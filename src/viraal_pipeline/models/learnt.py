@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.hashing import file_checksum
 from viraal_pipeline.corpus.utterance import same_text
-from viraal_pipeline.models.versions import DAMAGE, HEADER, FromLaterRelease, file_checksum
+from viraal_pipeline.models.versions import DAMAGE, HEADER, FromLaterRelease
 
 FORMAT_VERSION = 1
 _WHOLE_BITS = 64

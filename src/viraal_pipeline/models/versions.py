@@ -12,6 +12,7 @@ from typing import Any
 from safetensors import SafetensorError, safe_open
 
 from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.hashing import file_checksum
 from viraal_pipeline.models.encoder_files import missing_from
 
 logger = logging.getLogger(__name__)
@@ -91,11 +92,6 @@ def has_whole_model(path: Path) -> bool:
     except InputError:
         return False
     return True
-
-
-def file_checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _checksums(version: Path) -> dict[str, str]:

@@ -77,10 +77,9 @@ class ConfigLoader(OmegaConfigLoader):
             where = {"filepath": "data/04_feature/encoded_pool.json", "metadata": None}
             values.setdefault("encoded_pool", values["corpus_hash"] | where)
         if key == "parameters":
-            folders = (conf / env for env in (self.env or self.default_run_env, self.base_env))
-            values = files_as_typed(values, folders)
-            is_given = select(self.runtime_params, "model.encoder")
             env = self.env or self.default_run_env
+            values = files_as_typed(values, [conf / env, conf / self.base_env])
+            is_given = select(self.runtime_params, "model.encoder")
             if not is_given and _has_first_default_encoder(conf, env, values):
                 values["model"]["encoder"] = AUTO
             return {group: {} for group in ProjectParameters.model_fields} | values
