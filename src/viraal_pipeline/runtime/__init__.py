@@ -1,0 +1,1 @@
+"""What an answer needs beyond the network. It imports only NumPy and itself, relatively."""

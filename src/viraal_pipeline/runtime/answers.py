@@ -1,0 +1,71 @@
+"""The keys of an answer, and what a caller may ask of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+from .chances import Calibration
+from .decision import Decision
+from .intents import OUT_OF_SCOPE, names_of
+from .values import Values
+
+UNREAD = Decision(None, 0.0, 0.0, ())  # on a blank or overlong text
+
+
+@dataclass(frozen=True)
+class Asked:
+    threshold: float | None = None  # under this `in_scope`, the intent is `out_of_scope`
+    top_k: int | None = None  # the length of `ranking`
+
+    def __post_init__(self) -> None:
+        threshold, top_k = self.threshold, self.top_k
+        if threshold is not None and not (_is(threshold, Real) and 0 <= threshold <= 1):
+            raise ValueError("threshold must be a number from 0 to 1")
+        if top_k is not None and not (_is(top_k, Integral) and top_k >= 0):
+            raise ValueError("top_k must be a whole number, and not negative")
+
+
+def calibrated(decision: Decision, calibration: Calibration, shares_one: bool) -> Decision:
+    """Where the confidence is the first of a ranking that sums to 1, the others give way to it."""
+    raw, ranking = decision.confidence, decision.ranking
+    confidence = float(calibration(raw))
+    if shares_one and ranking:
+        factor = min(confidence / raw, (1 - confidence) / max(1 - raw, 1e-12))
+        others = ((intent, probability * factor) for intent, probability in ranking[1:])
+        ranking = (ranking[0][0], confidence), *others
+    return decision._replace(confidence=confidence, ranking=ranking)
+
+
+def answer(
+    id_: str,
+    text: str,
+    decision: Decision,
+    slots: Iterable[tuple[int, int, str]] | None,  # start, end and label
+    values: Values,
+    asked: Asked,
+) -> dict[str, Any]:
+    is_rejected = asked.threshold is not None and decision.in_scope < asked.threshold
+    intent = OUT_OF_SCOPE if is_rejected else decision.intent
+    keys = {
+        "id": id_,
+        "text": text,
+        "intent": intent,
+        "intents": list(names_of(intent or "")),
+        "slots": None if slots is None else [_slot(text, *each, values) for each in slots],
+        "confidence": decision.confidence,
+        "in_scope": decision.in_scope,
+    }
+    if asked.top_k:
+        keys["ranking"] = [{"intent": name, "confidence": p} for name, p in decision.ranking]
+    return keys
+
+
+def _slot(text: str, start: int, end: int, label: str, values: Values) -> dict[str, Any]:
+    slot = {"start": start, "end": end, "label": label, "value": text[start:end]}
+    canonical = values.canonical(label, text[start:end])
+    return slot if canonical is None else slot | {"canonical": canonical}
+
+
+def _is(number: object, kind: type) -> bool:
+    return isinstance(number, kind) and not isinstance(number, bool)
