@@ -84,7 +84,7 @@ def test_a_copy_of_the_model_still_tells(evaluate, saved, demo, tmp_path):
 def test_a_file_of_learnt_rows_alone_gets_no_score(evaluate, saved, demo):
     scores, note = evaluate(saved, demo[:1])
 
-    assert [scores[metric] for metric in METRICS] == [None] * 4 and "from every row" in note
+    assert [scores[metric] for metric in METRICS] == [None] * 6 and "from every row" in note
     assert (scores["n_rows"], scores["learnt"]["n_rows"]) == (0, 1)
     assert "that it did not learn" in evaluate(saved, demo[:50], "--calibration")[1]
 

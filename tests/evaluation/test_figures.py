@@ -23,7 +23,7 @@ def test_each_strategy_and_the_all_labels_line_has_its_own_colour():
 @pytest.mark.parametrize("tasks", [["joint"], ["joint", "slot"], ["joint", "intent", "slot"]])
 @pytest.mark.parametrize("n_metrics", [1, 2, 4])
 def test_it_is_no_wider_than_a_screen_of_its_height(tasks, n_metrics):
-    scores = dict.fromkeys(METRICS) | dict.fromkeys(list(METRICS)[:n_metrics], 0.5)
+    scores = dict.fromkeys(METRICS) | dict.fromkeys(SCORED[:n_metrics], 0.5)
     results = pd.DataFrame({"task": tasks}).assign(
         corpus="demo", recipe="fast", loss="ce", strategy="random", initial="20", seed=0, round=0
     )

@@ -4,11 +4,14 @@ import pandas as pd
 import pytest
 from seqeval.metrics import classification_report, f1_score
 from sklearn import metrics
+from sklearn.preprocessing import MultiLabelBinarizer
 
 from tests.support import labelled
 from viraal_pipeline.corpus.bio import tags_to_spans
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.evaluation.metrics import METRICS, label_scores, score
+from viraal_pipeline.evaluation.by_label import confusions, label_scores
+from viraal_pipeline.evaluation.metrics import METRICS, score
+from viraal_pipeline.evaluation.scope import scope_scores
 from viraal_pipeline.evaluation.summary import summarise
 
 TAGS = ["O", "O", "B-x", "I-x", "B-y", "I-y"]
@@ -35,6 +38,7 @@ def test_scores_match_seqeval_and_scikit_learn(seed):
 
     assert scores["slot_f1"] == pytest.approx(f1_score(true, guessed))
     assert scores["intent_accuracy"] == pytest.approx(metrics.accuracy_score(*intents))
+    assert scores["intent_macro_f1"] == pytest.approx(metrics.f1_score(*intents, average="macro"))
     expected = classification_report(true, guessed, output_dict=True)
     expected |= metrics.classification_report(*intents, output_dict=True, zero_division=0)
     assert [row["label"] for row in by_label] == list("abcdxy")
@@ -43,12 +47,73 @@ def test_scores_match_seqeval_and_scikit_learn(seed):
         assert found == pytest.approx(list(expected[row["label"]].values()))
 
 
+def test_sets_of_intents_match_scikit_learn_in_any_order():
+    rng = random.Random(0)
+    sets = [[rng.sample("abcd", rng.randint(0, 3)) for _ in range(200)] for _ in range(2)]
+    rows = [
+        [Utterance("", "w", "#".join(each) or "out_of_scope") for each in side] for side in sets
+    ]
+    true, guessed = map(MultiLabelBinarizer(classes=list("abcd")).fit_transform, sets)
+
+    scores = score(*rows)
+
+    assert scores["intent_f1"] == pytest.approx(metrics.f1_score(true, guessed, average="micro"))
+    assert scores["intent_accuracy"] == pytest.approx(metrics.accuracy_score(true, guessed))
+    expected = [*metrics.f1_score(true, guessed, average=None)]
+    expected.append(metrics.f1_score(~true.any(1), ~guessed.any(1)))
+    assert [row["f1"] for row in label_scores(*rows)] == pytest.approx(expected)
+
+
+def test_scope_scores_match_scikit_learn_and_rejecting_by_hand():
+    rng, names = random.Random(0), ["a", "b", "out_of_scope"]
+    true, guessed = rng.choices(names, k=200), rng.choices(names, [5, 5, 1], k=200)
+    in_scope = [round(rng.random() * (0.7 if name == names[2] else 1), 1) for name in true]
+    rows = [[Utterance("", "w", name) for name in side] for side in (true, guessed)]
+
+    scores = scope_scores(*rows, in_scope)
+
+    inside = [name != names[2] for name in true]
+    assert scores.auroc == pytest.approx(metrics.roc_auc_score(inside, in_scope))
+    accuracy = metrics.accuracy_score(true, guessed, sample_weight=inside)
+    assert scores.in_scope_accuracy == pytest.approx(accuracy)
+    for at in scores.curve:
+        said = [
+            n if s >= at.threshold else names[2] for n, s in zip(guessed, in_scope, strict=True)
+        ]
+        kept = [name != names[2] for name in said]
+        assert at.accuracy == pytest.approx(metrics.accuracy_score(true, said))
+        assert at.coverage == pytest.approx(sum(kept) / 200)
+        assert at.precision == pytest.approx(metrics.accuracy_score(true, said, sample_weight=kept))
+    assert scope_scores(rows[0][:1], rows[1][:1], [0.5]).auroc is None
+
+
+def test_confusions_tell_wrong_names_wrong_bounds_misses_and_inventions_apart():
+    gold = [labelled("to [New York](city) [now](time) ok", "go")] * 2
+    predicted = [
+        labelled("to [New](city) York now [ok](mood)", "stay"),
+        labelled("to [New York](state) [now](time) ok", "stay"),
+    ]
+
+    found = confusions(gold, predicted)
+
+    assert [(each["true"], each["guessed"], each["count"]) for each in found] == [
+        ("go", "stay", 2),
+        ("city", "city", 1),
+        ("time", None, 1),
+        (None, "mood", 1),
+        ("city", "state", 1),
+    ]
+    assert [*found[1]["examples"][0].values()][1:] == ["to New York now ok", "New York", "New"]
+
+
 def test_worked_values():
     gold = [labelled("to [New York](city) [now](time)", "go"), labelled("hi", "greet")]
     predicted = [labelled("to [New](city) York [now](time)", "go"), labelled("hi", "greet")]
 
     assert score(gold, predicted) == {
         "intent_accuracy": 1.0,
+        "intent_macro_f1": 1.0,
+        "intent_f1": 1.0,
         "slot_f1": 0.5,
         "slot_token_f1": 0.8,
         "frame_accuracy": 0.5,
@@ -58,7 +123,7 @@ def test_worked_values():
 def test_a_task_that_was_not_learnt_has_no_score():
     scores = score([labelled("to [Oslo](city)", "go")], [Utterance("1", "to Oslo", "go")])
 
-    assert scores == dict.fromkeys(METRICS) | {"intent_accuracy": 1.0}
+    assert scores == {name: 1.0 if name.startswith("intent") else None for name in METRICS}
 
 
 def test_the_summary_pairs_each_arm_with_the_control_of_its_seed():

@@ -1,49 +1,55 @@
 """Scores from 0 to 1. A score is None where the gold rows or the model lack its task."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from viraal_pipeline.corpus.bio import OUTSIDE, spans_to_tags
+from viraal_pipeline.corpus.intents import names_of
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.evaluation.intervals import Interval, share_interval
+from viraal_pipeline.evaluation.by_label import LabelResult, LabelResults, label_results  # noqa: F401
 
 METRICS = {
     "intent_accuracy": "Intent accuracy",
+    "intent_macro_f1": "Intent F1 (macro)",
+    "intent_f1": "Intent F1 (names)",
     "slot_f1": "Slot F1 (spans)",
     "slot_token_f1": "Slot F1 (tokens)",
     "frame_accuracy": "Frame accuracy",
 }
+_MACRO = "intent_macro_f1"
 
 
-@dataclass
-class LabelResult:
-    """How one intent or slot fared."""
-
-    n_examples: int = 0
-    n_found: int = 0
-    n_false: int = 0  # given where it does not belong
-    taken_for: Counter[str] = field(default_factory=Counter)
-
-    @property
-    def found(self) -> Interval | None:
-        return share_interval(self.n_found, self.n_examples)
-
-
-LabelResults = dict[str, dict[str, LabelResult]]  # by kind, "intent" or "slot", and name
+def same_intent(true: str | None, guessed: str | None) -> bool:
+    """The same names, in any order. No answer is a wrong one."""
+    return true is not None and guessed is not None and names_of(true) == names_of(guessed)
 
 
 def tallies(gold: Sequence[Utterance], predicted: Sequence[Utterance]) -> dict[str, np.ndarray]:
-    """For each metric, (N, 2): what each row adds to its numerator and to its denominator."""
-    counts = {metric: np.zeros((len(gold), 2), np.int64) for metric in METRICS}
+    """For each metric, (N, 2): what each row adds to its numerator and to its denominator.
+
+    Macro-F1 is no such ratio. `intent_f1` is left out too, unless some row has several intents.
+    """
+    counts = _all_tallies(gold, predicted)
+    if all(len(names_of(row.intent or "")) < 2 for row in gold):
+        del counts["intent_f1"]
+    return counts
+
+
+def _all_tallies(
+    gold: Sequence[Utterance], predicted: Sequence[Utterance]
+) -> dict[str, np.ndarray]:
+    counts = {name: np.zeros((len(gold), 2), np.int64) for name in METRICS if name != _MACRO}
     learnt_intents = any(guess.intent is not None for guess in predicted)
     for row, (truth, guess) in enumerate(zip(gold, predicted, strict=True)):
         has_intent = learnt_intents and truth.intent is not None
+        is_right = same_intent(truth.intent, guess.intent)
         if has_intent:
-            counts["intent_accuracy"][row] = truth.intent == guess.intent, 1
+            counts["intent_accuracy"][row] = is_right, 1
+            names = (set(names_of(each.intent or "")) for each in (truth, guess))
+            counts["intent_f1"][row] = _f1_terms(*names)
         if truth.slots is None or guess.slots is None:
             continue
         counts["slot_f1"][row] = _f1_terms(set(truth.slots), set(guess.slots))
@@ -53,57 +59,16 @@ def tallies(gold: Sequence[Utterance], predicted: Sequence[Utterance]) -> dict[s
         )
         counts["slot_token_f1"][row] = _f1_terms(true_tags, guessed_tags)
         if has_intent:
-            is_right = truth.intent == guess.intent and set(truth.slots) == set(guess.slots)
-            counts["frame_accuracy"][row] = is_right, 1
+            counts["frame_accuracy"][row] = is_right and set(truth.slots) == set(guess.slots), 1
     return counts
 
 
 def score(gold: Sequence[Utterance], predicted: Sequence[Utterance]) -> dict[str, float | None]:
-    totals = {metric: rows.sum(0) for metric, rows in tallies(gold, predicted).items()}
-    return {metric: float(hits / n) if n else None for metric, (hits, n) in totals.items()}
-
-
-def label_results(gold: Sequence[Utterance], predicted: Sequence[Utterance]) -> LabelResults:
-    results: LabelResults = {kind: defaultdict(LabelResult) for kind in ("intent", "slot")}
-
-    def compare(kind: str, true: dict[range, str], guessed: dict[range, str]) -> None:
-        for place, name in true.items():
-            result = results[kind][name]
-            result.n_examples += 1
-            if guessed.get(place) == name:
-                result.n_found += 1
-            elif place in guessed:
-                result.taken_for[guessed[place]] += 1
-        for place, name in guessed.items():
-            results[kind][name].n_false += true.get(place) != name
-
-    for truth, guess in zip(gold, predicted, strict=True):
-        if truth.intent is not None and guess.intent is not None:
-            whole = range(len(truth.text))
-            compare("intent", {whole: truth.intent}, {whole: guess.intent})
-        if truth.slots is not None and guess.slots is not None:
-            true, guessed = (
-                {range(span.start, span.end): span.label for span in spans}
-                for spans in (truth.slots, guess.slots)
-            )
-            compare("slot", true, guessed)
-    return {kind: dict(by_name) for kind, by_name in results.items()}
-
-
-def label_scores(gold: Sequence[Utterance], predicted: Sequence[Utterance]) -> list[dict[str, Any]]:
-    """Precision, recall, F1 and support of each intent and each slot."""
-    return [
-        {
-            "kind": kind,
-            "label": name,
-            "precision": each.n_found / max(1, each.n_found + each.n_false),
-            "recall": each.n_found / max(1, each.n_examples),
-            "f1": 2 * each.n_found / (each.n_examples + each.n_found + each.n_false),
-            "support": each.n_examples,
-        }
-        for kind, by_name in label_results(gold, predicted).items()
-        for name, each in sorted(by_name.items())
-    ]
+    totals = {metric: rows.sum(0) for metric, rows in _all_tallies(gold, predicted).items()}
+    scores = {metric: float(hits / n) for metric, (hits, n) in totals.items() if n}
+    if intents := label_results(gold, predicted)["intent"]:
+        scores[_MACRO] = fmean(each.f1 for each in intents.values())
+    return {metric: scores.get(metric) for metric in METRICS}
 
 
 def _f1_terms(true: set[Any], guessed: set[Any]) -> tuple[int, int]:

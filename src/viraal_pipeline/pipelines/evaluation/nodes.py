@@ -7,7 +7,8 @@ import pandas as pd
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.evaluation.metrics import METRICS, label_scores, score
+from viraal_pipeline.evaluation.by_label import label_scores
+from viraal_pipeline.evaluation.metrics import METRICS, score
 from viraal_pipeline.evaluation.savings import label_savings
 from viraal_pipeline.experiments.design import Experiment
 from viraal_pipeline.experiments.trial import load_trials
