@@ -73,7 +73,7 @@ class TinySchedule(Schedule):
     vat_epsilon = 0.1
 
     def __init__(self, recipe, training, pool):
-        network = TinyNetwork(training.labels, *pool.pretrained[EMBEDDINGS].shape)
+        network = TinyNetwork(recipe.labels(training.examples), *pool.pretrained[EMBEDDINGS].shape)
         super().__init__(network, training, pool)
         self.n_steps = recipe.steps
         self._labelled = Epochs(len(training.examples), 16, [training.seed, 1])

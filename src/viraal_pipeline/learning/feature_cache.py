@@ -1,6 +1,8 @@
 """The one cache of features, for experiments, rounds and notebooks."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from viraal_pipeline.basics.files import atomic_path
@@ -27,21 +29,31 @@ class FeatureCache:
 
     A text's last digits depend on the texts encoded with it. So an entry is a whole set of texts,
     and what it holds owes nothing to other entries. Only `rolling_features` trades that for time.
+    The guide's vectors are an entry of their own, so a change of one encoder spares the other's.
     """
 
     def __init__(self, reader: Reader, pool: Texts, folder: Path) -> None:
         self.reader, self._pool, self._folder = reader, pool, folder
         self._reader_key = digest(code_digest(*_CODE), type(reader).__name__, reader.fingerprint)
-        self.pool_key = self.key(pool)
+        self._guide = reader.guide and FeatureCache(reader.guide, pool, folder)
+
+    @cached_property
+    def pool_key(self) -> str:
+        """Of all that `pool_features` gives."""
+        key = self.key(self._pool)
+        return digest(key, self._guide.pool_key) if self._guide else key
 
     def key(self, texts: Texts) -> str:
         return digest(self._reader_key, [(each.text, each.tokens) for each in texts])
 
     def pool_features(self) -> Features:
-        return self._cached(self._pool, self.pool_key, self.reader.encode_pool, prefix="pool-")
+        own = self._cached(self._pool, self.reader.encode_pool, prefix="pool-")
+        return self._guided(own, FeatureCache.pool_features)
 
-    def features(self, texts: Texts) -> Features:
-        return self._cached(texts, self.key(texts), self.reader.encode)
+    def features(self, texts: Texts, guided: bool = False) -> Features:
+        """A trained network needs no guide; the quick learner does."""
+        own = self._cached(texts, self.reader.encode)
+        return self._guided(own, lambda guide: guide.features(texts)) if guided else own
 
     def rolling_features(self, name: str) -> Features:
         """For a pool that changes between runs: only texts that the last lacked are encoded.
@@ -61,11 +73,15 @@ class FeatureCache:
             path.unlink(missing_ok=True)  # or a kill could leave it under the new texts' record
             provenance.release(self._folder, name)
             self._write(path, name, self._pool, pack({"names": marks}, features.arrays()))
-        return features
+        return self._guided(features, lambda guide: guide.rolling_features(f"{name}-guide"))
+
+    def _guided(self, own: Features, read: Callable[["FeatureCache"], Features]) -> Features:
+        return replace(own, guide=read(self._guide).sentences) if self._guide else own
 
     def _cached(
-        self, texts: Texts, key: str, encode: Callable[[Texts, Report], Features], prefix: str = ""
+        self, texts: Texts, encode: Callable[[Texts, Report], Features], prefix: str = ""
     ) -> Features:
+        key = self.key(texts)
         if (path := self._path(prefix + key)).exists():
             return Features.from_arrays(unpack(path)[1])
         features = encoded(texts, encode)
@@ -79,6 +95,13 @@ class FeatureCache:
         provenance.record(self._folder, source, texts, [path.stem])
         with atomic_path(path) as draft:
             draft.write_bytes(entry)
+
+
+def encoded_pool(reader: Reader, pool: Texts) -> Features:
+    """As `FeatureCache.pool_features`, with no cache."""
+    features = encoded(pool, reader.encode_pool)
+    guide = reader.guide and encoded(pool, reader.guide.encode_pool).sentences
+    return replace(features, guide=guide)
 
 
 def encoded(texts: Texts, encode: Callable[[Texts, Report], Features]) -> Features:

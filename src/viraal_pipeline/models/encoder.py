@@ -46,7 +46,7 @@ class Encoder(Reader):
         self._check_unchanged()
 
     def encode(self, utterances: Sequence[Utterance], report: Report = ignore_progress) -> Features:
-        words = [utterance.words for utterance in utterances]
+        words = [self._words(utterance) for utterance in utterances]
         starts = starts_of([len(bounds) for bounds in words])
         size = self._transformer.model.config.hidden_size
         table = np.zeros((starts[-1], size), np.float16)
@@ -98,6 +98,9 @@ class Encoder(Reader):
                     unread.append(spelt_out or unknown[pieces].any())
         return float(np.mean(unread)) if unread else 0.0
 
+    def _words(self, utterance: Utterance) -> Sequence[Bounds]:
+        return utterance.words
+
     def _states(self, batches: list[list[list[int]]]) -> Iterator[States]:
         if self.device.type != "cpu":
             return map(self._transformer.states, batches)
@@ -118,6 +121,13 @@ class Encoder(Reader):
 
     def _refusal(self, cause: str) -> InputError:
         return InputError(f"Cannot use the encoder {self.name}: {cause}\n{ADVICE}")
+
+
+class Guide(Encoder):
+    """Reads whole texts only, so its features hold no word."""
+
+    def _words(self, utterance: Utterance) -> Sequence[Bounds]:
+        return ()
 
 
 class SavedEncoder(Encoder):
@@ -141,5 +151,5 @@ def _stamps(folder: Path) -> list[tuple[str, int, int]]:
 
 def _overlaps(words: Sequence[Bounds], pieces: Sequence[Bounds]) -> np.ndarray:
     """(words, pieces) True where they share a character. Special pieces have none."""
-    word, piece = np.array(words), np.array(pieces).reshape(-1, 2)
+    word, piece = np.array(words).reshape(-1, 2), np.array(pieces).reshape(-1, 2)
     return np.maximum(word[:, :1], piece[:, 0]) < np.minimum(word[:, 1:], piece[:, 1])

@@ -53,7 +53,7 @@ class FastNetwork(Network):
         pooled = attend(self.attention(states)[..., 0], states, mask)
         summary = torch.cat([pooled, _drop(masked_mean(sentences, mask), self.dropout, dropout)], 1)
         intent_logits = self.intent_head(summary)
-        hint = self.intent_to_slots(intent_logits.softmax(1))  # (B, S)
+        hint = self.intent_to_slots(self.intent_probs(intent_logits))  # (B, S)
         return Output(intent_logits, self.slot_head(states) + hint[:, None], summary, states, mask)
 
     def slot_log_probs(self, output: Output) -> Tensor:

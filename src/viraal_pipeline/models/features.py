@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -35,16 +35,34 @@ class Features:
     table: np.ndarray  # (R, D) a vector for each word in its context, or for each distinct word
     word_rows: np.ndarray  # (W,) each word's row in the table
     starts: np.ndarray  # (N + 1,) where each utterance starts in word_rows
-    sentences: np.ndarray  # (N, D) the cold start spreads its picks over these
+    sentences: np.ndarray  # (N, D)
     pretrained: Arrays = field(default_factory=dict)  # weights for a network to start from
+    guide: np.ndarray | None = None  # (N, E) by a heavier encoder, which no saved model has
+
+    @property
+    def meanings(self) -> np.ndarray:
+        """(N, E) the best vectors of whole texts that there are."""
+        return self.sentences if self.guide is None else self.guide
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Features":
         table, word_rows, starts, sentences = map(arrays.pop, _PARTS)
-        return cls(table, word_rows, starts, sentences, arrays)
+        guide = arrays.pop("guide", None)
+        return cls(table, word_rows, starts, sentences, arrays, guide)
 
     def arrays(self) -> Arrays:
-        return {name: getattr(self, name) for name in _PARTS} | self.pretrained
+        guide = {} if self.guide is None else {"guide": self.guide}
+        return {name: getattr(self, name) for name in _PARTS} | self.pretrained | guide
+
+    @classmethod
+    def concatenated(cls, parts: Sequence["Features"]) -> "Features":
+        """For tables that have a row for each word in turn. It has a guide if all parts have."""
+        starts = starts_of(np.concatenate([part.lengths for part in parts]))
+        table = np.concatenate([part.table for part in parts])
+        sentences = np.concatenate([part.sentences for part in parts])
+        guides = [part.guide for part in parts if part.guide is not None]
+        guide = np.concatenate(guides) if len(guides) == len(parts) else None
+        return cls(table, np.arange(starts[-1]), starts, sentences, parts[0].pretrained, guide)
 
     @classmethod
     def joined(cls, utterances: Sequence[tuple[np.ndarray, np.ndarray]]) -> "Features":
@@ -70,7 +88,7 @@ class Features:
         """A view of the first n utterances, for a table that has a row for each word in turn."""
         end = self.starts[n]
         parts = self.table[:end], self.word_rows[:end], self.starts[: n + 1], self.sentences[:n]
-        return Features(*parts, self.pretrained)
+        return Features(*parts, self.pretrained, None if self.guide is None else self.guide[:n])
 
     def batch(
         self,
@@ -98,6 +116,7 @@ class Reader(ABC):
     """Turns texts into features, and is saved with a model."""
 
     name: str  # for the reports
+    guide: "Reader | None" = None  # gives `Features.guide`, and is never saved
 
     @property
     @abstractmethod
@@ -108,6 +127,15 @@ class Reader(ABC):
     def encode(
         self, utterances: Sequence[Utterance], report: Report = ignore_progress
     ) -> Features: ...
+
+    def encode_guided(
+        self, utterances: Sequence[Utterance], report: Report = ignore_progress
+    ) -> Features:
+        """With both encoders: for more of a pool, a label's name or a typed query."""
+        if self.guide is None:
+            return self.encode(utterances, report)
+        guide = self.guide.encode(utterances, report).sentences
+        return replace(self.encode(utterances), guide=guide)
 
     def encode_pool(self, pool: Sequence[Utterance], report: Report = ignore_progress) -> Features:
         """The features to train on, with whatever a new network starts from."""
@@ -121,7 +149,7 @@ class Reader(ABC):
     def save(self, folder: Path) -> None: ...
 
 
-def starts_of(lengths: Sequence[int]) -> np.ndarray:
+def starts_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 
 

@@ -1,10 +1,13 @@
 """The classes that a model knows, which come from its training labels alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from viraal_pipeline.corpus.bio import OUTSIDE, spans_to_tags
+from viraal_pipeline.corpus.intents import OUT_OF_SCOPE, names_of
 from viraal_pipeline.corpus.utterance import Utterance
 
 Task = Literal["joint", "intent", "slot"]
@@ -39,15 +42,31 @@ class LabelSet:
 
     intents: tuple[str, ...]
     tags: tuple[str, ...]
+    multi_intent: bool = False  # each of `intents` is a name, to which the model says yes or no
 
     @classmethod
-    def of(cls, examples: Iterable[Example]) -> "LabelSet":
+    def of(cls, examples: Iterable[Example], multi_intent: bool = False) -> "LabelSet":
         examples = list(examples)
         intents = sorted({example.intent for example in examples if example.intent is not None})
+        if multi_intent := multi_intent and bool(intents):
+            # With no name yet, the one output is of a name that no text has.
+            intents = sorted(
+                {name for each in intents for name in names_of(each)} or {OUT_OF_SCOPE}
+            )
         seen = {tag for example in examples for tag in example.tags or ()}
         slots = sorted({tag[2:] for tag in seen - {OUTSIDE}})
         tags = [OUTSIDE, *(f"{prefix}-{slot}" for slot in slots for prefix in "BI")]
-        return cls(tuple(intents), tuple(tags) if seen else ())
+        return cls(tuple(intents), tuple(tags) if seen else (), multi_intent)
+
+    def targets(self, intents: Sequence[str | None]) -> np.ndarray:
+        """(B, I) 1 for each output that an intent stands for. A missing intent stands for none."""
+        columns = {name: column for column, name in enumerate(self.intents)}
+        targets = np.zeros((len(intents), self.n_intents), np.float32)
+        for row, intent in enumerate(intents):
+            if intent is not None:
+                names = names_of(intent) if self.multi_intent else (intent,)
+                targets[row, [columns[name] for name in names]] = 1
+        return targets
 
     @property
     def n_intents(self) -> int:

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-AUTO = "auto"
+AUTO, NONE = "auto", "none"
 ENGLISH = "intfloat/e5-small-v2"
+ENGLISH_GUIDE = "sentence-transformers/all-mpnet-base-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 _SAMPLE, _CHARACTERS = 1000, 300

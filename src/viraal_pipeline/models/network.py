@@ -60,6 +60,21 @@ class Network(nn.Module, ABC):
     def forward(self, inputs: Tensor, mask: Tensor, dropout: Generator | None = None) -> Output:
         """Dropout is on only where a generator is given, whatever `train()` and `eval()` say."""
 
+    def intent_probs(self, logits: Tensor) -> Tensor:
+        """(B, I) which sum to 1, or with several intents are independent."""
+        return logits.sigmoid() if self.labels.multi_intent else logits.softmax(1)
+
+    def intent_log_probs(self, logits: Tensor) -> Tensor:
+        """(B, K) of the outcomes of each choice in turn: of the one intent, or of every name's
+        yes and then of its no. Entropies and divergences are sums over them either way."""
+        if self.labels.multi_intent:
+            return nn.functional.logsigmoid(torch.cat([logits, -logits], 1))
+        return logits.log_softmax(1)
+
+    def intent_outcomes(self, probs: Tensor) -> Tensor:
+        """(B, K) from (B, I) probabilities or targets, in the order of `intent_log_probs`."""
+        return torch.cat([probs, 1 - probs], 1) if self.labels.multi_intent else probs
+
     def slot_log_probs(self, output: Output) -> Tensor:
         """(B, T, S) the log of each word's distribution over tags."""
         return output.slot_scores.log_softmax(2)

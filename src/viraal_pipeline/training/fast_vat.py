@@ -39,10 +39,11 @@ class FastVat:
         with frozen(network):
             output = network(inputs, mask)
         clean = _answer(network, output)
-        probs = clean.intent_log_probs.exp()
-        against_best = probs - one_hot(probs.argmax(1), probs.shape[1])
+        probs = network.intent_probs(output.intent_logits.detach())
+        is_multi = network.labels.multi_intent
+        best = probs.round() if is_multi else one_hot(probs.argmax(1), probs.shape[1])
         pulls = (
-            against_best * (probs @ self.intent_weights)[:, None],
+            (probs - best) * self._row_weights(network, probs)[:, None],
             _fisher_sample(clean.marginals, generator) / n_words[:, None, None],
         )
         (gradient,) = torch.autograd.grad((output.intent_logits, output.slot_scores), inputs, pulls)
@@ -51,8 +52,8 @@ class FastVat:
     def divergence(self, network: FastNetwork, clean: Answer, moved: Output) -> Tensor:
         """(B,) KL(clean ‖ moved) of the intent, plus that of the tag sequence for each word."""
         probs = clean.intent_log_probs.exp()
-        intent = (probs * (clean.intent_log_probs - moved.intent_logits.log_softmax(1))).sum(1)
-        intent = intent * (probs @ self.intent_weights)
+        gaps = clean.intent_log_probs - network.intent_log_probs(moved.intent_logits)
+        intent = (probs * gaps).sum(1) * self._row_weights(network, probs)
         if network.labels.n_tags == 1:
             return intent
         tags = network.crf.divergence(
@@ -60,12 +61,17 @@ class FastVat:
         )
         return intent + tags / moved.mask.sum(1)
 
+    def _row_weights(self, network: FastNetwork, probs: Tensor) -> Tensor:
+        if network.labels.multi_intent:
+            return probs.new_ones(len(probs))
+        return probs @ self.intent_weights
+
 
 @torch.no_grad()
 def _answer(network: FastNetwork, output: Output) -> Answer:
     scores = output.slot_scores.detach()
     marginals = network.crf.marginals(scores, output.mask) * output.mask[..., None]
-    return Answer(output.intent_logits.log_softmax(1), scores, marginals)
+    return Answer(network.intent_log_probs(output.intent_logits), scores, marginals)
 
 
 def _fisher_sample(probs: Tensor, generator: Generator) -> Tensor:

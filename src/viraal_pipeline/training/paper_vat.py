@@ -14,7 +14,7 @@ _XI = 1e-5  # the norm of the random probe that finds the direction
 def log_probs(network: Network, inputs: Tensor, mask: Tensor) -> LogProbs:
     output = network(inputs, mask)
     slots = output.slot_scores * 0 if network.labels.n_tags == 1 else network.slot_log_probs(output)
-    return output.intent_logits.log_softmax(1), slots
+    return network.intent_log_probs(output.intent_logits), slots
 
 
 def divergence(clean: LogProbs, moved: LogProbs, mask: Tensor) -> Tensor:

@@ -5,14 +5,14 @@ Every draw follows from the seed and the step, so a checkpoint holds no random s
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from torch import Generator, Tensor
 
 from viraal_pipeline.models.features import Features
-from viraal_pipeline.models.labels import Example, LabelSet, Loss
+from viraal_pipeline.models.labels import Example, Loss
 from viraal_pipeline.models.network import Network
 from viraal_pipeline.training import paper_vat
 
@@ -28,10 +28,8 @@ class Training:
     seed: int
     examples: tuple[Example, ...]
     validation: tuple[Example, ...] = ()
-
-    @property
-    def labels(self) -> LabelSet:
-        return LabelSet.of(self.examples)
+    # What each intent's name and description mean, as `Features.meanings` has it.
+    names: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
 class Epochs:

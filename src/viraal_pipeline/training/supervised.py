@@ -8,13 +8,10 @@ from torch import Tensor
 
 from viraal_pipeline.models.network import Network, Output
 
-_MISSING = -100  # what cross_entropy ignores
-
 
 class SupervisedLoss:
     def __init__(self, network: Network, slot_weight: float) -> None:
         self._network, self._slot_weight = network, slot_weight
-        self._intent_ids = {intent: i for i, intent in enumerate(network.labels.intents)}
         self._tag_ids = {tag: i for i, tag in enumerate(network.labels.tags)}
 
     def __call__(
@@ -22,10 +19,11 @@ class SupervisedLoss:
     ) -> Tensor:
         """The mean loss of an intent, plus the weighed mean loss of a word."""
         device = output.mask.device
-        ids = [_MISSING if intent is None else self._intent_ids[intent] for intent in intents]
-        loss = torch.nn.functional.cross_entropy(
-            output.intent_logits, torch.tensor(ids, device=device), reduction="sum"
-        ) / max(1, len(ids) - ids.count(_MISSING))
+        network, has_intent = self._network, [intent is not None for intent in intents]
+        targets = network.intent_outcomes(torch.from_numpy(network.labels.targets(intents)))
+        targets = (targets * torch.tensor(has_intent)[:, None]).to(device)
+        log_probs = network.intent_log_probs(output.intent_logits)
+        loss = -(targets * log_probs).sum() / max(1, sum(has_intent))
 
         n_words = sum(len(row) for row in tags if row is not None)
         if n_words and len(self._tag_ids) > 1:

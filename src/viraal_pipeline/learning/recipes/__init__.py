@@ -32,10 +32,12 @@ def recipe_class(name: str) -> "type[Recipe]":
 
 
 class ModelSettings(Parameters):
-    """The encoder, and under each recipe's name its own settings."""
+    """The encoders, and under each recipe's name its own settings."""
 
     model_config = ConfigDict(extra="allow")
     encoder: str = AUTO
+    guide: str = AUTO
+    multi_intent: bool = False
 
     @classmethod
     def known_keys(cls) -> list[str]:
@@ -49,14 +51,19 @@ class ModelSettings(Parameters):
         return self
 
     def recipe(self, name: str = DEFAULT_RECIPE) -> "Recipe":
-        return getattr(self, name, None) or recipe_class(name)()
+        recipe = getattr(self, name, None) or recipe_class(name)()
+        return recipe.model_copy(update={"multi_intent": True}) if self.multi_intent else recipe
 
     def changes(self, name: str = DEFAULT_RECIPE) -> dict[str, Any]:
-        """The recipe's settings that are not its defaults."""
-        return self.recipe(name).model_dump(exclude_defaults=True) if hasattr(self, name) else {}
+        """The settings that are not their defaults, but for the encoder."""
+        own = self.recipe(name).model_dump(exclude_defaults=True) if hasattr(self, name) else {}
+        shared = {key: getattr(self, key) for key in ("guide", "multi_intent")}
+        defaults = type(self).model_fields
+        return own | {key: value for key, value in shared.items() if value != defaults[key].default}
 
     def of(self, *names: str) -> dict[str, Any]:
-        return {"encoder": self.encoder} | {name: self.recipe(name).model_dump() for name in names}
+        shared = {key: getattr(self, key) for key in type(self).model_fields}
+        return shared | {name: self.recipe(name).model_dump(exclude={*shared}) for name in names}
 
     @model_serializer
     def _with_defaults(self) -> dict[str, Any]:

@@ -1,22 +1,26 @@
 """All that the rest of VirAAL may ask of a recipe."""
 
+import logging
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import torch
 
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.parameters import Parameters
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.models.encoder import Encoder, SavedEncoder
+from viraal_pipeline.models.encoder import Encoder, Guide, SavedEncoder
 from viraal_pipeline.models.features import Features, Reader
-from viraal_pipeline.models.labels import LabelSet, Loss
-from viraal_pipeline.models.languages import encoder_for
+from viraal_pipeline.models.labels import Example, LabelSet, Loss
+from viraal_pipeline.models.languages import AUTO, ENGLISH, ENGLISH_GUIDE, NONE, encoder_for
 from viraal_pipeline.models.network import Network, choose_device
 from viraal_pipeline.models.packing import Arrays
 from viraal_pipeline.training.schedule import Schedule, Training
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -27,9 +31,28 @@ class Sources:
     device: str = "auto"
     threads: int | None = None
     downloads: Path = Path("data/01_raw/public")
+    guide: str = AUTO
+    chosen: str | None = None  # the encoder that a project has settled on
 
     def encoder_for(self, pool: Sequence[Utterance]) -> Encoder:
-        return Encoder(encoder_for(self.encoder, pool), choose_device(self.device), self.threads)
+        name = self.chosen or encoder_for(self.encoder, pool)
+        return Encoder(name, choose_device(self.device), self.threads)
+
+    def guide_for(self, encoder: Encoder) -> Guide | None:
+        """Whoever names an encoder may be offline, so nothing more is fetched unasked."""
+        if self.guide != AUTO:
+            return None if self.guide == NONE else Guide(self.guide, encoder.device, self.threads)
+        if (self.encoder, encoder.name) != (AUTO, ENGLISH):
+            return None
+        try:
+            return Guide(ENGLISH_GUIDE, encoder.device, self.threads)
+        except InputError:
+            logger.warning(
+                "Going on without the guide %s, which cannot be downloaded; intents will need "
+                "more labels. Set model.guide to a folder that holds it, or to none.",
+                ENGLISH_GUIDE,
+            )
+            return None
 
 
 class Recipe(Parameters, ABC):
@@ -40,9 +63,16 @@ class Recipe(Parameters, ABC):
     uses_validation: ClassVar[bool] = False  # whether it spends labels on choosing its weights
     holds_words: ClassVar[bool] = False  # whether its saved model gives away the pool's words
 
+    multi_intent: bool = False  # from `model.multi_intent`
+
     def reader(self, pool: Sequence[Utterance], sources: Sources) -> Reader:
         """What turns texts into the network's inputs."""
-        return sources.encoder_for(pool)
+        encoder = sources.encoder_for(pool)
+        encoder.guide = sources.guide_for(encoder)
+        return encoder
+
+    def labels(self, examples: Iterable[Example]) -> LabelSet:
+        return LabelSet.of(examples, self.multi_intent)
 
     @classmethod
     def load_reader(cls, folder: Path, device: torch.device) -> Reader:
@@ -70,7 +100,8 @@ class Recipe(Parameters, ABC):
 
     @classmethod
     def rebuild(cls, description: dict[str, Any], weights: Arrays, device: torch.device) -> Network:
-        labels = LabelSet(tuple(description["intents"]), tuple(description["tags"]))
+        names = tuple(description["intents"]), tuple(description["tags"])
+        labels = LabelSet(*names, description.get("multi_intent", False))
         network = cls.network_class(labels, **description["sizes"])
         try:
             network.set_weights(weights)

@@ -64,14 +64,16 @@ class FastSchedule(Schedule):
 
     def __init__(self, recipe: FastRecipe, training: Training, pool: Features) -> None:
         sizes = pool.table.shape[1], recipe.hidden_size, recipe.dropout
-        super().__init__(FastNetwork(training.labels, *sizes), training, pool)
+        super().__init__(FastNetwork(recipe.labels(training.examples), *sizes), training, pool)
         for head in (self.network.slot_head, self.network.intent_to_slots):
-            share_parts(head, training.labels.tags)
+            share_parts(head, self.network.labels.tags)
         self._recipe, examples, seed = recipe, training.examples, training.seed
         self.n_steps = recipe.n_steps(len(examples))
         self.slot_weight, self.swap_probability = recipe.slot_weight, recipe.swap_probability
         self._vat_from = recipe.vat_start * self.n_steps if training.loss == "vat" else math.inf
         self._intent_weights = _balancing_weights(examples)
+        if self.network.labels.multi_intent:
+            self._intent_weights = [1.0] * self.network.labels.n_intents
         lengths = pool.lengths[[example.index for example in examples]]
         blurred = np.random.default_rng([seed, _BLUR_STREAM]).normal(lengths, _LENGTH_BLUR)
         self._labelled = Epochs(len(lengths), recipe.batch_size, [seed, _LABELLED_STREAM], blurred)

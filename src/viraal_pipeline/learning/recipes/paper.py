@@ -66,7 +66,7 @@ class PaperSchedule(Schedule):
 
     def __init__(self, recipe: PaperRecipe, training: Training, pool: Features) -> None:
         sizes = *pool.table.shape, recipe.hidden_size, recipe.tag_embedding_size
-        super().__init__(PaperNetwork(training.labels, *sizes), training, pool)
+        super().__init__(PaperNetwork(recipe.labels(training.examples), *sizes), training, pool)
         self._recipe, self._is_vat = recipe, training.loss == "vat"
         self._examples = {example.index: example for example in training.examples}
         self._indices = np.arange(len(pool)) if self._is_vat else np.array(list(self._examples))
