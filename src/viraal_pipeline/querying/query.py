@@ -1,20 +1,19 @@
 """One query: show a strategy the model's view of the candidates, and take its picks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.random import Generator
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.models.features import Features, batches_by_length
-from viraal_pipeline.models.inference import Chunk, chunks
-from viraal_pipeline.models.network import Network
+from viraal_pipeline.models.inference import Chunk
 from viraal_pipeline.querying import Chunks
 from viraal_pipeline.querying.registry import load_strategy
 
 
 def query(
-    network: Network,
+    view: Callable[[Features, np.ndarray], Chunk],
     pool: Features,
     candidates: np.ndarray,
     labelled: np.ndarray,
@@ -28,7 +27,7 @@ def query(
         return []
 
     def views(indices: np.ndarray) -> Iterator[Chunk]:
-        return (chunk for _, chunk in chunks(network, pool, indices))
+        return (view(pool, indices[each]) for each in batches_by_length(pool.lengths[indices]))
 
     shown = Chunks(len(candidates), views(candidates), views(labelled))
     picked = np.asarray(load_strategy(strategy)(shown, k, rng))

@@ -9,9 +9,9 @@ from pydantic import AfterValidator
 from viraal_pipeline.basics.parameters import did_you_mean
 from viraal_pipeline.querying import QueryStrategy
 
-DEFAULT = "by_turns"
+DEFAULT, RANDOM = "by_turns", "random"
 STRATEGIES = {
-    "random": "viraal_pipeline.querying.uniform:uniform",
+    RANDOM: "viraal_pipeline.querying.uniform:uniform",
     "entropy": "viraal_pipeline.querying.entropy:entropy",
     "joint_badge": "viraal_pipeline.querying.joint_badge:joint_badge",
     "frame_confidence": "viraal_pipeline.querying.frame_confidence:frame_confidence",

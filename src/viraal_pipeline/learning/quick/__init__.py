@@ -1,0 +1,1 @@
+"""The quick learner: ridge regression in closed form, which follows every few labels."""

@@ -1,0 +1,24 @@
+"""Intents for a whole pool, for a network to learn from."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from viraal_pipeline.learning.quick.model import QuickModel
+from viraal_pipeline.models.features import Features
+from viraal_pipeline.models.labels import Example
+
+
+def pool_intents(
+    pool: Features,
+    examples: Sequence[Example],
+    names: Mapping[str, np.ndarray] | None = None,
+    multi_intent: bool = False,
+) -> tuple[tuple[str, ...], np.ndarray]:
+    """The examples' intents, in a `LabelSet`'s order, and each text's (N, I) probabilities."""
+    met = {example.intent for example in examples}
+    names = {name: vector for name, vector in (names or {}).items() if name in met}
+    model = QuickModel(pool, examples, names, multi_intent)
+    if not model.classifier:
+        return (), np.ones((len(pool), 1), np.float32)
+    return model.labels.intents, model.classifier.probs(model.points(pool, np.arange(len(pool))))
