@@ -1,9 +1,10 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from viraal_pipeline.labelling.round.sample import draw_sample
+from viraal_pipeline.labelling.round.sample import draw_sample, reserve_of
 from viraal_pipeline.labelling.round.settings import Labelling
 from viraal_pipeline.labelling.store.records import text_key
 
@@ -21,11 +22,22 @@ def draw(texts, batch=1, taken=(), **settings):
 POOL = [f"message {number}" for number in range(5000)]
 
 
-def test_candidates_are_bounded_and_fresh_each_round():
-    first, second = ({row.text for row in draw(POOL, n, candidates=400).candidates} for n in (1, 2))
+def test_candidates_are_bounded_and_renewed_by_a_tenth_with_each_batch():
+    first, second, eleventh = ({*draw(POOL, n, candidates=400).candidates} for n in (1, 2, 11))
 
     assert len(first) == len(second) == 400
-    assert len(first & second) < 80  # 40 by chance
+    assert 20 < len(second - first) < 60
+    assert len(first & eleventh) < 80  # 40 by chance
+
+
+@pytest.mark.parametrize("n_pool", [0, 3, 130, 5000])
+def test_the_reserve_is_the_same_from_keys_as_from_texts(n_pool):
+    keys = np.array([int(text_key(text), 16) for text in POOL[:n_pool]], np.uint64)
+
+    positions = reserve_of(keys, Labelling(held_out_share=0.3))
+
+    reserve = draw(POOL[:n_pool], held_out_share=0.3).reserve
+    assert [POOL[position] for position in positions] == [row.text for row in reserve]
 
 
 def test_the_order_of_the_pool_does_not_matter():

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,30 +16,39 @@ from viraal_pipeline.labelling.store.records import row_id, text_key
 
 _RESERVE = 1000
 _WORDS_A_CANDIDATE = 20  # on average, so that long texts cannot outgrow memory
+_PARTS = 10  # a batch draws one part of the candidates anew, as only new texts must be encoded
 _RESERVE_STREAM, _CANDIDATE_STREAM = 20, 21
 
 
 @dataclass(frozen=True)
 class Sample:
     candidates: list[Utterance]  # for VAT and for the strategy
-    held_out: list[Utterance]  # the next batch's random share
+    reserve: list[Utterance]  # for held-out rows, in the order of asking
+    n_held_out: int  # the next batch's random share
     n_queried: int  # how many candidates complete the batch
     n_distinct: int
     n_unasked: int
     notices: Counter[str]
 
+    @property
+    def held_out(self) -> list[Utterance]:
+        return self.reserve[: self.n_held_out]
+
 
 class _Lowest:
-    """The texts of lowest rank, in a random order that the seed fixes for any pool."""
+    """The texts of lowest rank, in a random order that the seeds fix for any pool.
 
-    def __init__(self, size: int, seed: list[int]) -> None:
-        self._size = size
-        self._multiplier = int(np.random.default_rng(seed).integers(2**63)) * 2 + 1
+    Each seed ranks its own part of the texts.
+    """
+
+    def __init__(self, size: int, seeds: Sequence[list[int]]) -> None:
+        self._size, self._multipliers = size, list(map(_multiplier, seeds))
         self._heap: list[tuple[int, str]] = []
 
     def offer(self, key: int, text: str) -> None:
         push = heapq.heappush if len(self._heap) < self._size else heapq.heappushpop
-        push(self._heap, (-(key * self._multiplier % 2**64), text))
+        multiplier = self._multipliers[key % len(self._multipliers)]
+        push(self._heap, (-(key * multiplier % 2**64), text))
 
     def texts(self) -> list[str]:
         return [text for _, text in sorted(self._heap, reverse=True)]
@@ -63,11 +72,12 @@ def draw_sample(
 ) -> Sample:
     """Held-out rows come from a reserve that is the same in every round, and that neither
     training nor the strategy sees. So no model has met them, and no query has thinned them."""
-    seed, share = settings.seed, settings.held_out_share
+    seed = settings.seed
     n_wanted = max(settings.candidates, settings.query_size)
     largest_reserve = max(_RESERVE, settings.query_size)
-    reserve = _Lowest(largest_reserve, [seed, _RESERVE_STREAM])
-    fresh = _Lowest(n_wanted + largest_reserve, [seed, _CANDIDATE_STREAM, batch_number])
+    reserve = _Lowest(largest_reserve, [[seed, _RESERVE_STREAM]])
+    by_part = [[seed, _CANDIDATE_STREAM, i, (batch_number + i) // _PARTS] for i in range(_PARTS)]
+    fresh = _Lowest(n_wanted + largest_reserve, by_part)
     seen: set[int] = set()
     n_unasked = 0
     for text in pool:
@@ -82,10 +92,7 @@ def draw_sample(
             reserve.offer(number, text)
             fresh.offer(number, text)
 
-    batch_size = min(settings.query_size, n_unasked)
-    n_held_out = round(batch_size * share)
-    n_queried = batch_size - n_held_out
-    n_reserved = min(max(n_held_out, int(n_unasked * share)), n_unasked - n_queried)
+    n_held_out, n_queried, n_reserved = _sizes(n_unasked, settings)
     reserved = reserve.texts()[:n_reserved]
     unseen = set(reserved)
     candidates: list[Utterance] = []
@@ -96,8 +103,27 @@ def draw_sample(
         if text not in unseen:
             candidates.append(_utterance(text))
             words_left -= len(candidates[-1].words)
-    held_out = [_utterance(text) for text in reserved[:n_held_out]]
-    return Sample(candidates, held_out, n_queried, len(seen), n_unasked, +pool.notices)
+    rows = [_utterance(text) for text in reserved]
+    return Sample(candidates, rows, n_held_out, n_queried, len(seen), n_unasked, +pool.notices)
+
+
+def reserve_of(unasked: np.ndarray, settings: Labelling) -> np.ndarray:
+    """The positions of `draw_sample`'s reserve, among the texts' distinct keys as uint64."""
+    ranks = unasked * np.uint64(_multiplier([settings.seed, _RESERVE_STREAM]))
+    return np.argsort(ranks)[: _sizes(len(unasked), settings)[2]]
+
+
+def _sizes(n_unasked: int, settings: Labelling) -> tuple[int, int, int]:
+    """How many of the next batch are held out, how many are queried, and the reserve's size."""
+    batch_size, share = min(settings.query_size, n_unasked), settings.held_out_share
+    n_held_out = round(batch_size * share)
+    n_queried = batch_size - n_held_out
+    n_reserved = min(max(n_held_out, int(n_unasked * share)), n_unasked - n_queried)
+    return n_held_out, n_queried, min(n_reserved, max(_RESERVE, settings.query_size))
+
+
+def _multiplier(seed: list[int]) -> int:
+    return int(np.random.default_rng(seed).integers(2**63)) * 2 + 1
 
 
 def _utterance(text: str) -> Utterance:

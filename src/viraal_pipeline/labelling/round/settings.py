@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
-from viraal_pipeline.basics.parameters import Parameters
+from viraal_pipeline.basics.parameters import OneOrMore, Parameters, Share
 from viraal_pipeline.corpus.formats import ReadOptions
+from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
 from viraal_pipeline.corpus.utterance import clean_name
 from viraal_pipeline.labelling.exchange.sheets import file_name_of
 from viraal_pipeline.querying.registry import DEFAULT, StrategyName
@@ -31,7 +32,11 @@ class Labelling(Parameters):
     strategy: StrategyName = DEFAULT
     annotators: Annotated[tuple[str, ...], BeforeValidator(_annotators)] = ()
     held_out_share: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    agreement_share: Share = 0
+    train: bool = True
     train_on_held_out: bool = False
+    out_of_scope: OneOrMore[str] = (OUT_OF_SCOPE,)
+    target_precision: Annotated[float, Field(gt=0, le=1)] = 0.9
     give_up: bool = False
     left_label_studio: bool = False
     review_size: NonNegativeInt = 10
