@@ -7,6 +7,8 @@ from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.evaluation.summary import NO_STRATEGY, summarise
 from viraal_pipeline.querying.registry import STRATEGIES
 
+SCORED = ["intent_accuracy", "slot_f1", "slot_token_f1", "frame_accuracy"]
+
 
 def test_each_strategy_and_the_all_labels_line_has_its_own_colour():
     arms = [(NO_STRATEGY, "all"), *((name, "20") for name in STRATEGIES)]
