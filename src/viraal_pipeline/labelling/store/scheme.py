@@ -1,23 +1,26 @@
-"""The label scheme: the names that annotators are offered, and renamings of old ones."""
+"""The label scheme: the names that annotators are offered, renamings, and slots' values."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import regex
 import yaml
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 from rapidfuzz.distance import OSA
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.parameters import Parameters
+from viraal_pipeline.corpus.intents import OUT_OF_SCOPE, names_of, usual_intent, with_each_name
 from viraal_pipeline.corpus.names import Spellings, same_name
 from viraal_pipeline.corpus.utterance import Utterance, clean_name
+from viraal_pipeline.corpus.values import Values, each_value, gathered
 
 SCHEME = Path("conf/base/label_scheme.yml")  # in a workspace
+Kind = Literal["intents", "slots"]
 _NUMBER = regex.compile(r"\d+")
 
 
@@ -48,6 +51,24 @@ def _followed_to_the_end(renamings: dict[str, str]) -> dict[str, str]:
     return final
 
 
+def _one_meaning_each(values: Values) -> Values:
+    owners: dict[tuple[str, str], str] = {}
+    for slot, value, synonyms in each_value(values):
+        for spelling in filter(str.strip, (value, *synonyms)):
+            if (owner := owners.setdefault((slot, same_name(spelling)), value)) != value:
+                raise ValueError(f"in {slot}, {spelling!r} stands for {owner!r} and for {value!r}")
+    return values
+
+
+_Synonyms = Annotated[
+    list[str], BeforeValidator(lambda one: one.split(",") if isinstance(one, str) else one)
+]
+_OfSlot = Annotated[dict[str, _Synonyms], BeforeValidator(_described)]
+_Values = Annotated[
+    dict[str, _OfSlot],
+    BeforeValidator(_described),
+    AfterValidator(lambda values: gathered(each_value(_one_meaning_each(values)))),
+]
 _Names = Annotated[dict[str, str], BeforeValidator(_described)]
 _Renamings = Annotated[_Names, AfterValidator(_followed_to_the_end)]
 
@@ -57,16 +78,44 @@ class Scheme(Parameters):
     slots: _Names = {}  # noqa: RUF012
     rename_intents: _Renamings = {}  # noqa: RUF012
     rename_slots: _Renamings = {}  # noqa: RUF012
+    values: _Values = {}  # noqa: RUF012
+    multi_intent: bool = Field(default=False, exclude=True)  # a parameter: see `for_project`
+
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return [key for key, field in cls.model_fields.items() if not field.exclude]
 
     @classmethod
     def read(cls, path: Path) -> "Scheme":
-        if not path.exists():
-            return cls()
+        return cls.from_yaml(path.read_bytes(), path) if path.exists() else cls()
+
+    @classmethod
+    def from_yaml(cls, content: bytes, path: Path) -> "Scheme":
         try:
             # This loader keeps `no`, `on` and `1` as the names that they are.
-            return cls.parse(yaml.load(path.read_bytes(), yaml.BaseLoader) or {})
+            return cls.parse(yaml.load(content, yaml.BaseLoader) or {})
         except (yaml.YAMLError, InputError) as error:
             raise InputError(f"{path}: {error}") from None
+
+    def for_project(self, out_of_scope: Iterable[str] = (), multi_intent: bool = False) -> "Scheme":
+        """With what the parameters add: other spellings of out of scope, and several intents."""
+        spellings = [clean_name(name) for name in out_of_scope]
+        renamings = {old: usual_intent(new, spellings) for old, new in self.rename_intents.items()}
+        renamings |= {name: OUT_OF_SCOPE for name in spellings if name != OUT_OF_SCOPE}
+        if renamings.get(OUT_OF_SCOPE) == OUT_OF_SCOPE:
+            del renamings[OUT_OF_SCOPE]
+        return self._with(rename_intents=renamings, multi_intent=multi_intent)
+
+    @property
+    def choices(self) -> dict[str, str]:
+        """The intents to pick from, with their descriptions. Out of scope is always the last."""
+        named = {name: text for name, text in self.intents.items() if name != OUT_OF_SCOPE}
+        return named | {OUT_OF_SCOPE: self.intents.get(OUT_OF_SCOPE) or "Fits none of the intents"}
+
+    def known_values(self, *imported: Values) -> Values:
+        """The scheme's own, then those that exports brought, under the slots' present names."""
+        known = (each for values in (self.values, *imported) for each in each_value(values))
+        return gathered((self._slot(slot), value, synonyms) for slot, value, synonyms in known)
 
     def without_descriptions(self) -> "Scheme":
         return Scheme(
@@ -77,14 +126,12 @@ class Scheme(Parameters):
         )
 
     def renamed(self, utterance: Utterance) -> Utterance:
-        if not (self.rename_intents or self.rename_slots):
+        intent, slots = utterance.intent and self._intent(utterance.intent), utterance.slots
+        if slots and self.rename_slots:
+            slots = tuple(replace(span, label=self._slot(span.label)) for span in slots)
+        if (intent, slots) == (utterance.intent, utterance.slots):
             return utterance
-        intent, slots = utterance.intent, utterance.slots
-        return replace(
-            utterance,
-            intent=intent and self._intent(intent),
-            slots=slots and tuple(replace(span, label=self._slot(span.label)) for span in slots),
-        )
+        return replace(utterance, intent=intent, slots=slots)
 
     def merging_spellings(self, rows: Iterable[Utterance]) -> "Scheme":
         """Also renames `Pay_bill` to `pay_bill`: to the scheme's spelling, or the commonest."""
@@ -93,10 +140,8 @@ class Scheme(Parameters):
         own_slots = [*map(self._slot, self.slots), *self.rename_slots.values()]
         spellings = Spellings(own_intents, own_slots)
         spellings.unify(renamed)
-        intents, slots = name_counts(renamed)
-        return Scheme.model_construct(
-            intents=self.intents,
-            slots=self.slots,
+        intents, slots = name_counts(renamed, apart=True)
+        return self._with(
             rename_intents=_respelt(
                 self.rename_intents, [*own_intents, *intents], spellings.intent
             ),
@@ -105,16 +150,20 @@ class Scheme(Parameters):
 
     def with_names_of(self, labelled: Collection[Utterance]) -> "Scheme":
         """The names to offer: the scheme's own first, then those that annotators brought in."""
-        intents, slots = name_counts(labelled)
-        return Scheme(
-            intents=_offered(self.intents, intents, self._intent),
+        intents, slots = name_counts(labelled, apart=self.multi_intent)
+        offered = _offered(self.intents, intents, self._intent)
+        if self.multi_intent:  # one may be listed as, or renamed to, several
+            offered = {name: offered.get(name, "") for each in offered for name in _names(each)}
+        return Scheme.model_construct(
+            intents=offered,
             slots=_offered(self.slots, slots, self._slot),
+            multi_intent=self.multi_intent,
         )
 
     def likely_typos(self, labelled: Collection[Utterance]) -> Iterator[str]:
         """Names outside the scheme that look like one in it, or like a more common one."""
-        intents, slots = name_counts(labelled)
-        for kind, listed, counts in ("intent", self.intents, intents), ("slot", self.slots, slots):
+        intents, slots = name_counts(labelled, apart=True)
+        for kind, listed, counts in ("intent", self.choices, intents), ("slot", self.slots, slots):
             known = list(listed)
             for name, count in counts.most_common():
                 if name in listed:
@@ -124,9 +173,25 @@ class Scheme(Parameters):
                 else:
                     known.append(name)
 
+    def present_name(self, kind: Kind, name: str) -> str:
+        return self._intent(name) if kind == "intents" else self._slot(name)
+
+    def _with(self, **changes: Any) -> "Scheme":
+        # Unlike a copy, this leaves the cached renamers behind.
+        fields = {name: getattr(self, name) for name in Scheme.model_fields}
+        return Scheme.model_construct(**fields | changes)
+
     @cached_property
     def _intent(self) -> Callable[[str], str]:
-        return _renamer(self.rename_intents)
+        rename = _renamer(self.rename_intents)
+
+        @cache
+        def renamed(intent: str) -> str:
+            whole = rename(intent)
+            intent = whole if whole != intent else with_each_name(intent, rename)
+            return usual_intent(intent, multi_intent=self.multi_intent)
+
+        return renamed
 
     @cached_property
     def _slot(self) -> Callable[[str], str]:
@@ -150,9 +215,17 @@ def _respelt(
     return variants | {old: spell(new) for old, new in renamings.items()}
 
 
-def name_counts(labelled: Collection[Utterance]) -> tuple[Counter[str], Counter[str]]:
+def _names(intent: str) -> tuple[str, ...]:
+    return names_of(intent) or (OUT_OF_SCOPE,)
+
+
+def name_counts(
+    labelled: Collection[Utterance], apart: bool = False
+) -> tuple[Counter[str], Counter[str]]:
+    """Of intents and of slots. `apart` counts each name in an intent of several."""
+    intents = [row.intent for row in labelled if row.intent is not None]
     return (
-        Counter(row.intent for row in labelled if row.intent is not None),
+        Counter((name for each in intents for name in _names(each)) if apart else intents),
         Counter(span.label for row in labelled for span in row.slots or ()),
     )
 
@@ -160,8 +233,9 @@ def name_counts(labelled: Collection[Utterance]) -> tuple[Counter[str], Counter[
 def _offered(
     listed: dict[str, str], used: Iterable[str], rename: Callable[[str], str]
 ) -> dict[str, str]:
+    inherited = {rename(name): text for name, text in reversed(listed.items()) if text}
     names = [*map(rename, listed), *sorted(used)]
-    return {name: listed.get(name, "") for name in names}
+    return {name: listed.get(name) or inherited.get(name, "") for name in names}
 
 
 def _look_alike(name: str, other: str) -> bool:
