@@ -20,6 +20,7 @@ _CODE = (
     "models/vocabulary.py",
     "models/features.py",
     "corpus/words.py",
+    "runtime/spelling.py",
 )
 Texts = Sequence[Utterance]
 
@@ -61,14 +62,16 @@ class FeatureCache:
         The entry holds one pool's worth, however many texts pass through it.
         """
         path, marks = self._path(name), [self.key([each]) for each in self._pool]
-        rows = {}
-        if path.exists() and not set(marks).isdisjoint(known := read_info(path)["names"]):
-            rows = dict(zip(known, Features.from_arrays(unpack(path)[1]).apart(), strict=True))
-        new = {mark: each for mark, each in zip(marks, self._pool, strict=True) if mark not in rows}
+        parts, known = [], []
+        if path.exists() and not set(marks).isdisjoint(names := read_info(path)["names"]):
+            parts, known = [Features.from_arrays(unpack(path)[1])], names
+        had = set(known)
+        new = {mark: each for mark, each in zip(marks, self._pool, strict=True) if mark not in had}
         if new:
             self.reader.check(self._pool)
-            rows |= zip(new, encoded(list(new.values()), self.reader.encode).apart(), strict=True)
-        features = Features.joined([rows[mark] for mark in marks])
+            parts = [Features.concatenated([*parts, encoded([*new.values()], self.reader.encode)])]
+        rows = {mark: row for row, mark in enumerate([*known, *new])}
+        features = parts.pop().take([rows[mark] for mark in marks])
         if new:
             path.unlink(missing_ok=True)  # or a kill could leave it under the new texts' record
             provenance.release(self._folder, name)

@@ -20,6 +20,7 @@ from viraal_pipeline.models.languages import check_readable
 from viraal_pipeline.models.threads import side_by_side
 from viraal_pipeline.models.transformer import States, Transformer, load_transformer
 from viraal_pipeline.models.versions import Damaged
+from viraal_pipeline.runtime.spelling import spellings
 
 _TEXTS_AT_ONCE = 4096
 _SPELT_OUT = 0.7  # pieces a letter
@@ -76,7 +77,8 @@ class Encoder(Reader):
                 n_done += len(positions)
                 report((first + len(texts) * n_done / len(owners)) / len(utterances))
             sentences[first : first + len(texts)] = means
-        return Features(table, np.arange(starts[-1]), starts, sentences)
+        spelt = self._spellings(utterances)
+        return Features(table, np.arange(starts[-1]), starts, sentences, spellings=spelt)
 
     def check(self, pool: Sequence[Utterance]) -> None:
         check_readable(self, pool)
@@ -100,6 +102,9 @@ class Encoder(Reader):
 
     def _words(self, utterance: Utterance) -> Sequence[Bounds]:
         return utterance.words
+
+    def _spellings(self, utterances: Sequence[Utterance]) -> np.ndarray | None:
+        return spellings([utterance.text for utterance in utterances])
 
     def _states(self, batches: list[list[list[int]]]) -> Iterator[States]:
         if self.device.type != "cpu":
@@ -128,6 +133,9 @@ class Guide(Encoder):
 
     def _words(self, utterance: Utterance) -> Sequence[Bounds]:
         return ()
+
+    def _spellings(self, utterances: Sequence[Utterance]) -> None:
+        return None
 
 
 class SavedEncoder(Encoder):

@@ -15,7 +15,7 @@ from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.models.packing import Arrays
 
 _WORDS_A_BATCH = 2048
-_PARTS = "table", "word_rows", "starts", "sentences"
+_OF_WORDS, _OF_TEXTS = ("table", "word_rows", "starts"), ("sentences", "guide", "spellings")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Features:
     sentences: np.ndarray  # (N, D)
     pretrained: Arrays = field(default_factory=dict)  # weights for a network to start from
     guide: np.ndarray | None = None  # (N, E) by a heavier encoder, which no saved model has
+    spellings: np.ndarray | None = None  # (N, K) hashed character n-grams
 
     @property
     def meanings(self) -> np.ndarray:
@@ -46,33 +47,33 @@ class Features:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Features":
-        table, word_rows, starts, sentences = map(arrays.pop, _PARTS)
-        guide = arrays.pop("guide", None)
-        return cls(table, word_rows, starts, sentences, arrays, guide)
+        parts = {name: arrays.pop(name) for name in (*_OF_WORDS, *_OF_TEXTS) if name in arrays}
+        return cls(**parts, pretrained=arrays)
 
     def arrays(self) -> Arrays:
-        guide = {} if self.guide is None else {"guide": self.guide}
-        return {name: getattr(self, name) for name in _PARTS} | self.pretrained | guide
+        return {name: getattr(self, name) for name in _OF_WORDS} | self._of_texts | self.pretrained
 
     @classmethod
     def concatenated(cls, parts: Sequence["Features"]) -> "Features":
-        """For tables that have a row for each word in turn. It has a guide if all parts have."""
+        """For tables that have a row for each word in turn. What one part lacks is left out."""
         starts = starts_of(np.concatenate([part.lengths for part in parts]))
         table = np.concatenate([part.table for part in parts])
-        sentences = np.concatenate([part.sentences for part in parts])
-        guides = [part.guide for part in parts if part.guide is not None]
-        guide = np.concatenate(guides) if len(guides) == len(parts) else None
-        return cls(table, np.arange(starts[-1]), starts, sentences, parts[0].pretrained, guide)
+        shared = set(_OF_TEXTS).intersection(*(part._of_texts for part in parts))
+        texts = {name: np.concatenate([getattr(part, name) for part in parts]) for name in shared}
+        return cls(table, np.arange(starts[-1]), starts, pretrained=parts[0].pretrained, **texts)
 
-    @classmethod
-    def joined(cls, utterances: Sequence[tuple[np.ndarray, np.ndarray]]) -> "Features":
-        words, sentences = zip(*utterances, strict=True)
-        starts = starts_of([len(each) for each in words])
-        return cls(np.concatenate(words), np.arange(starts[-1]), starts, np.stack(sentences))
+    def take(self, indices: Sequence[int] | np.ndarray) -> "Features":
+        """A copy of these utterances, whose table has a row for each word in turn."""
+        indices = np.asarray(indices, np.int64)
+        starts = starts_of(lengths := self.lengths[indices])
+        words = np.arange(starts[-1])
+        rows = self.word_rows[words + np.repeat(self.starts[indices] - starts[:-1], lengths)]
+        texts = {name: array[indices] for name, array in self._of_texts.items()}
+        return Features(self.table[rows], words, starts, pretrained=self.pretrained, **texts)
 
-    def apart(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Each utterance's words and sentence, for a table that has a row for each word in turn."""
-        return list(zip(np.split(self.table, self.starts[1:-1]), self.sentences, strict=True))
+    @property
+    def _of_texts(self) -> Arrays:
+        return {name: array for name in _OF_TEXTS if (array := getattr(self, name)) is not None}
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -87,8 +88,9 @@ class Features:
     def first(self, n: int) -> "Features":
         """A view of the first n utterances, for a table that has a row for each word in turn."""
         end = self.starts[n]
-        parts = self.table[:end], self.word_rows[:end], self.starts[: n + 1], self.sentences[:n]
-        return Features(*parts, self.pretrained, None if self.guide is None else self.guide[:n])
+        words = self.table[:end], self.word_rows[:end], self.starts[: n + 1]
+        texts = {name: array[:n] for name, array in self._of_texts.items()}
+        return Features(*words, pretrained=self.pretrained, **texts)
 
     def batch(
         self,

@@ -12,6 +12,7 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.models.features import Batch, Features
 from viraal_pipeline.models.labels import LabelSet
 from viraal_pipeline.models.packing import Arrays
+from viraal_pipeline.runtime.ridge import Ridge
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Output:
 class Network(nn.Module, ABC):
     """`sizes` are the constructor's arguments, saved as JSON with the weights."""
 
+    ridge: Ridge | None = None  # outside the graph, and saved among the weights
+
     def __init__(self, labels: LabelSet, **sizes: Any) -> None:
         super().__init__()
         self.labels = labels
@@ -36,9 +39,11 @@ class Network(nn.Module, ABC):
         return next(self.parameters()).device
 
     def weights(self) -> Arrays:
-        return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
+        own = {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
+        return own | (self.ridge.arrays() if self.ridge else {})
 
     def set_weights(self, weights: Arrays) -> None:
+        self.ridge, weights = Ridge.taken_from(weights)
         self.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
 
     @torch.no_grad()

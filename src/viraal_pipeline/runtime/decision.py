@@ -43,7 +43,9 @@ class Decider:
         in_scope = (fits * real).max(1).clip(0, 1)
         orders = np.argsort(-probs, kind="stable")[:, :top_k]
         return [
-            Decision(*self._best(row), scope, tuple((self.intents[i], row[i].item()) for i in order))
+            Decision(
+                *self._best(row), scope, tuple((self.intents[i], row[i].item()) for i in order)
+            )
             for row, scope, order in zip(probs, in_scope.tolist(), orders, strict=True)
         ]
 

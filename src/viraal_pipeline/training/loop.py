@@ -19,7 +19,6 @@ from viraal_pipeline.training.schedule import Schedule
 from viraal_pipeline.training.state import History, State
 from viraal_pipeline.training.supervised import SupervisedLoss
 from viraal_pipeline.training.swap import SlotSwap
-from viraal_pipeline.training.tag_parts import fold_parts
 
 _POINTS_A_CURVE = 50
 _STEP_STREAM = 3
@@ -71,7 +70,7 @@ class Trainer:
                 report(history.step / n_steps)
         if state.chosen_weights:
             self.network.set_weights(state.chosen_weights)
-        fold_parts(self.network)
+        self.schedule.finish()
         return self.network, history
 
     def losses(self, step: int) -> Iterator[tuple[str, Tensor]]:

@@ -28,8 +28,8 @@ class Training:
     seed: int
     examples: tuple[Example, ...]
     validation: tuple[Example, ...] = ()
-    # What each intent's name and description mean, as `Features.meanings` has it.
-    names: Mapping[str, np.ndarray] = field(default_factory=dict)
+    names: Mapping[str, Features] = field(default_factory=dict)  # a text that describes an intent
+    start: Network | None = None  # trained on most of these labels; a recipe may go on from it
 
 
 class Epochs:
@@ -71,6 +71,9 @@ class Schedule(ABC):
     def adversary(self, step: int) -> Adversary | None:
         """What moves the labelled rows against their labels, if anything does."""
         return None
+
+    def finish(self) -> None:  # noqa: B027
+        """Make the trained network what is to be saved."""
 
     @abstractmethod
     def learning_rate(self, step: int) -> float: ...

@@ -15,10 +15,11 @@ from viraal_pipeline.learning.recipes.base import Recipe
 from viraal_pipeline.models.fast_network import FastNetwork
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.labels import Example, Loss
+from viraal_pipeline.models.ridge_fit import fit_ridge
 from viraal_pipeline.training.fast_vat import FastVat
 from viraal_pipeline.training.perturbations import fast_move
 from viraal_pipeline.training.schedule import NO_ROWS, Adversary, Epochs, Schedule, Training
-from viraal_pipeline.training.tag_parts import share_parts
+from viraal_pipeline.training.tag_parts import fold_parts, share_parts
 
 _LABELLED_STREAM, _POOL_STREAM, _BLUR_STREAM = 1, 2, 4
 _WARM_UP = 0.1
@@ -91,6 +92,16 @@ class FastSchedule(Schedule):
     def adversary(self, step: int) -> Adversary | None:
         epsilon = self._recipe.adversarial_epsilon if step >= _MOVES_FROM * self.n_steps else 0
         return partial(fast_move, epsilon=epsilon) if epsilon else None
+
+    def finish(self) -> None:
+        network, training = self.network, self.training
+        fold_parts(network)
+        names = {
+            name: (each.sentences[0], None if each.spellings is None else each.spellings[0])
+            for name, each in training.names.items()
+            if name in network.labels.intents
+        }
+        network.ridge = fit_ridge(self.pool, training.examples, network.labels, names)
 
     def vat_loss(self, inputs: Tensor, mask: Tensor, generator: Generator) -> Tensor:
         vat = FastVat(self._recipe.vat_epsilon, inputs.new_tensor(self._intent_weights))
