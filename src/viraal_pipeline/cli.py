@@ -9,7 +9,10 @@ from kedro.framework.cli import project
 
 from viraal_pipeline.basics.access import guarded
 from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.startup import collect_garbage_rarely
 from viraal_pipeline.project.as_typed import params_as_typed
+
+collect_garbage_rarely()
 
 
 def _keeping_texts(option: click.Parameter) -> click.Parameter:

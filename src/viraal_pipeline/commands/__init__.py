@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.startup import collect_garbage_rarely
 from viraal_pipeline.commands import (
     convert,
     evaluate,
@@ -32,6 +33,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="viraal-pipeline")
 def main() -> None:
     """Intent and slot models from few labels. Training runs through `kedro run`."""
+    collect_garbage_rarely()
 
 
 main.add_command(convert.convert)
