@@ -3,8 +3,9 @@
 import glob
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import yaml
 from fsspec.implementations.local import LocalFileSystem
 from kedro.config import MissingConfigException, OmegaConfigLoader
 from omegaconf import OmegaConf
@@ -18,6 +19,7 @@ from viraal_pipeline.learning.compute import Compute
 from viraal_pipeline.learning.recipes import ModelSettings
 from viraal_pipeline.models.languages import AUTO, ENGLISH
 from viraal_pipeline.project.as_typed import files_as_typed, select
+from viraal_pipeline.project.workspace import find_template
 
 _FIRST_DEFAULT = f"encoder: {ENGLISH} # a name on Hugging Face, or a folder"
 
@@ -45,7 +47,7 @@ class _ConfFolder(LocalFileSystem):
 class ConfigLoader(OmegaConfigLoader):
     """Adds `${parameters:a.b}`, so a file named in a parameter is still read by the catalog.
 
-    It also gives every group its defaults, so a workspace made by an earlier release still runs.
+    It also adds the groups and datasets that came after a workspace was made.
     """
 
     @staticmethod
@@ -70,12 +72,10 @@ class ConfigLoader(OmegaConfigLoader):
                 return {"label_studio": {}} | super().__getitem__(key)
             return {"label_studio": {}}
         values = super().__getitem__(key)
-        if key == "catalog" and "label_store" in values:  # the same file, as a round's output
-            for addition in ("answers", "batch", "round"):  # a pattern fails on a path with braces
+        if key == "catalog":
+            values = _later_entries(values) | values
+            for addition in ("answers", "batch", "round"):  # the same file, as a round's output
                 values[f"label_store_with_{addition}"] = values["label_store"] | {"metadata": None}
-        if key == "catalog" and "corpus_hash" in values:  # the first release's lacks this entry
-            where = {"filepath": "data/04_feature/encoded_pool.json", "metadata": None}
-            values.setdefault("encoded_pool", values["corpus_hash"] | where)
         if key == "parameters":
             env = self.env or self.default_run_env
             values = files_as_typed(values, [conf / env, conf / self.base_env])
@@ -84,6 +84,14 @@ class ConfigLoader(OmegaConfigLoader):
                 values["model"]["encoder"] = AUTO
             return {group: {} for group in ProjectParameters.model_fields} | values
         return values
+
+
+def _later_entries(catalog: dict[str, Any]) -> dict[str, Any]:
+    """Those of a new workspace that this one lacks, which Kedro would keep in memory only."""
+    entries = yaml.safe_load((find_template() / "conf/base/catalog.yml").read_bytes())
+    later = {name: entry for name, entry in entries.items() if name not in catalog}
+    later = {name: entry for name, entry in later.items() if not name.startswith("_")}
+    return cast(dict[str, Any], OmegaConf.to_container(OmegaConf.create(later), resolve=True))
 
 
 def _has_first_default_encoder(conf: Path, env: str, values: Any) -> bool:

@@ -1,6 +1,7 @@
 """A folder in which the `kedro` commands run from the installed package."""
 
 from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
@@ -68,11 +69,15 @@ _ENVIRONMENTS = ["base", "snips", "atis", "paper_snips", "paper_atis"]
 _FOLDERS = ["conf/local", "data/01_raw/pool", "data/01_raw/labels"]
 
 
+def find_template() -> Traversable:
+    """A wheel carries it; an editable install has its checkout."""
+    template = resources.files("viraal_pipeline") / "template"
+    return template if template.is_dir() else Path(__file__).parents[3]
+
+
 def create_workspace(folder: Path) -> None:
     """Refuses rather than overwrite a file."""
-    template = resources.files("viraal_pipeline") / "template"
-    if not template.is_dir():  # a wheel carries it; an editable install has its checkout
-        template = Path(__file__).parents[3]
+    template = find_template()
     settings = [
         f"conf/{name}/{file.name}"
         for name in _ENVIRONMENTS
