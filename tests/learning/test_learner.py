@@ -61,7 +61,7 @@ def test_a_files_own_tokens_do_not_shift_the_tags(learner, demo):
     ("mistake", "message"),
     [
         (lambda learner, demo: learner.train(), "once `teach` has given it a label"),
-        (lambda learner, demo: learner.guess(), "call train first"),
+        (lambda learner, demo: learner.guess(), "call teach first"),
         (lambda learner, demo: learner.teach({80: "a"}), "from 0 to 79"),
         (lambda learner, demo: learner.teach({0: demo[1]}), "position 0 is of another text"),
         (lambda learner, demo: learner.teach(demo[:2]), "position"),

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -40,10 +41,15 @@ def test_a_query_picks_candidates_and_leaves_the_model_alone(name, kind, labels)
     network, candidates = random_network(kind, pool, labels), np.arange(100, 400, 2)
     before = {key: value.clone() for key, value in network.state_dict().items()}
 
-    picked = query(network, pool, candidates, np.arange(30), name, 10, default_rng(0))
+    picked = query(
+        partial(view, network), pool, candidates, np.arange(30), name, 10, default_rng(0)
+    )
 
     assert len(set(picked) & set(candidates)) == 10
-    assert query(network, pool, candidates[:0], np.arange(30), name, 10, default_rng(0)) == []
+    assert (
+        query(partial(view, network), pool, candidates[:0], np.arange(30), name, 10, default_rng(0))
+        == []
+    )
     torch.testing.assert_close(network.state_dict(), before, rtol=0, atol=0)
 
 
@@ -85,7 +91,9 @@ def test_the_cold_start_finds_small_groups():
 
 QUERY_50_000 = """
 import sys, numpy as np, psutil
+from functools import partial
 from tests.support import random_features
+from viraal_pipeline.models.inference import view
 from viraal_pipeline.models.fast_network import FastNetwork
 from viraal_pipeline.models.labels import LabelSet
 from viraal_pipeline.querying.query import query
@@ -94,7 +102,8 @@ tags = ("O", *(f"{prefix}-{slot}" for slot in range(60) for prefix in "BI"))
 network = FastNetwork(LabelSet(tuple(map(str, range(150))), tags), 6, 128, 0.4)
 pool, rng = random_features([2] * 51_000), np.random.default_rng(0)
 before = psutil.Process().memory_info().rss
-picked = query(network, pool, np.arange(1000, 51_000), np.arange(1000), sys.argv[1], 20, rng)
+rows = np.arange(1000, 51_000), np.arange(1000)
+picked = query(partial(view, network), pool, *rows, sys.argv[1], 20, rng)
 # Not getrusage, whose peak starts at that of the process that started this one.
 peak_kb = open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]
 print(len(picked), int(peak_kb) * 1024 - before)
@@ -119,4 +128,6 @@ def test_picks_that_break_the_contract_are_refused(picks, monkeypatch):
     network = random_network("fast", pool)
 
     with pytest.raises(InputError, match="mine:pick must return 2 distinct whole numbers"):
-        query(network, pool, np.arange(5), np.arange(0), "mine:pick", 2, default_rng(0))
+        query(
+            partial(view, network), pool, np.arange(5), np.arange(0), "mine:pick", 2, default_rng(0)
+        )

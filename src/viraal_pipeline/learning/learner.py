@@ -1,39 +1,52 @@
 """The loop of every experiment, round and notebook: teach, train, guess and query."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import operator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self, get_args
 
 import numpy as np
 import torch
+from threadpoolctl import ThreadpoolController
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.progress import Report, ignore_progress
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.learning.feature_cache import FeatureCache, encoded
+from viraal_pipeline.learning.feature_cache import FeatureCache, encoded_pool
 from viraal_pipeline.learning.model import Model, numbered
+from viraal_pipeline.learning.quick.doubts import Doubt, find_doubts
+from viraal_pipeline.learning.quick.model import QuickModel
+from viraal_pipeline.learning.quick.names import name_vectors
+from viraal_pipeline.learning.quick.shortlist import shortlist
 from viraal_pipeline.learning.recipes import DEFAULT_RECIPE, ModelSettings
 from viraal_pipeline.learning.recipes.base import Recipe, Sources
 from viraal_pipeline.models.features import Features, Reader
-from viraal_pipeline.models.inference import Guess, guess
+from viraal_pipeline.models.inference import Guess, guess, view
 from viraal_pipeline.models.labels import Example, Loss
 from viraal_pipeline.models.languages import AUTO
 from viraal_pipeline.models.network import Network, choose_device
 from viraal_pipeline.models.threads import torch_threads
 from viraal_pipeline.querying.cover import cover
 from viraal_pipeline.querying.query import query
-from viraal_pipeline.querying.registry import checked_strategy
+from viraal_pipeline.querying.registry import RANDOM, checked_strategy
 from viraal_pipeline.training.loop import Trainer
 from viraal_pipeline.training.schedule import Training
 from viraal_pipeline.training.state import History
 
 Positions = Sequence[int] | np.ndarray
+_MOST_TO_COVER = 20_000
+_libraries = cache(ThreadpoolController)  # finding them takes longer than a guess
 
 
 class Learner:
     """A pool's features and the labels so far. A text is known by its position in the pool.
+
+    The full network answers while it has learnt every label, and the quick learner otherwise.
+    Nothing is changed in place, so a `copy` goes its own way.
 
     Only `Learner.of` gives it the texts themselves, which a worker is never sent.
     """
@@ -53,6 +66,11 @@ class Learner:
         self._device = choose_device(device)
         self.network = network.to(self._device) if network else None
         self.labels: dict[int, Example] = {}
+        self.names: dict[str, np.ndarray] = {}
+        self._guesses_unmet = False
+        self._learnt: tuple[Example, ...] = ()  # by the network
+        self._quick: QuickModel | None = None
+        self._quick_parts: tuple[object, ...] = ()  # what it was made from
 
     @classmethod
     def of(
@@ -62,6 +80,7 @@ class Learner:
         encoder: str = AUTO,
         device: str = "auto",
         cache: str | Path | None = None,
+        guide: str = AUTO,
         **settings: Any,
     ) -> Self:
         """Encode a pool, or find it in `cache`. Any labels that the rows carry are left out."""
@@ -71,9 +90,9 @@ class Learner:
         if wordless := [position for position, row in enumerate(pool) if not row.words]:
             raise InputError(f"Learner.of: the text at position {wordless[0]} has no word")
         made = ModelSettings.parse({recipe: settings}, "model").recipe(recipe)
-        reader = made.reader(pool, Sources(str(encoder), device))
+        reader = made.reader(pool, Sources(str(encoder), device, guide=str(guide)))
         cached = FeatureCache(reader, pool, Path(cache)).pool_features() if cache else None
-        learner = cls(made, cached or encoded(pool, reader.encode_pool), device)
+        learner = cls(made, cached or encoded_pool(reader, pool), device)
         learner.pool, learner.reader = pool, reader
         return learner
 
@@ -84,8 +103,39 @@ class Learner:
         labels = list(labels)
         if not all(isinstance(example, Example) for example in labels):
             raise InputError("teach takes each label under its position: teach({3: row})")
-        # A new dict, so that a copy of the learner goes its own way.
         self.labels = self.labels | {example.index: example for example in labels}
+        if self.reader:
+            new = self._intents(labels) - self.names.keys()
+            self.names = self.names | name_vectors(self.reader, dict.fromkeys(new))
+
+    def unteach(self, positions: Positions) -> None:
+        """Take these labels back, so that their texts may be asked again."""
+        gone = set(self._positions(positions).tolist())
+        self.labels = {index: each for index, each in self.labels.items() if index not in gone}
+
+    def describe(self, intents: Mapping[str, Any], unmet: bool = True) -> None:
+        """Give each intent its description, or the vector of that from `name_vectors`.
+
+        With `unmet`, the quick learner guesses it even before any label has it.
+        """
+        texts = {name: text for name, text in intents.items() if not isinstance(text, np.ndarray)}
+        self.names = dict(intents)
+        if texts:
+            assert self.reader, "only Learner.of knows how to read texts"
+            self.names = {name: self.names[name] for name in intents if name not in texts}
+            self.names |= name_vectors(self.reader, texts)
+        self._guesses_unmet = unmet
+
+    def grow(self, features: Features) -> None:
+        """Take up a longer pool, whose first rows are the present one's."""
+        if len(features) < len(self.features):
+            raise InputError("grow takes a pool that starts with the present one")
+        self.features = features
+
+    def adopt(self, network: Network, labels: Mapping[int, Example] | None = None) -> None:
+        """Take up a network that was trained elsewhere: on `labels`, or on all so far."""
+        self.network = network.to(self._device)
+        self._learnt = _examples(self.labels if labels is None else labels)
 
     def train(
         self,
@@ -97,23 +147,43 @@ class Learner:
         checkpoint_seconds: float = math.inf,
     ) -> History:
         """A new network, from all labels so far. The order in which they came plays no part."""
-        examples = tuple(filter(None, (self.labels[index] for index in sorted(self.labels))))
+        examples = _examples(self.labels)
         if not examples or loss not in get_args(Loss):
             raise InputError("train takes the loss ce or vat, once `teach` has given it a label")
-        training = Training(loss, seed, examples, tuple(validation[0]))
+        training = Training(loss, seed, examples, tuple(validation[0]), self._names(unmet=False))
         with torch_threads(self._threads), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)  # for layers that take no generator
             schedule = self.recipe.schedule(training, self.features)
             trainer = Trainer(schedule, self._device, validation[1])
             self.network, history = trainer.run(report, checkpoint, checkpoint_seconds)
+        self._learnt = examples
         return history
 
-    def guess(self, which: Positions | Features | None = None) -> list[Guess]:
+    def guess(self, which: Positions | Features | None = None, quick: bool = False) -> list[Guess]:
         """For these positions, for the whole pool, or for the features of other texts."""
-        with torch_threads(self._threads):
-            if isinstance(which, Features):
-                return guess(self._trained(), which)
-            return guess(self._trained(), self.features, self._positions(which))
+        with self._limited():
+            if not quick and (network := self._current_network()):
+                return guess(network, *self._texts(which))
+            if not (model := self._quick_model()).knows_anything:
+                raise InputError("The learner has nothing to guess from: call teach first")
+            return model.guess(*self._texts(which))
+
+    def rank(
+        self, which: Positions | Features | None = None, k: int | None = None
+    ) -> list[list[tuple[str, float]]]:
+        """Each text's k likeliest intents by the quick learner, with their probabilities."""
+        with self._limited():
+            return self._quick_model().rank(*self._texts(which), k)
+
+    def familiarity(self, which: Positions | Features | None = None) -> np.ndarray:
+        """From 0 to 1, how well each text fits some known intent. Under a half, it fits none."""
+        with self._limited():
+            return self._quick_model().familiarity(*self._texts(which))
+
+    def doubts(self) -> list[Doubt]:
+        """The labels that the others speak against, surest first. It takes no training."""
+        with self._limited():
+            return find_doubts(self._quick_model())
 
     def query(
         self,
@@ -121,20 +191,62 @@ class Learner:
         strategy: str = "default",
         seed: int | Sequence[int] | np.random.Generator = 0,
         candidates: Positions | None = None,
+        quick: bool = False,
     ) -> list[int]:
-        """Up to k positions that were not taught. Before any training, they cover the pool."""
+        """Up to k positions that were not taught. Before any label, they cover the pool."""
         rng, labelled = np.random.default_rng(seed), np.array(sorted(self.labels), np.int64)
         rows = self._positions(candidates)
-        rows, strategy = rows[~np.isin(rows, labelled)], checked_strategy(strategy)
-        if self.network is None:
-            return rows[cover(self.features.sentences[rows], k, rng)].tolist()
-        with torch_threads(self._threads):
-            return query(self.network, self.features, rows, labelled, strategy, k, rng)
+        rows, strategy = rows[~np.isin(rows, labelled, kind="table")], checked_strategy(strategy)
+        with self._limited():
+            if not quick and (network := self._current_network()):
+                return query(
+                    partial(view, network), self.features, rows, labelled, strategy, k, rng
+                )
+            if strategy == RANDOM:
+                return rng.choice(rows, min(k, len(rows)), replace=False).tolist()
+            if not (model := self._quick_model()).examples:
+                return self._cover(rows, k, rng)
+            rows = shortlist(model, rows, k, rng)
+            return query(model.view, self.features, rows, labelled, strategy, k, rng)
 
     def model(self) -> Model:
         """The last training's, to `predict` with or to `save`. It is not calibrated."""
         assert self.reader, "only Learner.of knows how to read texts"
         return Model(type(self.recipe), self._trained(), self.reader, {"recipe": self.recipe.name})
+
+    def _cover(self, rows: np.ndarray, k: int, rng: np.random.Generator) -> list[int]:
+        if len(rows) > (most := max(_MOST_TO_COVER, k)):
+            rows = rng.choice(rows, most, replace=False)
+        return rows[cover(self.features.meanings[rows], k, rng)].tolist()
+
+    def _current_network(self) -> Network | None:
+        return self.network if self._learnt == _examples(self.labels) else None
+
+    def _intents(self, examples: Iterable[Example]) -> set[str]:
+        return set(self.recipe.labels(examples).intents)
+
+    def _names(self, unmet: bool) -> dict[str, np.ndarray]:
+        met = self._intents(self.labels.values())
+        return {name: vector for name, vector in self.names.items() if unmet or name in met}
+
+    def _quick_model(self) -> QuickModel:
+        parts = self.features, self.labels, self.names, self.network
+        if not self._quick or any(map(operator.is_not, parts, self._quick_parts)):
+            examples, names = _examples(self.labels), self._names(self._guesses_unmet)
+            task = examples, names, self.recipe.multi_intent
+            self._quick = QuickModel(self.features, *task, self.network, self._quick)
+            self._quick_parts = parts
+        return self._quick
+
+    @contextmanager
+    def _limited(self) -> Iterator[None]:
+        with torch_threads(self._threads), _libraries().limit(limits=1, user_api="blas"):
+            yield
+
+    def _texts(self, which: Positions | Features | None) -> tuple[Features, np.ndarray]:
+        if isinstance(which, Features):
+            return which, np.arange(len(which))
+        return self.features, self._positions(which)
 
     def _trained(self) -> Network:
         if self.network is None:
@@ -155,3 +267,7 @@ class Learner:
         if self.pool and label.text != self.pool[position].text:
             raise InputError(f"The label for position {position} is of another text")
         return Example.of(position, replace(label, tokens=None) if self.pool else label)
+
+
+def _examples(labels: Mapping[int, Example]) -> tuple[Example, ...]:
+    return tuple(filter(None, (labels[index] for index in sorted(labels))))

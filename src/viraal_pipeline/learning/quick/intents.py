@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import expit, softmax
 
 from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
 from viraal_pipeline.learning.quick.ridge import Ridge, unit

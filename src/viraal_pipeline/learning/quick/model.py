@@ -62,9 +62,15 @@ class QuickModel:
         intents = self.classifier.labels if self.classifier else LabelSet((), ())
         return LabelSet(intents.intents, LabelSet.of(self.examples).tags, intents.multi_intent)
 
+    @property
+    def knows_anything(self) -> bool:
+        return bool(self.examples or self._names)
+
     def points(self, features: Features, rows: np.ndarray) -> np.ndarray:
         space = self.spaces.texts
-        return space.at(features, rows) if features is self.pool else space.of(features.meanings[rows])
+        return (
+            space.at(features, rows) if features is self.pool else space.of(features.meanings[rows])
+        )
 
     def view(self, features: Features, rows: np.ndarray) -> Chunk:
         lengths = features.lengths[rows]
@@ -100,7 +106,9 @@ class QuickModel:
         guesses = {}
         for positions, chunk in self._chunks(features, rows):
             parts = chunk.intent_probs, chunk.best_tags, chunk.best_tags_log_prob
-            for position, probs, path, log_prob in zip(positions, *map(np.asarray, parts), strict=True):
+            for position, probs, path, log_prob in zip(
+                positions, *map(np.asarray, parts), strict=True
+            ):
                 tags = path[: features.lengths[rows[position]]]
                 guesses[position] = self._guess(probs, tags, log_prob)
         return [guesses[position] for position in range(len(rows))]
@@ -119,7 +127,9 @@ class QuickModel:
         if not self.classifier:
             return np.zeros(len(rows), np.float32)
         parts = np.array_split(rows, len(rows) // 4096 + 1)
-        return np.concatenate([self.classifier.familiarity(self.points(features, p)) for p in parts])
+        return np.concatenate(
+            [self.classifier.familiarity(self.points(features, p)) for p in parts]
+        )
 
     def intent_of(self, probs: np.ndarray) -> tuple[str | None, float]:
         """The best intent for one text's probabilities, and the chance that it is right."""

@@ -36,7 +36,9 @@ class Ridge:
     left_out: np.ndarray  # (N, K) each row's scores from a fit without it
 
     @classmethod
-    def fit(cls, points: np.ndarray, targets: np.ndarray, sharpness: float, ridge: float) -> "Ridge":
+    def fit(
+        cls, points: np.ndarray, targets: np.ndarray, sharpness: float, ridge: float
+    ) -> "Ridge":
         """Past some thousands of rows, all are learnt through a sample of them as centres."""
         if len(points) <= _MOST_EXACT:
             root = inverse_root(kernel(points, points, sharpness), ridge)

@@ -73,7 +73,9 @@ class Tagger:
             for tag, total in zip(tags, self._targets(batch, tags).T @ exact, strict=True):
                 self._sums[tag] = self._sums.get(tag, 0) + sign * total
 
-    def _batches(self, pool: Features, examples: list[Example]) -> Iterator[tuple[list[Example], np.ndarray]]:
+    def _batches(
+        self, pool: Features, examples: list[Example]
+    ) -> Iterator[tuple[list[Example], np.ndarray]]:
         for first in range(0, len(examples), _TEXTS_AT_ONCE):
             batch = examples[first : first + _TEXTS_AT_ONCE]
             words = self._space.points(pool, np.array([example.index for example in batch]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from viraal_pipeline.learning.quick.model import QuickModel
 from viraal_pipeline.models.features import Features
-from viraal_pipeline.models.labels import Example
+from viraal_pipeline.models.labels import Example, LabelSet
 
 
 def pool_intents(
@@ -16,7 +16,7 @@ def pool_intents(
     multi_intent: bool = False,
 ) -> tuple[tuple[str, ...], np.ndarray]:
     """The examples' intents, in a `LabelSet`'s order, and each text's (N, I) probabilities."""
-    met = {example.intent for example in examples}
+    met = LabelSet.of(examples, multi_intent).intents
     names = {name: vector for name, vector in (names or {}).items() if name in met}
     model = QuickModel(pool, examples, names, multi_intent)
     if not model.classifier:
