@@ -98,10 +98,10 @@ def test_the_network_answers_only_while_it_has_learnt_every_label():
 def test_a_described_intent_is_guessed_with_no_label_unless_it_must_be_met_first():
     learner = taught(BUT_D)
 
-    learner.describe({"d": AXES[3]})
+    learner.describe({"d": POOL.take([3])})
     assert learner.guess([7])[0].intent == learner.rank([7], 2)[0][0][0] == "d"
 
-    learner.describe({"d": AXES[3]}, unmet=False)
+    learner.describe({"d": POOL.take([3])}, unmet=False)
     assert sorted(name for name, _ in learner.rank([7])[0]) == ["a", "b", "c"]
 
 
@@ -160,7 +160,7 @@ def test_every_strategy_runs_on_it_and_repeats_itself(strategy, missing):
 
 
 def test_the_teacher_labels_the_pool_with_the_intents_that_were_met():
-    intents, probs = pool_intents(POOL, GOLD[:3], {"a": AXES[0], "d": AXES[3]})
+    intents, probs = pool_intents(POOL, GOLD[:3], {"a": POOL.take([0]), "d": POOL.take([3])})
 
     assert intents == ("a", "b", "c")
     assert probs.argmax(1).reshape(-1, 4)[:, :3].tolist() == [[0, 1, 2]] * (N // 4)

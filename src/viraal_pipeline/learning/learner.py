@@ -20,7 +20,7 @@ from viraal_pipeline.learning.feature_cache import FeatureCache, encoded_pool
 from viraal_pipeline.learning.model import Model, numbered
 from viraal_pipeline.learning.quick.doubts import Doubt, find_doubts
 from viraal_pipeline.learning.quick.model import QuickModel
-from viraal_pipeline.learning.quick.names import name_vectors
+from viraal_pipeline.learning.quick.names import name_features
 from viraal_pipeline.learning.quick.shortlist import shortlist
 from viraal_pipeline.learning.recipes import DEFAULT_RECIPE, ModelSettings
 from viraal_pipeline.learning.recipes.base import Recipe, Sources
@@ -66,7 +66,7 @@ class Learner:
         self._device = choose_device(device)
         self.network = network.to(self._device) if network else None
         self.labels: dict[int, Example] = {}
-        self.names: dict[str, np.ndarray] = {}
+        self.names: dict[str, Features] = {}
         self._guesses_unmet = False
         self._learnt: tuple[Example, ...] = ()  # by the network
         self._quick: QuickModel | None = None
@@ -106,7 +106,7 @@ class Learner:
         self.labels = self.labels | {example.index: example for example in labels}
         if self.reader:
             new = self._intents(labels) - self.names.keys()
-            self.names = self.names | name_vectors(self.reader, dict.fromkeys(new))
+            self.names = self.names | name_features(self.reader, dict.fromkeys(new))
 
     def unteach(self, positions: Positions) -> None:
         """Take these labels back, so that their texts may be asked again."""
@@ -114,16 +114,16 @@ class Learner:
         self.labels = {index: each for index, each in self.labels.items() if index not in gone}
 
     def describe(self, intents: Mapping[str, Any], unmet: bool = True) -> None:
-        """Give each intent its description, or the vector of that from `name_vectors`.
+        """Give each intent its description, or the features of that from `name_features`.
 
         With `unmet`, the quick learner guesses it even before any label has it.
         """
-        texts = {name: text for name, text in intents.items() if not isinstance(text, np.ndarray)}
+        texts = {name: text for name, text in intents.items() if not isinstance(text, Features)}
         self.names = dict(intents)
         if texts:
             assert self.reader, "only Learner.of knows how to read texts"
             self.names = {name: self.names[name] for name in intents if name not in texts}
-            self.names |= name_vectors(self.reader, texts)
+            self.names |= name_features(self.reader, texts)
         self._guesses_unmet = unmet
 
     def grow(self, features: Features) -> None:
@@ -145,12 +145,15 @@ class Learner:
         report: Report = ignore_progress,
         checkpoint: Path | None = None,
         checkpoint_seconds: float = math.inf,
+        start: Network | None = None,
     ) -> History:
         """A new network, from all labels so far. The order in which they came plays no part."""
         examples = _examples(self.labels)
         if not examples or loss not in get_args(Loss):
             raise InputError("train takes the loss ce or vat, once `teach` has given it a label")
-        training = Training(loss, seed, examples, tuple(validation[0]), self._names(unmet=False))
+        training = Training(
+            loss, seed, examples, tuple(validation[0]), self._names(unmet=False), start
+        )
         with torch_threads(self._threads), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)  # for layers that take no generator
             schedule = self.recipe.schedule(training, self.features)
@@ -225,9 +228,9 @@ class Learner:
     def _intents(self, examples: Iterable[Example]) -> set[str]:
         return set(self.recipe.labels(examples).intents)
 
-    def _names(self, unmet: bool) -> dict[str, np.ndarray]:
+    def _names(self, unmet: bool) -> dict[str, Features]:
         met = self._intents(self.labels.values())
-        return {name: vector for name, vector in self.names.items() if unmet or name in met}
+        return {name: read for name, read in self.names.items() if unmet or name in met}
 
     def _quick_model(self) -> QuickModel:
         parts = self.features, self.labels, self.names, self.network

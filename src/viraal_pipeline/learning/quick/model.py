@@ -26,7 +26,7 @@ class QuickModel:
         self,
         pool: Features,
         examples: Sequence[Example],
-        names: Mapping[str, np.ndarray],
+        names: Mapping[str, Features],
         multi_intent: bool,
         network: Network | None = None,
         before: "QuickModel | None" = None,
@@ -45,7 +45,7 @@ class QuickModel:
             return None
         space = self.spaces.texts
         points = space.at(self.pool, np.array(list(labelled), np.int64), keep=True)
-        names = {name: space.of(vector[None])[0] for name, vector in sorted(self._names.items())}
+        names = {name: space.of(read.meanings)[0] for name, read in sorted(self._names.items())}
         return Classifier(points, list(labelled.values()), names, self._multi_intent)
 
     @cached_property

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import regex
 
 from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.models.features import Reader
+from viraal_pipeline.models.features import Features, Reader
 
 _GAPS = regex.compile(r"[\W_]+|(?<=\p{Ll})(?=\p{Lu})")
 
@@ -21,8 +20,9 @@ def name_texts(descriptions: Mapping[str, str | None]) -> list[Utterance]:
     return [row for row in rows if row.words]
 
 
-def name_vectors(reader: Reader, descriptions: Mapping[str, str | None]) -> dict[str, np.ndarray]:
+def name_features(reader: Reader, descriptions: Mapping[str, str | None]) -> dict[str, Features]:
     """For `Learner.describe`."""
     if not (rows := name_texts(descriptions)):
         return {}
-    return dict(zip((row.id for row in rows), reader.encode_guided(rows).meanings, strict=True))
+    features = reader.encode_guided(rows)
+    return {row.id: features.take([position]) for position, row in enumerate(rows)}
