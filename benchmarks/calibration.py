@@ -10,7 +10,7 @@ from benchmarks.common import publish
 from benchmarks.validation import BUDGETS, Tuning
 from viraal_pipeline.evaluation.confidence import calibration_error, judge
 from viraal_pipeline.learning.recipes.fast import FastRecipe
-from viraal_pipeline.models.calibration import Calibration
+from viraal_pipeline.models.calibration import fit_calibration
 
 N_TRAINED, N_HELD_OUT, N_DRAWS = 320, 80, 200
 
@@ -26,7 +26,7 @@ def main() -> None:
         errors = []
         for _ in range(N_DRAWS):
             fitted, judged = np.split(rng.permutation(len(right)), [N_HELD_OUT])
-            calibration = Calibration.fit(confidences[fitted], right[fitted])
+            calibration = fit_calibration(confidences[fitted], right[fitted])
             errors.append(calibration_error(calibration(confidences[judged]), right[judged]))
         rows.append(
             {

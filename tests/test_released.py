@@ -31,6 +31,8 @@ def test_a_model_answers_as_it_did(name):
 
     for answer in expected:
         answer["confidence"] = pytest.approx(answer["confidence"], rel=0.02)
+        answer["intents"] = [answer["intent"]] if answer["intent"] else []
+    assert all(0 <= answer.pop("in_scope") <= 1 for answer in answers)
     assert answers == expected
 
 

@@ -18,8 +18,8 @@ from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.labelling.round.round_models import RoundModel
 from viraal_pipeline.learning.recipes.fast import FastRecipe
 from viraal_pipeline.learning.recipes.paper import PaperRecipe
-from viraal_pipeline.models.calibration import Calibration
 from viraal_pipeline.models.versions import has_whole_model
+from viraal_pipeline.runtime.chances import Calibration
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def expected(first_model):
     def predict(texts):
         # The server's arithmetic may run on another number of threads.
         return [
-            each | {"confidence": pytest.approx(each["confidence"])}
+            each | {key: pytest.approx(each[key], abs=1e-4) for key in ("confidence", "in_scope")}
             for each in model.predict(texts)
         ]
 
@@ -83,6 +83,19 @@ def test_a_batch_is_answered_as_the_library_does(post, expected, demo):
     assert ask(post, []) == []
 
 
+def test_a_request_may_set_a_threshold_and_ask_for_a_ranking(post, expected, demo):
+    texts = [row.text for row in demo[100:120]]
+    plain = expected(texts)
+    scopes = sorted(answer["in_scope"].expected for answer in plain)
+    params = {"threshold": (scopes[9] + scopes[10]) / 2, "top_k": 2}
+
+    served = post(json.dumps({"inputs": texts, "params": params})).json()["predictions"]
+
+    assert sum(answer["intent"] == "out_of_scope" for answer in served) == 10
+    assert [answer["ranking"][0]["intent"] for answer in served] == [a["intent"] for a in plain]
+    assert {len(answer["ranking"]) for answer in served} == {2}
+
+
 @pytest.mark.parametrize("text", ["", "pay " * 250_000], ids=["empty", "oversized"])
 def test_an_unreadable_text_gets_no_intent_and_spoils_no_other(post, expected, text):
     served = ask(post, [text, "pay my bill"])
@@ -99,6 +112,8 @@ def test_an_unreadable_text_gets_no_intent_and_spoils_no_other(post, expected, t
         '{"inputs": [7]}',
         '{"inputs": [null]}',
         '{"text": "pay"}',
+        '{"inputs": ["pay"], "params": {"threshold": 50}}',
+        '{"inputs": ["pay"], "params": {"top_k": "all"}}',
         '{"instances": ["pay"]}',
         '{"dataframe_split": {"columns": ["text"], "data": [["pay"]]}}',
     ],
@@ -125,10 +140,11 @@ def test_a_logged_model_has_a_signature_no_pickle_and_no_second_encoder(moved, f
     folder = Path(mlflow.artifacts.download_artifacts(uri))
     signature = mlflow.models.Model.load(folder).signature
 
+    assert {param.name for param in signature.params} == {"threshold", "top_k"}
     assert signature.inputs.input_types() == [mlflow.types.DataType.string]
     (answer,) = signature.outputs.input_types()
     fields = {field.name for field in answer.properties}
-    assert fields == set(load_model(first_model).predict(["pay"])[0])
+    assert fields == set(load_model(first_model).predict(["pay"], top_k=1)[0])
     assert not list(folder.rglob("*.pkl"))
     assert "viraal-pipeline @ file:" in (folder / "requirements.txt").read_text()
     weights = list(first_model.rglob("*.safetensors"))

@@ -12,7 +12,7 @@ from viraal_pipeline.evaluation.confidence import (
     coverage_curve,
     judge,
 )
-from viraal_pipeline.models.calibration import Calibration
+from viraal_pipeline.models.calibration import fit_calibration
 from viraal_pipeline.models.inference import Guess
 
 
@@ -27,7 +27,7 @@ def test_on_many_rows_the_fit_is_scikit_learns():
     confidences, right = overconfident(20_000)
     theirs = LogisticRegression(C=1e9).fit(logit(confidences)[:, None], right)
 
-    ours = Calibration.fit(confidences, right)
+    ours = fit_calibration(confidences, right)
 
     assert ours.slope == pytest.approx(theirs.coef_.item(), abs=0.005)
     assert ours.intercept == pytest.approx(theirs.intercept_.item(), abs=0.01)
@@ -55,7 +55,7 @@ def test_on_40_rows_it_halves_the_error_and_does_not_flatter_itself():
 def test_no_row_is_judged_by_a_fit_that_saw_it():
     confidences, right = overconfident(10, seed=3)
     alone = [
-        Calibration.fit(np.delete(confidences, row), np.delete(right, row))(confidences[row])
+        fit_calibration(np.delete(confidences, row), np.delete(right, row))(confidences[row])
         for row in range(10)
     ]
 

@@ -12,7 +12,7 @@ from viraal_pipeline.evaluation.confidence import judge
 from viraal_pipeline.experiments.jobs import Train
 from viraal_pipeline.learning.compute import Workbench
 from viraal_pipeline.learning.model import Model
-from viraal_pipeline.models.calibration import Calibration
+from viraal_pipeline.models.calibration import fit_calibration
 from viraal_pipeline.pipelines.evaluation.nodes import train_for_serving
 
 
@@ -57,7 +57,7 @@ def test_it_learns_every_label_and_is_calibrated_on_new_validation_rows(train, d
     model = train(pool, [*new, *pool[:9], replace(demo[160], slots=None)])
 
     raw = Model(model.recipe, model.network, model.reader, {}).guess(new)
-    expected = Calibration.fit(*judge(new, raw))
+    expected = fit_calibration(*judge(new, raw))
     assert vars(model.calibration) == pytest.approx(vars(expected), rel=1e-3)
     assert counts(model) == [100, 60, 60]
     assert model.learnt.among([row.text for row in demo[:160]]) == [True] * 100 + [False] * 60
@@ -78,7 +78,7 @@ def test_with_no_validation_set_it_borrows_the_map_of_a_twin(train, demo, monkey
     hidden = [pool[index] for index in everything - fewer]
     assert (len(everything), len(hidden), counts(model)) == (100, 10, [100, 0, 10])
     assert same_weights(model, train(pool, demo[100:160]))
-    on_its_own_rows = Calibration.fit(
+    on_its_own_rows = fit_calibration(
         *judge(hidden, Model(model.recipe, model.network, model.reader, {}).guess(hidden))
     )
     assert model.calibration.intercept != pytest.approx(on_its_own_rows.intercept, rel=1e-3)

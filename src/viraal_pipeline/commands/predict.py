@@ -11,6 +11,7 @@ from typing import BinaryIO, cast
 import click
 
 from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.commands.answer_options import answer_options
 from viraal_pipeline.commands.read_options import read_options
 from viraal_pipeline.commands.reading import EXISTING, read
 from viraal_pipeline.corpus.formats import ReadOptions, json_files
@@ -24,14 +25,18 @@ _TEXTS_AT_ONCE = 1024
 @click.command()
 @click.argument("model", type=EXISTING)
 @click.argument("file", type=click.Path(exists=True, allow_dash=True, path_type=Path), default="-")
+@answer_options
 @read_options
-def predict(model: Path, file: Path, options: ReadOptions) -> None:
+def predict(
+    model: Path, file: Path, threshold: float | None, top_k: int | None, options: ReadOptions
+) -> None:
     """Answer each text of a corpus, or each line of standard input, in JSON Lines."""
     from viraal_pipeline.learning.model import load_model
 
     loaded = load_model(model)
     for batch in _batches(file, options):
-        lines = (json.dumps(answer, ensure_ascii=False) for answer in loaded.answer(batch))
+        answers = loaded.answer(batch, threshold, top_k)
+        lines = (json.dumps(answer, ensure_ascii=False) for answer in answers)
         click.echo("\n".join(lines).encode())
 
 

@@ -1,6 +1,5 @@
 """`viraal serve`: MLflow's model server, with its usage reports off."""
 
-import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,28 +7,35 @@ import click
 
 from viraal_pipeline.basics.access import guarded
 from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.commands.answer_options import answer_options
 from viraal_pipeline.commands.servers import address_options, listen, run_server
 from viraal_pipeline.tracking.store import TrackingStore
 
 
 @click.command()
 @click.argument("model")
+@answer_options
 @address_options(5001)
-def serve(model: str, host: str, port: int) -> None:
-    """Answer over HTTP with a model that MLflow holds.
+def serve(model: str, threshold: float | None, top_k: int | None, host: str, port: int) -> None:
+    """Answer over HTTP, as MLflow's model server does.
 
-    MODEL is the `models:/…` URI that a run printed, or a copy of the folder that holds its MLmodel.
+    MODEL is the `models:/…` URI that a run printed, a copy of the folder that holds its MLmodel,
+    or a model's own folder. A request's `params` outrank --threshold and --top-k.
     """
+    from viraal_pipeline.models.versions import checked_header, newest_version
+    from viraal_pipeline.runtime.answers import Asked
+
     with listen(host, port) as listener:
         folder = _locate(model) if model.startswith(("models:/", "runs:/")) else Path(model)
-        if not (folder / "MLmodel").is_file():
-            raise InputError(f"{model}: holds no MLmodel; give the `models:/…` URI of a run")
+        checked_header(version := newest_version(folder))
         from mlflow.pyfunc import load_model, scoring_server
 
+        from viraal_pipeline.tracking.serving import wrap
+
+        # With today's code, since an earlier release's would pass over a request's params.
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            if set("%?#") & set(str(folder.absolute())):  # MLflow would read its path as a URL
-                folder = shutil.copytree(folder, Path(scratch, "model"))
-            app = scoring_server.init(load_model(str(folder)))
+            wrap(version, Path(scratch), Asked(threshold, top_k))
+            app = scoring_server.init(load_model(scratch))
         run_server(app, listener, "Answering at {url}/invocations")
 
 

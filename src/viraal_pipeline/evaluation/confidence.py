@@ -8,7 +8,9 @@ import numpy as np
 
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.evaluation.intervals import Interval, share_interval
-from viraal_pipeline.models.calibration import Calibration
+from viraal_pipeline.evaluation.metrics import same_intent
+from viraal_pipeline.models.calibration import fit_calibration
+from viraal_pipeline.runtime.chances import Calibration
 
 if TYPE_CHECKING:
     from viraal_pipeline.models.inference import Guess
@@ -50,7 +52,7 @@ def judge(gold: Sequence[Utterance], guesses: "Sequence[Guess]") -> tuple[np.nda
             continue
         confidences.append(guess.confidence)
         right.append(
-            (not has_intents or guess.intent == truth.intent)
+            (not has_intents or same_intent(truth.intent, guess.intent))
             and (slots is None or set(slots) == set(truth.slots or ()))
         )
     return np.array(confidences, float), np.array(right, bool)
@@ -63,9 +65,9 @@ def calibrate(confidences: np.ndarray, right: np.ndarray) -> Calibrated | None:
     folds, cross_fitted = np.arange(len(right)) % _N_FOLDS, np.empty(len(right))
     for fold in range(_N_FOLDS):
         out = folds == fold
-        cross_fitted[out] = Calibration.fit(confidences[~out], right[~out])(confidences[out])
+        cross_fitted[out] = fit_calibration(confidences[~out], right[~out])(confidences[out])
     return Calibrated(
-        Calibration.fit(confidences, right),
+        fit_calibration(confidences, right),
         len(right),
         calibration_error(confidences, right),
         calibration_error(cross_fitted, right),

@@ -1,9 +1,9 @@
 """A trained model that reads text, and its folder of safetensors and JSON."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import safetensors.numpy
 
@@ -12,7 +12,6 @@ from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance, without_halves
 from viraal_pipeline.learning.recipes import RECIPES, recipe_class
 from viraal_pipeline.learning.recipes.base import Recipe
-from viraal_pipeline.models.calibration import Calibration
 from viraal_pipeline.models.features import Reader
 from viraal_pipeline.models.inference import Guess, guess
 from viraal_pipeline.models.learnt import Learnt
@@ -28,6 +27,10 @@ from viraal_pipeline.models.versions import (
     share_encoder,
     write_header,
 )
+from viraal_pipeline.runtime.answers import UNREAD, Asked, answer
+from viraal_pipeline.runtime.chances import Calibration
+from viraal_pipeline.runtime.decision import Decision
+from viraal_pipeline.runtime.values import Listed, Values
 
 _LEARNT = "learnt.json"
 _TEXTS_AT_ONCE = 4096
@@ -43,33 +46,58 @@ class Model:
     about: dict[str, Any]
     calibration: Calibration | None = None
     learnt: Learnt | None = None
+    values: Values = field(default_factory=Values)
 
-    def predict(self, texts: Iterable[str]) -> list[dict[str, Any]]:
-        """One answer for each text, in the native format, with `confidence` and slot values."""
-        return self.answer(numbered(texts, "predict"))
+    @classmethod
+    def of(
+        cls,
+        recipe: Recipe | type[Recipe],
+        network: Network,
+        reader: Reader,
+        about: Mapping[str, Any] | None = None,
+        rows: Sequence[Utterance] = (),
+        calibration: Calibration | None = None,
+        values: Listed | None = None,
+    ) -> Self:
+        """A model to ship. `rows` are those whose labels the network learnt."""
+        kind = recipe if isinstance(recipe, type) else type(recipe)
+        learnt = Learnt.of(row.text for row in rows) if rows else None
+        return cls(kind, network, reader, dict(about or {}), calibration, learnt, Values(values))
 
-    def answer(self, utterances: Sequence[Utterance]) -> list[dict[str, Any]]:
+    def predict(
+        self, texts: Iterable[str], threshold: float | None = None, top_k: int | None = None
+    ) -> list[dict[str, Any]]:
+        """One answer for each text, in the native format, with `confidence` and `in_scope`.
+
+        Where `in_scope` is under `threshold`, the intent is `out_of_scope`. `top_k` adds a ranking.
+        """
+        return self.answer(numbered(texts, "predict"), threshold, top_k)
+
+    def answer(
+        self,
+        utterances: Sequence[Utterance],
+        threshold: float | None = None,
+        top_k: int | None = None,
+    ) -> list[dict[str, Any]]:
         """A text gets the same answer from any file, so a format's own tokens are dropped."""
+        try:
+            asked = Asked(threshold, top_k)
+        except ValueError as error:
+            raise InputError(str(error)) from None
         # One character for another, so that offsets hold for the caller's text too.
         utterances = [Utterance(each.id, without_halves(each.text)) for each in utterances]
         answers = []
-        for utterance, best in zip(utterances, self.guess(utterances), strict=True):
-            text, spans = utterance.text, best.applied_to(utterance).slots
-            slots = [{**asdict(span), "value": text[span.start : span.end]} for span in spans or ()]
-            answers.append(
-                {
-                    "id": utterance.id,
-                    "text": text,
-                    "intent": best.intent,
-                    "slots": None if spans is None else slots,
-                    "confidence": best.confidence,
-                }
-            )
+        for row, best in zip(utterances, self.guess(utterances, top_k or 0), strict=True):
+            spans = best.applied_to(row).slots
+            slots = None if spans is None else [(s.start, s.end, s.label) for s in spans]
+            decision = Decision(best.intent, best.confidence, best.in_scope, best.ranking)
+            answers.append(answer(row.id, row.text, decision, slots, self.values, asked))
         return answers
 
-    def guess(self, utterances: Sequence[Utterance]) -> list[Guess]:
-        """A blank or overlong text gets no intent, no slots and a confidence of 0."""
-        guesses = [Guess(None, [] if self.network.labels.tags else None, 0.0)] * len(utterances)
+    def guess(self, utterances: Sequence[Utterance], top_k: int = 0) -> list[Guess]:
+        """A blank or overlong text gets no intent, no slots, and 0 for both chances."""
+        unread = Guess(tags=[] if self.network.labels.tags else None, **UNREAD._asdict())
+        guesses = [unread] * len(utterances)
         readable = [
             position
             for position, utterance in enumerate(utterances)
@@ -78,9 +106,8 @@ class Model:
         for first in range(0, len(readable), _TEXTS_AT_ONCE):
             positions = readable[first : first + _TEXTS_AT_ONCE]
             features = self.reader.encode([utterances[position] for position in positions])
-            for position, best in zip(positions, guess(self.network, features), strict=True):
-                if self.calibration:
-                    best = replace(best, confidence=float(self.calibration(best.confidence)))
+            found = guess(self.network, features, None, top_k, self.calibration)
+            for position, best in zip(positions, found, strict=True):
                 guesses[position] = best
         return guesses
 
@@ -91,6 +118,8 @@ class Model:
         }
         if self.calibration:
             header["calibration"] = asdict(self.calibration)
+        if self.values.listed:
+            header["values"] = self.values.listed
         with atomic_path(Path(folder)) as draft:
             draft.mkdir()
             (draft / WEIGHTS).write_bytes(safetensors.numpy.save(self.network.weights()))
@@ -112,12 +141,12 @@ def load_model(path: str | Path, device: str = "auto") -> Model:
         weights = safetensors.numpy.load_file(folder / WEIGHTS)
         network = recipe.rebuild(header["network"], weights, on)
         calibration = Calibration(**header["calibration"]) if "calibration" in header else None
-        about = header["about"]
+        about, values = header["about"], Values(header.get("values"))
     except DAMAGE as error:  # format 1 has no checksum that would have shown it
         raise Damaged(folder, error) from error
     learnt = Learnt.load(folder / _LEARNT) if _LEARNT in header.get("files", ()) else None
     reader = recipe.load_reader(folder / READER, on)
-    return Model(recipe, network, reader, about, calibration, learnt)
+    return Model(recipe, network, reader, about, calibration, learnt, values)
 
 
 def numbered(texts: Iterable[str | Utterance], call: str) -> list[Utterance]:

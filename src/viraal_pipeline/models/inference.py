@@ -11,6 +11,8 @@ from viraal_pipeline.corpus.bio import tags_to_spans
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.models.features import Features, batches_by_length
 from viraal_pipeline.models.network import Network
+from viraal_pipeline.runtime.chances import Calibration
+from viraal_pipeline.runtime.decision import Decider, Ranking
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Chunk:
     sentence_state: Tensor  # (B, H) what the intent head reads
     word_states: Tensor  # (B, T, H') what the slot head reads
     mask: Tensor  # (B, T) True on real words, at least one a row
+    multi_intent: bool = False  # whether `intent_probs` are independent, or else sum to 1
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Guess:
     intent: str | None
     tags: list[str] | None
     confidence: float  # the probability of the intent times that of the tag sequence
+    in_scope: float = 1.0  # no threshold has been applied to the intent
+    ranking: Ranking = ()
 
     def applied_to(self, utterance: Utterance) -> Utterance:
         slots = None if self.tags is None else tags_to_spans(utterance.words, self.tags)
@@ -46,13 +51,14 @@ def view(network: Network, features: Features, indices: np.ndarray) -> Chunk:
     output = network(network.embed(batch), batch.mask)
     tags = network.best_tags(output)
     return Chunk(
-        intent_probs=output.intent_logits.softmax(1).cpu(),
+        intent_probs=network.intent_probs(output.intent_logits).cpu(),
         slot_probs=network.slot_log_probs(output).exp().cpu(),
         best_tags=tags.cpu(),
         best_tags_log_prob=network.tags_log_prob(output, tags).cpu(),
         sentence_state=output.sentence_state.cpu(),
         word_states=output.word_states.cpu(),
         mask=batch.mask.cpu(),
+        multi_intent=network.labels.multi_intent,
     )
 
 
@@ -65,23 +71,31 @@ def chunks(
 
 
 @torch.no_grad()
-def guess(network: Network, features: Features, indices: np.ndarray | None = None) -> list[Guess]:
+def guess(
+    network: Network,
+    features: Features,
+    indices: np.ndarray | None = None,
+    top_k: int = 0,
+    calibration: Calibration | None = None,
+) -> list[Guess]:
     """The best intent and tags of these utterances, or of all."""
     indices = np.arange(len(features)) if indices is None else indices
-    intents, tags = network.labels.intents, network.labels.tags
-    guesses = {}
+    labels, guesses = network.labels, {}
+    decide = Decider(labels.intents, labels.multi_intent, network.ridge, calibration)
     for positions in batches_by_length(features.lengths[indices]):
-        batch = features.batch(indices[positions], network.device)
+        rows = indices[positions]
+        batch = features.batch(rows, network.device)
         output = network(network.embed(batch), batch.mask)
         paths = network.best_tags(output)
-        intent_prob, best_intents = output.intent_logits.softmax(1).cpu().max(1)
-        tags_prob = network.tags_log_prob(output, paths).cpu().exp()
-        confidences = (intent_prob * tags_prob).clamp(max=1).tolist()
-        for row, (position, padded) in enumerate(zip(positions, paths.tolist(), strict=True)):
+        decisions = decide(
+            output.intent_logits.cpu().numpy(),
+            features.sentences[rows],
+            None if features.spellings is None else features.spellings[rows],
+            network.tags_log_prob(output, paths).cpu().exp().numpy() if labels.tags else None,
+            top_k,
+        )
+        for position, padded, decision in zip(positions, paths.tolist(), decisions, strict=True):
             path = padded[: features.lengths[indices[position]]]
-            guesses[position] = Guess(
-                intents[best_intents[row]] if intents else None,
-                [tags[tag] for tag in path] if tags else None,
-                confidences[row],
-            )
+            tags = [labels.tags[tag] for tag in path] if labels.tags else None
+            guesses[position] = Guess(tags=tags, **decision._asdict())
     return [guesses[position] for position in range(len(indices))]

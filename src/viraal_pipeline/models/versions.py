@@ -17,7 +17,7 @@ from viraal_pipeline.models.encoder_files import missing_from
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 HEADER, WEIGHTS, READER = "model.json", "weights.safetensors", "encoder"
 # What reading a file raises when it is not as it was written.
 DAMAGE = (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError, SafetensorError)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
-from .chances import Calibration
 from .decision import Decision
 from .intents import OUT_OF_SCOPE, names_of
 from .values import Values
@@ -24,17 +23,6 @@ class Asked:
             raise ValueError("threshold must be a number from 0 to 1")
         if top_k is not None and not (_is(top_k, Integral) and top_k >= 0):
             raise ValueError("top_k must be a whole number, and not negative")
-
-
-def calibrated(decision: Decision, calibration: Calibration, shares_one: bool) -> Decision:
-    """Where the confidence is the first of a ranking that sums to 1, the others give way to it."""
-    raw, ranking = decision.confidence, decision.ranking
-    confidence = float(calibration(raw))
-    if shares_one and ranking:
-        factor = min(confidence / raw, (1 - confidence) / max(1 - raw, 1e-12))
-        others = ((intent, probability * factor) for intent, probability in ranking[1:])
-        ranking = (ranking[0][0], confidence), *others
-    return decision._replace(confidence=confidence, ranking=ranking)
 
 
 def answer(

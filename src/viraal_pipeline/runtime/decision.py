@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .chances import chance, softmax
+from .chances import Calibration, chance, softmax
 from .intents import OUT_OF_SCOPE, joined
 from .ridge import Ridge
 
@@ -27,30 +27,54 @@ class Decider:
     intents: Sequence[str]
     multi_intent: bool = False
     ridge: Ridge | None = None
+    calibration: Calibration | None = None
 
     def __call__(
         self,
         logits: np.ndarray,  # (B, I) the network's
         sentences: np.ndarray,  # (B, D) the encoder's
         spellings: np.ndarray | None,  # (B, K)
+        slots_probs: np.ndarray | None,  # (B,) of the best tags, if the network tags
         top_k: int = 0,
     ) -> list[Decision]:
-        if not self.intents:
-            return [Decision(None, 1.0, 1.0, ())] * len(logits)
-        logits, real = logits.astype(np.float64), np.array(self.intents) != OUT_OF_SCOPE
-        probs = chance(logits) if self.multi_intent else softmax(logits)
-        fits = self.ridge.scores(sentences, spellings) if self.ridge else probs
-        in_scope = (fits * real).max(1).clip(0, 1)
-        orders = np.argsort(-probs, kind="stable")[:, :top_k]
+        probs, in_scope = self._probs_and_scope(logits.astype(np.float64), sentences, spellings)
+        raw = np.maximum(probs, 1 - probs).prod(1) if self.multi_intent else probs.max(1)
+        raw = raw if slots_probs is None else (raw * slots_probs).clip(max=1)
+        confidences = self.calibration(raw) if self.calibration else raw
+        ranked = probs
+        if self.calibration and slots_probs is None and not self.multi_intent:
+            ranked = _led_by(confidences, probs)
+        rows = zip(probs, confidences.tolist(), in_scope.tolist(), ranked, strict=True)
         return [
-            Decision(
-                *self._best(row), scope, tuple((self.intents[i], row[i].item()) for i in order)
-            )
-            for row, scope, order in zip(probs, in_scope.tolist(), orders, strict=True)
+            Decision(self._best(row), confidence, scope, self._ranking(shown, top_k))
+            for row, confidence, scope, shown in rows
         ]
 
-    def _best(self, probs: np.ndarray) -> tuple[str, float]:
-        if not self.multi_intent:
-            return self.intents[probs.argmax()], probs.max().item()
-        names = (self.intents[i] for i in np.flatnonzero(probs > 0.5))
-        return joined(names), np.maximum(probs, 1 - probs).prod().item()
+    def _probs_and_scope(
+        self, logits: np.ndarray, sentences: np.ndarray, spellings: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        real = np.array([intent != OUT_OF_SCOPE for intent in self.intents] or [True])
+        probs = chance(logits) if self.multi_intent else softmax(logits)
+        fits = self.ridge.scores(sentences, spellings) if self.ridge else probs
+        return probs, (fits * real).max(1).clip(0, 1)
+
+    def _best(self, probs: np.ndarray) -> str | None:
+        if self.multi_intent:
+            return joined(self.intents[i] for i in np.flatnonzero(probs > 0.5))
+        return self.intents[probs.argmax()] if self.intents else None
+
+    def _ranking(self, probs: np.ndarray, top_k: int) -> Ranking:
+        if not (top_k and self.intents):
+            return ()
+        order = np.argsort(-probs, kind="stable")[:top_k]
+        return tuple((self.intents[i], probs[i].item()) for i in order)
+
+
+def _led_by(confidences: np.ndarray, probs: np.ndarray) -> np.ndarray:
+    """The likeliest intent takes its calibrated confidence. The order holds, and the sum of 1 is
+    not passed."""
+    best = probs.max(1)
+    factors = np.minimum(confidences / best, (1 - confidences) / (1 - best).clip(1e-12))
+    shares = np.minimum(probs * factors[:, None], np.nextafter(confidences, 0)[:, None])
+    shares[np.arange(len(probs)), probs.argmax(1)] = confidences
+    return shares

@@ -4,6 +4,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 from pydantic import BaseModel
@@ -16,14 +17,23 @@ class Slot(BaseModel):
     end: int
     label: str
     value: str
+    canonical: str | None = None
+
+
+class Ranked(BaseModel):
+    intent: str
+    confidence: float
 
 
 class Answer(BaseModel):
     id: str
     text: str
     intent: str | None = None
+    intents: list[str]
     slots: list[Slot] | None = None
     confidence: float
+    in_scope: float
+    ranking: list[Ranked] | None = None
 
 
 class ServedModel(PythonModel):
@@ -34,8 +44,11 @@ class ServedModel(PythonModel):
 
     # MLflow reads the signature from these hints. The answers stay plain dictionaries.
     def predict(self, context: Any, model_input: list[str], params: Any = None) -> list[Answer]:
-        with self._turn:
-            answers: list[Any] = self._model.predict(model_input)
+        try:
+            with self._turn:
+                answers: list[Any] = self._model.predict(model_input, **(params or {}))
+        except ValueError as error:
+            raise MlflowException.invalid_parameter_value(str(error)) from None
         return answers
 
 

@@ -13,9 +13,11 @@ import mlflow.pyfunc
 from mlflow import MlflowClient
 from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus
 from mlflow.models import Model
+from mlflow.types import ParamSchema, ParamSpec
 
 from viraal_pipeline.basics.hashing import files_digest
 from viraal_pipeline.models.versions import has_whole_model
+from viraal_pipeline.runtime.answers import Asked
 
 _CODE = Path(__file__).with_name("served_model.py")
 _CONTENT = "viraal.content"
@@ -35,6 +37,27 @@ def log_model(client: MlflowClient, experiment: str, run: str, folder: Path) -> 
     return logged.model_uri
 
 
+def wrap(version: Path, folder: Path, defaults: Asked) -> None:
+    """Makes an MLflow model of a saved one, in an empty folder."""
+    _write_code(folder, Model(), defaults)
+    shutil.copytree(version, folder / _SUBFOLDER, copy_function=_link)
+
+
+def _write_code(folder: Path, about: Model, defaults: Asked) -> None:
+    # No input example, which would be a text; and to infer requirements takes many seconds.
+    mlflow.pyfunc.save_model(
+        folder, python_model=_CODE, mlflow_model=about, pip_requirements=[_requirement()]
+    )
+    # MLflow takes the signature from the code's hints, which cannot declare params.
+    about.signature.params = ParamSchema(
+        [
+            ParamSpec("threshold", "double", float(defaults.threshold or 0)),
+            ParamSpec("top_k", "long", defaults.top_k or 0),
+        ]
+    )
+    about.save(folder / "MLmodel")
+
+
 def _is_whole(client: MlflowClient, logged: LoggedModel) -> bool:
     """Its run may have been killed, or its files deleted or damaged."""
     if logged.status != LoggedModelStatus.READY:
@@ -52,13 +75,8 @@ def _on_this_machine(logged: LoggedModel) -> Path | None:
 
 def _store(client: MlflowClient, logged: LoggedModel, folder: Path) -> None:
     with TemporaryDirectory() as wrapper:
-        # No input example, which would be a text; and to infer requirements takes many seconds.
-        mlflow.pyfunc.save_model(
-            wrapper,
-            python_model=_CODE,
-            mlflow_model=Model(run_id=logged.source_run_id, model_id=logged.model_id),
-            pip_requirements=[_requirement()],
-        )
+        about = Model(run_id=logged.source_run_id, model_id=logged.model_id)
+        _write_code(Path(wrapper), about, Asked())
         client.log_model_artifacts(logged.model_id, wrapper)
     if stored := _on_this_machine(logged):
         shutil.copytree(folder, stored, copy_function=_link)
