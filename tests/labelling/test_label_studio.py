@@ -1,9 +1,12 @@
 """Against the real server, which `.ci/label-studio` starts."""
 
+import io
 import json
 import os
 import uuid
+from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -12,7 +15,7 @@ import yaml
 
 from tests.support import answers, free_port, labelled, wait_until
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.corpus.formats import ReadOptions
+from viraal_pipeline.corpus.formats import ReadOptions, iter_rows
 from viraal_pipeline.labelling.exchange import label_studio, label_studio_api
 from viraal_pipeline.labelling.exchange.folders import read_labels
 from viraal_pipeline.labelling.exchange.intake import take_answers
@@ -71,10 +74,12 @@ class Exchange:
     def pull(self):
         return label_studio.pull(self.server, self.name, self.title, False)
 
-    def push(self, *guesses):
+    def push(self, *guesses, multi_intent=False):
         questions = [Question(replace(g, id=row_id(text_key(g.text))), False) for g in guesses]
         batch = Batch(1, "label_studio", 0, tuple(questions))
-        ledger = SimpleNamespace(scheme=Scheme(), offered=Scheme().with_names_of(guesses))
+        scheme = Scheme().for_project(multi_intent=multi_intent)
+        offered = scheme.with_names_of(guesses)
+        ledger = SimpleNamespace(scheme=scheme, current=scheme.renamed, offered=offered)
         label_studio.push(self.server, self.pull()[0], ledger, [(batch, q) for q in questions])
         return list(self.server.tasks(self.project))
 
@@ -123,7 +128,7 @@ def test_rounds_go_through_the_server_over_several_pages(team, server, monkeypat
     second = [task for task in server.tasks(project) if task["data"]["batch"] == 2]
     assert (len(second), sum(bool(task["predictions"]) for task in second)) == (30, 24)
     offered = project_of(team, server)["parsed_label_config"]["intent"]["labels"]
-    assert set(offered) == {row.intent for row in labels}
+    assert set(offered) == {row.intent for row in labels} | {"out_of_scope"}
 
     assert "Nothing new" in team.round()  # the format is remembered while its rows are open
     assert len(list(server.tasks(project))) == 55
@@ -359,6 +364,27 @@ def test_a_project_made_in_its_own_interface_shows_the_guess_and_gives_it_back(s
     assert exchange.labels() == [(GUESS.text, GUESS.intent, GUESS.slots)]
     assert project["label_config"].count("transfer") == project["label_config"].count("payee") == 1
     assert ("<!-- ours -->" in project["label_config"]) == (kind == "other names")
+
+
+def test_a_project_that_turns_to_several_intents_keeps_its_work(server, page):
+    exchange = Exchange(server)
+    submit(server, exchange.push(GUESS)[0], GUESS)
+    _, task = exchange.push(labelled("block it and call me", "call#block"), multi_intent=True)
+
+    page.goto(f"{server.url}/projects/{exchange.project['id']}/data?task={task['id']}")
+    page.locator("input[name='money/transfer']").click()
+    page.locator("input[name=out_of_scope]").click()
+    page.locator("textarea[name=another_intent], input[name=another_intent]").fill("thanks")
+    press_submit(page)
+
+    intents = [intent for _, intent, _ in exchange.labels()]
+    assert intents == [GUESS.intent, "block#call#money/transfer#thanks"]
+    assert "out_of_scope beside an intent" in exchange.pull()[1].warnings[0]
+    for kind in ("JSON", "JSON_MIN"):
+        path = f"/api/projects/{exchange.project['id']}/export?exportType={kind}"
+        export = io.BytesIO(json.dumps(server.call("GET", path)).encode())
+        rows = iter_rows(Path("a.json"), ReadOptions(), Counter(), stream=export)
+        assert sorted(row.utterance.intent for row in rows) == sorted(intents)
 
 
 def test_a_new_name_joins_its_branch_of_a_taxonomy():

@@ -152,3 +152,28 @@ def test_a_refused_edit_writes_nothing(read, tmp_path, name):
     with pytest.raises(InputError):
         SchemeFile(tmp_path / "scheme.yml").describe("intents", name)
     assert (tmp_path / "scheme.yml").read_bytes() == before
+
+
+def test_a_split_offers_its_parts_and_outlives_a_renaming(read, tmp_path):
+    read("intents: [card, pay]")
+    file = SchemeFile(tmp_path / "scheme.yml")
+    file.split("card", ["card_lost", "card_new"])
+    file.split("pay", ["pay", "pay_later"])
+    file.rename("intents", "card_new", "card_order")
+
+    scheme = Scheme.read(file.path).without_descriptions()
+    assert scheme.retired == {"card"} and scheme.splits["card"] == ["card_lost", "card_order"]
+    offered = scheme.with_names_of([labelled("a", "card")]).intents
+    assert list(offered) == ["pay", "card_lost", "card_order", "pay_later"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("pay, Ask", "ask#pay"), ("pay + ask", "ask#pay"), ("pay; ask#q&a", "ask#pay#q&a")],
+)
+def test_known_names_typed_in_one_cell_are_several_intents(typed, meant):
+    rows = [labelled("a", intent) for intent in ("ask", "pay", typed)]
+    scheme = Scheme().for_project(multi_intent=True).merging_spellings(rows)
+
+    assert scheme.renamed(rows[-1]).intent == meant
+    assert Scheme().merging_spellings(rows).renamed(rows[-1]).intent == typed

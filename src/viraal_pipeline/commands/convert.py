@@ -12,9 +12,11 @@ from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances, write_c
 from viraal_pipeline.corpus.formats.pipes import is_pipe
 from viraal_pipeline.corpus.formats.registry import WRITERS, files_of
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.corpus.values import ValueLists
 from viraal_pipeline.labelling.store.database import LabelStore, is_store
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.scheme import SCHEME, Scheme, workspace_around
+from viraal_pipeline.labelling.store.scheme_file import SchemeFile
 
 _STORE = Path("data/03_primary/labels.sqlite")  # in a workspace
 
@@ -29,6 +31,12 @@ _STORE = Path("data/03_primary/labels.sqlite")  # in a workspace
     help="The label scheme whose renamings apply to a label store.",
 )
 @click.option("--no-renamings", is_flag=True, help="Export a label store with no renamings.")
+@click.option(
+    "--values",
+    "values_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A label scheme, new or not, that gains the known values of an export's slots.",
+)
 @read_options
 def convert(
     source: Path,
@@ -36,6 +44,7 @@ def convert(
     target_format: str | None,
     scheme: Path | None,
     no_renamings: bool,
+    values_file: Path | None,
     options: ReadOptions,
 ) -> None:
     """Convert a corpus, or export the label store.
@@ -45,6 +54,10 @@ def convert(
     inputs = files_of(source)
     if target.exists() and any(path.exists() and target.samefile(path) for path in inputs):
         raise InputError(f"{target}: OUT would overwrite IN; give it another name")
+    if values_file:
+        Scheme.read(values_file)  # refused before anything is written
+        if values_file.resolve() in (path.resolve() for path in (target, *inputs)):
+            raise InputError(f"{values_file}: --values needs a file of its own")
     if is_pipe(target):
         raise InputError(f"{target}: OUT is a pipe or a device; name a file")
     if _is_taken_for_store(target):
@@ -53,19 +66,30 @@ def convert(
         raise InputError("--scheme and --no-renamings are for a label store, and one at a time")
 
     notices: Counter[str] = Counter()
-    tally = _Tally()
+    tally, lists = _Tally(), ValueLists()
     rows: Iterable[Utterance]
     if _is_taken_for_store(source):
         given = Scheme.read(scheme) if scheme else Scheme() if no_renamings else None
         rows = _exported(LabelStore(source), given, notices)
     else:
-        rows = iter_utterances(source, options, notices)
+        rows = iter_utterances(source, options, notices, values=lists)
     try:
         losses = write_corpus(tally.watch(rows), target, target_format)
     except OSError as error:
         raise InputError(f"{target}: cannot be written ({error.strerror})") from None
     _report(f"Read {source}: {tally}", notices)
+    values = lists.by_slot()
+    n_values = sum(map(len, values.values()))
+    if not values_file:
+        losses[f"known values of slots not written; keep them with --values {SCHEME}"] = n_values
     _report(f"Wrote {target}", losses)
+    if values_file and values:
+        try:
+            SchemeFile(values_file).add_values(values)
+        except OSError as error:
+            raise InputError(f"{values_file}: cannot be written ({error.strerror})") from None
+    if values_file:
+        click.echo(f"Wrote {_counted(n_values, 'known value')} to {values_file}")
 
 
 def _is_taken_for_store(path: Path) -> bool:

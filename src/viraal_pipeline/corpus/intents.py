@@ -6,18 +6,11 @@ from dataclasses import replace
 from functools import cache
 
 from viraal_pipeline.corpus.utterance import Utterance, clean_name
+from viraal_pipeline.runtime.intents import OUT_OF_SCOPE, joined, names_of
 
-OUT_OF_SCOPE = "out_of_scope"
+__all__ = ["OUT_OF_SCOPE", "joined", "names_of"]  # defined where an exported model finds them
+
 JOINER = "#"  # as in ATIS
-
-
-def names_of(intent: str) -> tuple[str, ...]:
-    names = {name.strip() for name in intent.split(JOINER)}
-    return tuple(sorted(names - {"", OUT_OF_SCOPE}))
-
-
-def joined(names: Iterable[str]) -> str:
-    return JOINER.join(sorted(set(names) - {OUT_OF_SCOPE})) or OUT_OF_SCOPE
 
 
 def with_each_name(intent: str, change: Callable[[str], str]) -> str:

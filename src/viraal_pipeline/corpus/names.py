@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from viraal_pipeline.corpus.intents import JOINER
 from viraal_pipeline.corpus.utterance import Utterance, clean_name
 
-JOIN = "#"  # between the intents of a text that has several, as in ATIS
 RESPELT = "rows with a name in another case, given its usual spelling"
 
 
@@ -25,11 +25,11 @@ class Spellings:
         self.n_respelt = 0
         self._intents: dict[str, str] = {}
         self._slots: dict[str, str] = {}
-        _choose(self._intents, (name for joined in intents for name in joined.split(JOIN)))
+        _choose(self._intents, (name for joined in intents for name in joined.split(JOINER)))
         _choose(self._slots, slots)
 
     def intent(self, name: str) -> str:
-        return JOIN.join(self._intents.get(same_name(part), part) for part in name.split(JOIN))
+        return JOINER.join(self._intents.get(same_name(part), part) for part in name.split(JOINER))
 
     def slot(self, name: str) -> str:
         return self._slots.get(same_name(name), name)
@@ -37,7 +37,7 @@ class Spellings:
     def unify(self, rows: Sequence[Utterance]) -> list[Utterance]:
         """The rows in their order. One that needs no change is the same object."""
         intents = [row.intent for row in rows if row.intent is not None]
-        parts = Counter(name for joined in intents for name in joined.split(JOIN))
+        parts = Counter(name for joined in intents for name in joined.split(JOINER))
         slots = Counter(span.label for row in rows for span in row.slots or ())
         _choose(self._intents, (name for name, _ in parts.most_common()))
         _choose(self._slots, (name for name, _ in slots.most_common()))

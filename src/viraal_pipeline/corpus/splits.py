@@ -11,8 +11,10 @@ from pydantic import Field
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.hashing import digest
 from viraal_pipeline.corpus.formats import ReadOptions
+from viraal_pipeline.corpus.intents import with_usual_intents
 from viraal_pipeline.corpus.names import RESPELT, Spellings
 from viraal_pipeline.corpus.utterance import Utterance, same_text
+from viraal_pipeline.corpus.values import Values, each_value, gathered
 
 
 class CorpusSettings(ReadOptions):
@@ -21,6 +23,7 @@ class CorpusSettings(ReadOptions):
     train: str | None = None
     valid: str | None = None
     test: str | None = None
+    out_of_scope: tuple[str, ...] = ()  # its other spellings
     test_share: Annotated[float, Field(gt=0, lt=1)] = 0.2
 
     @property
@@ -38,6 +41,7 @@ class Splits:
     test: list[Utterance]
     is_official: bool = False  # published splits, which keep their sizes
     notices: dict[str, int] = field(default_factory=dict)
+    values: Values = field(default_factory=dict)  # that the training file lists for its slots
 
 
 class CorpusSummary(TypedDict):
@@ -54,7 +58,10 @@ class CorpusSummary(TypedDict):
 def prepare(raw: Splits, settings: CorpusSettings) -> tuple[Splits, CorpusSummary]:
     """The splits to run on, and their summary."""
     notices, spellings = Counter(raw.notices), Spellings()
-    train, valid, test = map(spellings.unify, (raw.train, raw.valid, raw.test))
+    train, valid, test = (
+        spellings.unify(with_usual_intents(rows, settings.out_of_scope))
+        for rows in (raw.train, raw.valid, raw.test)
+    )
     notices[RESPELT] += spellings.n_respelt
     valid, test = ([row for row in rows if row.is_labelled] for rows in (valid, test))
     notices["validation and test rows without labels, dropped"] += (
@@ -100,7 +107,10 @@ def prepare(raw: Splits, settings: CorpusSettings) -> tuple[Splits, CorpusSummar
         "notices": dict(+notices),
         "labels": {"pool": _label_counts(train), "test": _label_counts(test)},
     }
-    return Splits(train, valid, test, raw.is_official), summary
+    values = gathered(
+        (spellings.slot(slot), value, more) for slot, value, more in each_value(raw.values)
+    )
+    return Splits(train, valid, test, raw.is_official, values=values), summary
 
 
 def _distinct(rows: Sequence[Utterance]) -> list[Utterance]:

@@ -1,6 +1,7 @@
 """The known values of slots, and the other ways in which people write them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 
 from viraal_pipeline.corpus.utterance import clean_name
 
@@ -27,3 +28,56 @@ def gathered(known: Iterable[Known]) -> Values:
                 owners[slot, synonym.casefold()] = value
                 kept.append(synonym)
     return values
+
+
+class ValueLists:
+    """What exports say of values. They list them by entity, and an entity may fill several slots.
+
+    The files of one export may come in any order.
+    """
+
+    def __init__(self) -> None:
+        self._listed: list[Known] = []
+        self._synonyms: list[tuple[str, list[str]]] = []
+        self._slots: dict[str, dict[str, None]] = defaultdict(dict)  # by entity, in order
+        self._marked: dict[str, dict[str, None]] = defaultdict(dict)  # by text, its entities
+        self._met: set[Hashable] = set()
+
+    def __len__(self) -> int:
+        return len(self._listed) + len(self._synonyms)
+
+    def is_news(self, reference: Hashable) -> bool:
+        """True once, so that a list which many files refer to is read once."""
+        is_new = reference not in self._met
+        self._met.add(reference)
+        return is_new
+
+    def add(self, entity: str, value: str, synonyms: Iterable[str] = ()) -> None:
+        self._listed.append((entity, value, list(synonyms)))
+
+    def add_synonyms(self, value: str, synonyms: Iterable[str]) -> None:
+        """Of no entity: they go to those that have one of these spellings, or else to all."""
+        self._synonyms.append((value, list(synonyms)))
+
+    def fills(self, entity: str, slot: str, text: str = "") -> None:
+        """`text` is the value that an example marks."""
+        self._slots[entity][slot] = None
+        if text:
+            self._marked[text.casefold()][entity] = None
+
+    def by_slot(self) -> Values:
+        holders = defaultdict(list, {text: list(found) for text, found in self._marked.items()})
+        everyone = list(dict.fromkeys(entity for found in holders.values() for entity in found))
+        for entity, value, _ in self._listed:
+            holders[value.casefold()].append(entity)
+        known: list[Known] = []
+        for value, synonyms in self._synonyms:
+            entities = [each for text in (value, *synonyms) for each in holders[text.casefold()]]
+            known += [(entity, value, synonyms) for entity in dict.fromkeys(entities or everyone)]
+        # A bare entry of a list may be another value's synonym.
+        known += sorted(self._listed, key=lambda listed: not listed[2])
+        return gathered(
+            (slot, value, synonyms)
+            for entity, value, synonyms in known
+            for slot in self._slots.get(entity) or [entity]
+        )

@@ -37,9 +37,8 @@ def test_examples_are_read_and_the_rest_is_counted(read, notices):
         ("from Oslo", "fly", [("Oslo", "@from.city")]),
     ]
     assert [notice.split(" not used")[0] for notice in notices] == [
-        "synonym values",
         "example lines without a dash skipped, as Rasa does",
-        *("synonyms", "regexes", "metadata blocks", "stories"),
+        *("regexes", "metadata blocks", "stories", "known values of slots"),
     ]
 
 
@@ -135,6 +134,11 @@ def test_a_backslash_is_kept_from_the_unescaping_that_rasa_gives_ascii_files(tmp
         ("a/b/c", "a/b%2Fc"),
         ("a/", "a%2F"),
         ("/a", '"%2Fa"'),
+        ("b#a", "b+a"),
+        ("a+b", "a%2Bb"),
+        ("c++#a", "c%2B%2B+a"),
+        ("c++", "c++"),
+        ("c#", "c#"),
         ("1e5", '"1e5"'),
         ("${HOME}", '"${HOME}"'),
     ],
@@ -169,7 +173,10 @@ def test_markdown(read, notices, name, format):
         ("from Oslo", "fly", [("Oslo", "@from.city")]),
         ("open <!-- when", "faq/hours", ()),
     ]
-    assert list(notices) == ["synonym values not used", "lookup tables not used"]
+    assert +notices == {
+        "lines that are no examples skipped, as Rasa does": 1,
+        "known values of slots not used": 2,
+    }
 
 
 def test_other_markdown_is_not_taken_for_examples(read, refusal):

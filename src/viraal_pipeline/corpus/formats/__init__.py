@@ -17,6 +17,7 @@ from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
 from viraal_pipeline.corpus.formats.source import MAX_STREAMED_SIZE, Source
 from viraal_pipeline.corpus.names import RESPELT, Spellings
 from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance, without_halves
+from viraal_pipeline.corpus.values import ValueLists
 
 __all__ = [
     "ReadOptions",
@@ -40,13 +41,16 @@ def iter_rows(
     notices: Counter[str],
     keep_unusable: bool = False,
     stream: BufferedIOBase | None = None,
+    values: ValueLists | None = None,
 ) -> Iterator[Row]:
     """Stream a file's rows, counting in `notices` what is left out, such as blank texts.
 
     Bad rows are raised together, as one InputError, after the last good one.
-    With a `stream`, `path` is only its name.
+    With a `stream`, `path` is only its name. `values` gains the values that an export lists.
     """
     source = Source(path, options, notices, keep_unusable=keep_unusable)
+    if values is not None:
+        source.values = values
     try:
         with rereadable(source, stream):
             source.limit_size(MAX_STREAMED_SIZE)
@@ -67,6 +71,8 @@ def iter_rows(
         raise source.refusal("is nested too deeply to be a corpus") from None
     if options.keep_column and not source.has_columns:
         notices[f"files kept whole, having no column {options.keep_column}"] += 1
+    if values is None and options.labels:
+        source.count_unused("known values of slots", len(source.values))
     if source.faults:
         raise InputError("\n".join(source.faults))
 
@@ -77,9 +83,11 @@ def iter_utterances(
     notices: Counter[str],
     keep_unusable: bool = False,
     stream: BufferedIOBase | None = None,
+    values: ValueLists | None = None,
 ) -> Iterator[Utterance]:
     """As `iter_rows`, but with each task's newest labels, and one spelling for each name."""
-    utterances = _newest(iter_rows(path, options, notices, keep_unusable, stream), notices)
+    rows = iter_rows(path, options, notices, keep_unusable, stream, values)
+    utterances = _newest(rows, notices)
     if not options.labels:
         yield from utterances
     spellings = Spellings()

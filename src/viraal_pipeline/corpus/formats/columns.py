@@ -18,6 +18,8 @@ TEXT_NAMES = (
 INTENT_NAMES = (
     *("intent", "intents", "intent_name", "label_text", "label", "labels", "category", "cats"),
 )
+MORE_INTENTS = ("intent_2", "intent_3", "intent_4")  # of a sheet, where a text may have several
+ANOTHER_INTENT = "another_intent"  # in Label Studio, typed beside those that are ticked
 # Their cells tell whether these hold slots.
 EITHER_NAMES = ("label", "labels", "tags", "annotations")
 # The first name that a table has wins.
@@ -50,6 +52,7 @@ class Columns:
     named: dict[str, int]  # by plain name, without those that the options leave out
     labels: tuple[tuple[str, int], ...]  # those that hold an intent or slots, the likeliest first
     others: tuple[int, ...]  # with no role
+    more_intents: tuple[int, ...] = ()
     id: int | None = None
     text: int | None = None
     intent: int | None = None
@@ -92,8 +95,11 @@ def find_columns(header: Sequence[Any], options: ReadOptions) -> Columns:
     labels = {name: free[name] for name in (*intents, *EITHER_NAMES) if name in free}
     # `status` may also be one of the intents that have a column each.
     used = {*(at for role, at in positions.items() if role != "verdict"), *labels.values()}
-    others = tuple(position for position in named.values() if position not in used)
-    return Columns(tuple(map(str, header)), named, tuple(labels.items()), others, **positions)
+    # Outside our sheets, `intent 2` is as often a second opinion.
+    further = [*(MORE_INTENTS if "done" in named and "annotated" in named else ()), ANOTHER_INTENT]
+    more = tuple(free[name] for name in further if name in free and name not in labels)
+    others = tuple(position for position in named.values() if position not in {*used, *more})
+    return Columns(tuple(map(str, header)), named, tuple(labels.items()), others, more, **positions)
 
 
 def find_header(rows: Iterable[Sequence[Any]], options: ReadOptions) -> tuple[int, int] | None:
@@ -180,7 +186,10 @@ def _filled(row: Sequence[Any]) -> int:
 def _named(names: list[str], options: ReadOptions) -> dict[str, int]:
     ignored = {plain_name(name) for name in options.ignore_columns}
     if "done" in names and "annotated" in names:
-        ignored -= {*_SHEET}  # what is said of other files in a folder must not empty our sheets
+        ignored -= {
+            *_SHEET,
+            *MORE_INTENTS,
+        }  # what is said of other files in a folder must not empty our sheets
     return {name: names.index(name) for name in names if name not in ignored}
 
 

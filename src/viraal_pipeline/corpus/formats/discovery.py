@@ -14,7 +14,7 @@ from viraal_pipeline.corpus.formats.nested import Items, Steps, as_record, at, s
 from viraal_pipeline.corpus.formats.records import Table
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
 from viraal_pipeline.corpus.formats.slots import are_slots
-from viraal_pipeline.corpus.formats.source import Source
+from viraal_pipeline.corpus.formats.source import NoTextColumn, Source
 
 Spot = tuple[Steps, Steps]  # the path to a list of records, and the keys from one to its text
 
@@ -52,7 +52,9 @@ def _located(source: Source, sample: list[tuple[str, Any]]) -> ReadOptions:
         raise source.refusal(f"holds texts in several places; choose with {choices}")
     if not spots:
         name = repr(options.text_column) if options.text_column else "text, message or the like"
-        raise source.refusal(f"no key is named {name}; {_advice(source, records)}")
+        cause = f"no key is named {name}; {_advice(source, records)}"
+        keys_of_texts = (key for key, cell in records[0].items() if isinstance(cell, str))
+        raise NoTextColumn(f"{source.path}: {cause}", keys_of_texts)
     path, keys = spots[0]
     if path and not options.keep_column:
         _refuse_both_sides(source, sample, (*given, *path))

@@ -8,8 +8,11 @@ from typing import Any
 from viraal_pipeline.corpus.formats import native
 from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.columns import Record, plain_name
-from viraal_pipeline.corpus.names import JOIN, same_name
+from viraal_pipeline.corpus.formats.rows import Routine
+from viraal_pipeline.corpus.intents import JOINER, OUT_OF_SCOPE
+from viraal_pipeline.corpus.names import same_name
 
+MIXED = f"rows with {OUT_OF_SCOPE} beside an intent, of which the intent counts"
 _BITS = {"0": 0, "0.0": 0, "false": 0, "": 0, "1": 1, "1.0": 1, "true": 1}
 _PRINTED_BITS = re.compile(r"\[[01]\.?(?:\s+[01]\.?)+\]|[01](?:[,; ] ?[01]){2,}")
 _WRAPPERS = ("name", "intent", "label", "choices", "taxonomy")
@@ -49,9 +52,17 @@ def joined(names: list[str], notices: Counter[str]) -> str:
     if len(names) < 2:
         return "".join(names).strip()
     distinct = {same_name(name): name.strip() for name in names if name.strip()}
+    if len(distinct) > 1 and distinct.pop(OUT_OF_SCOPE, None):
+        notices[MIXED] += 1
     if len(distinct) > 1:
-        notices["rows with several intents, joined by #"] += 1
-    return JOIN.join(distinct[key] for key in sorted(distinct))
+        notices[Routine("rows with several intents, joined by #")] += 1
+    return JOINER.join(distinct[key] for key in sorted(distinct))
+
+
+def denies_all(cells: Iterable[Any]) -> bool:
+    """Whether these cells, one for each of several intents, all say no. A blank says nothing."""
+    cells = list(cells)
+    return len(cells) > 1 and all(bit(cell) == 0 and as_text(cell).strip() for cell in cells)
 
 
 def bit(cell: Any) -> int | None:

@@ -8,7 +8,7 @@ from typing import Any
 from viraal_pipeline.corpus.formats import columns, intents, native, offsets, unread
 from viraal_pipeline.corpus.formats.advice import flag, read_or_ignore
 from viraal_pipeline.corpus.formats.cells import as_text
-from viraal_pipeline.corpus.formats.rows import ReadOptions, Row, Unfinished
+from viraal_pipeline.corpus.formats.rows import ReadOptions, Routine, Row
 from viraal_pipeline.corpus.formats.source import Source, is_usable
 from viraal_pipeline.corpus.utterance import Span, Utterance, clean_name, clean_spans
 
@@ -53,7 +53,7 @@ def _rows(task: Any, number: int, options: ReadOptions, notices: Counter[str]) -
     try:
         for unused in ("predictions", "drafts"):
             if task.get(unused):
-                notices[Unfinished(f"{unused} not taken as labels")] += len(task[unused])
+                notices[Routine(f"{unused} not taken as labels")] += len(task[unused])
         # Releases before 1.0 say `completions`.
         annotations = task.get("annotations") or task.get("completions") or []
         for annotation in sorted(annotations, key=lambda a: time_of(a) or ""):
@@ -107,13 +107,15 @@ def _annotator(annotation: dict[str, Any]) -> str | None:
 def _labels(
     text: str, results: list[dict[str, Any]], options: ReadOptions, notices: Counter[str]
 ) -> tuple[str | None, tuple[Span, ...]]:
-    spans, chosen, typed = [], {}, []
+    spans, chosen, typed, added = [], {}, [], []
     for result in results:
         value, field = result.get("value") or {}, columns.plain_name(result.get("from_name"))
         if "labels" in value or ("start" in value and "taxonomy" in value):
             spans.append(_span(text, value))
         elif "start" not in value and value.keys() & {"choices", "taxonomy"}:
             chosen[field] = intents.names_in(value.get("choices", value.get("taxonomy")))
+        elif result.get("type") == "textarea" and field == columns.ANOTHER_INTENT:
+            added = value["text"]
         elif result.get("type") == "textarea" and "intent" in field:
             typed = [name for name in value["text"] if name.strip()]  # one that the list lacks
         else:
@@ -126,7 +128,7 @@ def _labels(
         field = next(iter(chosen), field)
     if others := len(chosen.keys() - {field}):
         notices["results that are neither an intent nor a slot"] += others
-    intent = intents.joined(typed or chosen.get(field, []), notices)
+    intent = intents.joined([*(typed or chosen.get(field, [])), *added], notices)
     return clean_name(intent) or None, clean_spans(text, spans)
 
 

@@ -4,17 +4,27 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from viraal_pipeline.corpus.formats import intents, markup, native, prodigy, texts
 from viraal_pipeline.corpus.formats.advice import flag, read_or_ignore
 from viraal_pipeline.corpus.formats.cells import as_text
-from viraal_pipeline.corpus.formats.columns import EITHER_NAMES, INTENT_NAMES, Columns, Record
+from viraal_pipeline.corpus.formats.columns import (
+    EITHER_NAMES,
+    INTENT_NAMES,
+    Columns,
+    Record,
+    plain_name,
+)
 from viraal_pipeline.corpus.formats.slots import Cell, SlotReader, are_slots
 from viraal_pipeline.corpus.formats.source import Labels, Source, Tokens, is_usable
 from viraal_pipeline.corpus.formats.tagged import is_tag, split_tags
 from viraal_pipeline.corpus.formats.unread import Unread
+from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
 from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans
+
+_ROWS_THAT_TELL = 2_000
 
 
 class LabelReader:
@@ -42,7 +52,12 @@ class LabelReader:
         cell = None if intent_at is None else intents.decoded(cells[intent_at])
         if is_label_studios and isinstance(cell, list) and all(isinstance(x, str) for x in cell):
             cell = [cell]  # one nested choice; several come under `choices`
-        intent = intents.joined(self._names(record, intent_at, cell, tokens), self.source.notices)
+        names = self._names(record, intent_at, cell, tokens)
+        names += [name for at in columns.more_intents for name in intents.names_in(cells[at])]
+        intent = intents.joined(names, self.source.notices)
+        if not intent and self._has_no_intent(record, intent_at, cell):
+            self.source.notices[f"rows with an empty set of intents, taken as {OUT_OF_SCOPE}"] += 1
+            intent = OUT_OF_SCOPE
         slots = marked
         if slots_at is not None and is_prodigys and prodigy.only_highlights(columns, cells):
             if cells[slots_at]:
@@ -56,7 +71,7 @@ class LabelReader:
             if (
                 (is_prodigys and prodigy.marks_every_slot(columns, cells))
                 or (is_label_studios and self.slot_columns)
-                or (intent and slots_at is None and "intents" in columns.named and self._is_keyed)
+                or (intent and slots_at is None and _may_be_keyed(columns) and self._is_keyed)
             ):
                 slots = ()
         elif not (intent or slots or is_prodigys) and (
@@ -142,6 +157,19 @@ class LabelReader:
                 raise
             raise ValueError(f"`{column}` {error}; {read_or_ignore(column)}") from None
 
+    def _has_no_intent(self, record: Record, position: int | None, cell: Any) -> bool:
+        """Whether a row with no name says that none fits, and not just that nobody has looked."""
+        _, columns, cells = record
+        if position is None and self.source.options.one_hot:
+            return intents.denies_all(cells[columns.header.index(n)] for n in self._bits(record))
+        if position is None:
+            return _may_be_keyed(columns) and self._is_keyed
+        if cell == []:  # under other names, doccano writes it for a text that nobody has opened
+            name = plain_name(columns.header[position])
+            return name == "intents" or (name == "accept" and bool(columns.cell(cells, "options")))
+        bits = cell.values() if isinstance(cell, dict) else cell if intents.is_numbers(cell) else ()
+        return intents.denies_all(bits)
+
     def _bits(self, record: Record) -> dict[str, int | None]:
         _, columns, cells = record
         named = ((columns.header[position], cells[position]) for position in columns.others)
@@ -160,9 +188,10 @@ class LabelReader:
 
     @cached_property
     def _is_keyed(self) -> bool:
-        """As in NLU++. In our own lists, slots that are left out are not labelled."""
+        """As in NLU++, which leaves out empty `intents` and `slots`. Ours are then not labelled."""
         return any(
-            c.slots is not None and isinstance(cells[c.slots], dict) for _, c, cells in self.again()
+            "intents" in c.named and c.slots is not None and isinstance(cells[c.slots], dict)
+            for _, c, cells in islice(self.again(), _ROWS_THAT_TELL)
         )
 
     @cached_property
@@ -190,6 +219,10 @@ class LabelReader:
                     text, tokens = texts.read(columns, cells)
                     if is_usable(text):
                         yield Cell(columns.header[position], cells[position], text, tokens)
+
+
+def _may_be_keyed(columns: Columns) -> bool:
+    return "intents" in columns.named or columns.named.keys() <= {"text", "slots"}
 
 
 def _annotated(text: str, column: str, cell: Any) -> Iterable[Span] | None:

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from bisect import bisect_left
-from collections import Counter
 
 from viraal_pipeline.corpus.formats.platforms import rasa_entities
 from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans
+from viraal_pipeline.corpus.values import ValueLists
 
 _VALUE = r"(?:\\.|[^\[\]\\])*"
 _PIECE = re.compile(
@@ -92,7 +92,7 @@ def _scan(annotated: str, keep_links: bool = False) -> tuple[str, list[Span], in
         value = re.sub(r"\\([\\\[\]])", r"\1", escaped_value)
         name = re.sub(r"\\([\\\[\]()])", r"\1", piece["name"] or piece["first_name"] or "")
         if piece["entity"]:
-            name = rasa_entities.parse(f"[-]{piece['entity']}", Counter())[1][0].label
+            name = rasa_entities.parse(f"[-]{piece['entity']}", ValueLists())[1][0].label
         if not value:
             raise ValueError(f"the slot at character {piece.start() + 1} is empty")
         spans.append(Span(len(text), len(text) + len(value), name))

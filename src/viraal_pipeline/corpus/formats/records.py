@@ -15,8 +15,8 @@ from viraal_pipeline.corpus.formats.advice import flag, keep_flag, read_or_ignor
 from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.columns import Columns, Record
 from viraal_pipeline.corpus.formats.labels import LabelReader
-from viraal_pipeline.corpus.formats.rows import Row, Status, Unfinished
-from viraal_pipeline.corpus.formats.source import Source, is_usable
+from viraal_pipeline.corpus.formats.rows import Routine, Row, Status
+from viraal_pipeline.corpus.formats.source import NoTextColumn, Source, is_usable
 from viraal_pipeline.corpus.utterance import Span, clean_name
 
 _STATUSES: dict[str, Status] = {
@@ -42,7 +42,9 @@ def under_header(
     found = column_names.find_header(top, source.options)
     if found is None:
         if any(cell.strip() for row in top for cell in row):
-            raise source.refusal(column_names.no_header(top, source.options))
+            cause = column_names.no_header(top, source.options)
+            widest = max(top, key=lambda row: sum(map(bool, row)))
+            raise NoTextColumn(f"{source.path}: {cause}", widest)
         return
     position = found[1]
     if titles := sum(any(row) for row in top[: max(position, 0)]):
@@ -158,7 +160,7 @@ class Table:
         if status and (status != "done" or columns.done is not None):
             row = replace(row, status=status)
             if status != "done":
-                source.notices[Unfinished(f"{status} rows, which carry no labels")] += 1
+                source.notices[Routine(f"{status} rows, which carry no labels")] += 1
         elif columns.annotated is not None:
             row = replace(row, lacks_done=True)
         if columns.cell(cells, "annotation_id") and (time := columns.cell(cells, "updated_at")):

@@ -15,8 +15,8 @@ Offsets = Literal["code_points", "utf16", "inclusive", "words", "words_inclusive
 AS_TYPED = ("text_column", "intent_column", "slots_column", "keep_column", "keep_value", "records")
 
 
-class Unfinished(str):
-    """A notice of work that is not done, which is no news in a sheet that is being filled in."""
+class Routine(str):
+    """A notice that is no news in a round, such as that of a sheet's unfinished rows."""
 
 
 class ReadOptions(Parameters):
@@ -56,11 +56,13 @@ class ReadOptions(Parameters):
     def _as_text(cls, value: Any) -> Any:
         return str(value) if isinstance(value, int | float) else value
 
-    @field_validator("columns", "span_keys", "ignore_columns", mode="before")
+    @field_validator(
+        "columns", "span_keys", "ignore_columns", "out_of_scope", mode="before", check_fields=False
+    )
     @classmethod
     def _as_names(cls, value: Any, field: ValidationInfo) -> Any:
         """`--params` takes neither a list nor a comma, so a colon also parts names in order."""
-        if isinstance(value, str) and field.field_name != "ignore_columns":
+        if isinstance(value, str) and field.field_name in ("columns", "span_keys"):
             value = re.split("[,:]", value)
         names = value if isinstance(value, list | tuple) else [] if value is None else [value]
         if field.field_name == "span_keys" and len(names) not in (0, 3):

@@ -20,6 +20,7 @@ from viraal_pipeline.corpus.utterance import (
     clean_spans,
     without_halves,
 )
+from viraal_pipeline.corpus.values import ValueLists
 from viraal_pipeline.corpus.words import Bounds
 
 Labels = tuple[str | None, Iterable[Span] | None]  # an intent and slots
@@ -36,6 +37,14 @@ ZIP_DAMAGE = (BadZipFile, zlib.error, EOFError, RuntimeError)
 
 def is_usable(text: str) -> bool:
     return len(text) <= MAX_TEXT_LENGTH and bool(text.strip())
+
+
+class NoTextColumn(InputError):
+    """`columns` are those to choose from."""
+
+    def __init__(self, message: str, columns: Iterable[str]) -> None:
+        super().__init__(message)
+        self.columns = [name for name in columns if name.strip()]
 
 
 class _Pass(RawIOBase):
@@ -69,6 +78,7 @@ class Source:
     options: ReadOptions
     notices: Counter[str]
     faults: list[str] = field(default_factory=list)
+    values: ValueLists = field(default_factory=ValueLists)
     has_columns: bool = False  # so that `keep_column` applies
     keep_unusable: bool = False  # blank texts are rows too, and so need ids of their own
     copy: IO[bytes] | None = None  # of a pipe or a file in a zip, where `path` is only a name

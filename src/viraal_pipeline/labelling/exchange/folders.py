@@ -12,7 +12,8 @@ from xml.etree import ElementTree
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import iter_rows, options_under, platforms, seq_folder
-from viraal_pipeline.corpus.formats.rows import ReadOptions, Row, Unfinished
+from viraal_pipeline.corpus.formats.rows import ReadOptions, Routine, Row
+from viraal_pipeline.corpus.values import ValueLists, Values
 from viraal_pipeline.labelling.store.records import Answer, can_be_cut, parse_row_id, text_key
 
 LABEL_STUDIO = "Label Studio"  # as a source
@@ -43,7 +44,8 @@ class Pool:
     def __iter__(self) -> Iterator[str]:
         with options_under("labelling.pool"):
             for path in files_in(self.folder):
-                for row in iter_rows(path, self.options.without_labels(), self.notices):
+                options = _options_for(path, self.options).without_labels()
+                for row in iter_rows(path, options, self.notices):
                     yield row.utterance.text
 
 
@@ -56,10 +58,16 @@ class HandedIn:
     unconfirmed: list[Answer] = field(default_factory=list)  # with our id, but no `done`
     warnings: list[str] = field(default_factory=list)
     saved_at: dict[str, datetime] = field(default_factory=dict)  # by source
+    lists: ValueLists = field(default_factory=ValueLists)
+
+    @property
+    def values(self) -> Values:
+        """Those that platforms' exports in the folder give their slots."""
+        return self.lists.by_slot()
 
     def add(self, source: str, rows: Iterable[Row]) -> None:
         """`source` is a path within the folder. Raise InputError with every bad row."""
-        faults, n_answers, n_asked = [], 0, 0
+        faults, n_answers, n_asked, n_values = [], 0, 0, len(self.lists)
         try:
             for row in rows:
                 utterance, key = row.utterance, text_key(row.utterance.text)
@@ -86,7 +94,7 @@ class HandedIn:
             faults.insert(0, error.message)
         if faults:
             raise InputError("\n".join(faults))
-        if not n_answers and not n_asked and source != LABEL_STUDIO:
+        if not (n_answers or n_asked or len(self.lists) > n_values) and source != LABEL_STUDIO:
             self.warnings.append(f"{source}: holds no label. Unlabelled text belongs in the pool.")
 
 
@@ -100,7 +108,8 @@ def read_labels(folder: Path, options: ReadOptions) -> HandedIn:
         notices: Counter[str] = Counter()
         try:
             with options_under("labelling.labels"):
-                handed_in.add(source, iter_rows(path, _options_for(path, options), notices))
+                rows = iter_rows(path, _options_for(path, options), notices, values=handed_in.lists)
+                handed_in.add(source, rows)
             last = handed_in.answers[-1] if handed_in.answers else None
             if last and last.source == source and _may_be_cut(last, path, size):
                 handed_in.answers[-1] = replace(last, may_be_cut=True)
@@ -109,7 +118,7 @@ def read_labels(folder: Path, options: ReadOptions) -> HandedIn:
         handed_in.warnings += [
             f"{source}: {notice}: {count}"
             for notice, count in notices.items()
-            if not isinstance(notice, Unfinished)
+            if not isinstance(notice, Routine)
         ]
     if faults:
         raise InputError("\n".join([*faults, "Nothing was taken in. Mend these, and run again."]))
@@ -139,9 +148,9 @@ def _may_be_cut(last: Answer, path: Path, size: int) -> bool:
 
 
 def _options_for(path: Path, options: ReadOptions) -> ReadOptions:
-    """The columns named for labels from elsewhere do not apply to our own sheets."""
+    """The columns named for files from elsewhere do not apply to our own."""
     plain = ReadOptions(encoding=options.encoding, ignore_columns=options.ignore_columns)
-    if options != plain:
+    if options.model_dump(include=set(ReadOptions.model_fields)) != plain.model_dump():
         with suppress(InputError):
             for row in islice(iter_rows(path, plain.without_labels(), Counter()), 1):
                 if parse_row_id(row.utterance.id)[0]:

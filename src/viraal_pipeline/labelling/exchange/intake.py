@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.corpus.intents import names_of
 from viraal_pipeline.labelling.exchange.folders import HandedIn
 from viraal_pipeline.labelling.exchange.label_studio import Project
 from viraal_pipeline.labelling.store.database import LabelStore
@@ -88,6 +89,11 @@ def _surprises(fresh: Sequence[Answer], ledger: Ledger) -> Iterator[str]:
             a
             for a in last_words
             if needs_intent and labels[a.key].intent is None and parse_row_id(a.utterance.id)[0]
+        ],
+        "several intents, which are learnt as one new intent unless model.multi_intent is true.": [
+            a
+            for a in fresh
+            if not ledger.scheme.multi_intent and names_of(a.utterance.intent or "")[1:]
         ],
         "held out, and labelled otherwise elsewhere. The newest counts.": [
             a for a in last_words if ledger.is_held_out(a.key) and ledger.conflict(a.key)

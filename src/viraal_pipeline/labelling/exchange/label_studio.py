@@ -8,6 +8,7 @@ from typing import Any
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import Row
+from viraal_pipeline.corpus.formats.intents import MIXED
 from viraal_pipeline.corpus.formats.label_studio import task_rows
 from viraal_pipeline.labelling.exchange.folders import LABEL_STUDIO, HandedIn
 from viraal_pipeline.labelling.exchange.label_studio_api import LabelStudio, Unreachable
@@ -42,7 +43,10 @@ def pull(
         tasks, unread = list(server.tasks(project)), Counter[str]()
         form = _form(server, project, bool(tasks))
         pulled.open_in.clear()
-        pulled.add(LABEL_STUDIO, _rows([form.in_our_names(task, unread) for task in tasks]))
+        notices = Counter[str]()
+        pulled.add(LABEL_STUDIO, _rows([form.in_our_names(t, unread) for t in tasks], notices))
+        if notices[MIXED]:
+            pulled.warnings.append(f"{LABEL_STUDIO}: {MIXED}: {notices[MIXED]}")
         pulled.warnings += [
             f"{LABEL_STUDIO}: {count} answers under `{name}` are not read as intents or slots."
             for name, count in unread.items()
@@ -94,12 +98,12 @@ def _form(server: LabelStudio, project: dict[str, Any], has_tasks: bool) -> Form
         ) from None
 
 
-def _rows(tasks: list[dict[str, Any]]) -> Iterator[Row]:
+def _rows(tasks: list[dict[str, Any]], notices: Counter[str]) -> Iterator[Row]:
     """Bad tasks are raised together, after the last row."""
     faults = []
     for task in tasks:
         try:
-            yield from task_rows(task, Counter())
+            yield from task_rows(task, notices)
         except ValueError as error:
             faults.append(f"{LABEL_STUDIO}, task {task['id']}: {error}")
     if faults:

@@ -10,12 +10,18 @@ from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from viraal_pipeline.corpus.names import JOIN, same_name
+from viraal_pipeline.corpus.formats.columns import ANOTHER_INTENT
+from viraal_pipeline.corpus.intents import JOINER
+from viraal_pipeline.corpus.names import same_name
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.store.scheme import Scheme
 
 _MARK = "viraal"  # viraal="intent" on a tag settles which one holds the intent
 _NEW_INTENT = "new_intent"
+_BOXES = {
+    _NEW_INTENT: {"maxSubmissions": "1", "placeholder": "A new intent"},
+    ANOTHER_INTENT: {"placeholder": "A new intent, beside those that are ticked"},
+}
 # Their offsets are not a plain text's, and HyperText would show a message as markup.
 _PLAIN_FOR = {
     "Paragraphs": "Text",
@@ -55,26 +61,28 @@ class Form:
         return bool(self._slots)
 
     def offer(self, names: Scheme) -> None:
-        """The server refuses an empty list, so each is made with its first name."""
-        if not self._is_named(_NEW_INTENT):
-            if self._intent is None:
-                self._view.append(Element("Header", value="Intent"))
-            box = self._control("TextArea", _NEW_INTENT, maxSubmissions="1")
-            box.set("placeholder", "A new intent")
-            self._view.append(box)
+        """The server refuses an empty list, so that of slots is made with its first name."""
         if names.slots and not self._slots:
             self._slots = [self._control("Labels", "slots", showInline="true")]
             self._view.insert(0, self._slots[0])
-        if names.intents and self._intent is None:
-            self._intent = self._control("Choices", "intent", showInline="true")
-            self._view.insert(-1, self._intent)
         for name, meaning in names.slots.items():
             _offer(self._slots, name, meaning)
-        if self._intent is not None:
-            self._intent.set(_MARK, "intent")
-            for name, meaning in names.intents.items():
-                for part in self._parts(name):
-                    _offer([self._intent], part, meaning if part == name else "")
+        box = ANOTHER_INTENT if names.multi_intent else _NEW_INTENT
+        if not self._is_named(box):
+            if self._intent is None and not self._is_ours:
+                self._view.append(Element("Header", value="Intent"))
+            self._view.append(self._control("TextArea", box, **_BOXES[box]))
+        if self._intent is None:
+            self._intent = self._control("Choices", "intent", showInline="true")
+            self._view.insert(-1, self._intent)
+        self._intent.set(_MARK, "intent")
+        if names.multi_intent and self._intent.tag == "Choices":
+            self._intent.set("choice", "multiple")
+        elif names.multi_intent and self._intent.get("maxUsages") == "1":
+            del self._intent.attrib["maxUsages"]
+        for name, meaning in names.choices.items():
+            for part in self._parts(name):
+                _offer([self._intent], part, meaning if part == name else "")
 
     def data_of(self, row: Utterance) -> dict[str, Any]:
         return {"id": row.id, "text": row.text, self._text_key: row.text}
@@ -166,7 +174,7 @@ class Form:
             [tag for tag in lists if tag.get(_MARK) == "intent"]
             or [tag for tag in lists if tag.attrib["name"].casefold() == "intent"]
             or [tag for tag in lists if "intent" in tag.attrib["name"].casefold()]
-            or ([] if self._is_named(_NEW_INTENT) else lists)
+            or ([] if self._is_ours else lists)
         )
         if len(candidates) > 1:
             names = ", ".join(tag.attrib["name"] for tag in candidates)
@@ -181,11 +189,15 @@ class Form:
             control.get("choice") == "multiple"
             or (control.tag == "Taxonomy" and control.get("maxUsages") != "1")
         )
-        return intent.split(JOIN) if takes_several else [intent]
+        return intent.split(JOINER) if takes_several else [intent]
 
     def _control(self, kind: str, name: str, **attributes: str) -> Element:
         names = {"name": self._free(name), "toName": self._text.attrib["name"]}
         return Element(kind, names | attributes)
+
+    @property
+    def _is_ours(self) -> bool:
+        return any(map(self._is_named, _BOXES))
 
     def _is_named(self, name: str) -> bool:
         return any(tag.get("name") == name for tag in self._view.iter())

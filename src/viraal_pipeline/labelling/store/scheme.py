@@ -14,13 +14,20 @@ from rapidfuzz.distance import OSA
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.parameters import Parameters
-from viraal_pipeline.corpus.intents import OUT_OF_SCOPE, names_of, usual_intent, with_each_name
+from viraal_pipeline.corpus.intents import (
+    OUT_OF_SCOPE,
+    joined,
+    names_of,
+    usual_intent,
+    with_each_name,
+)
 from viraal_pipeline.corpus.names import Spellings, same_name
 from viraal_pipeline.corpus.utterance import Utterance, clean_name
 from viraal_pipeline.corpus.values import Values, each_value, gathered
 
 SCHEME = Path("conf/base/label_scheme.yml")  # in a workspace
 Kind = Literal["intents", "slots"]
+_AND = regex.compile("[,;+&]")
 _NUMBER = regex.compile(r"\d+")
 
 
@@ -60,15 +67,16 @@ def _one_meaning_each(values: Values) -> Values:
     return values
 
 
-_Synonyms = Annotated[
+_List = Annotated[
     list[str], BeforeValidator(lambda one: one.split(",") if isinstance(one, str) else one)
 ]
-_OfSlot = Annotated[dict[str, _Synonyms], BeforeValidator(_described)]
+_OfSlot = Annotated[dict[str, _List], BeforeValidator(_described)]
 _Values = Annotated[
     dict[str, _OfSlot],
     BeforeValidator(_described),
     AfterValidator(lambda values: gathered(each_value(_one_meaning_each(values)))),
 ]
+_Splits = Annotated[dict[str, _List], BeforeValidator(_described)]
 _Names = Annotated[dict[str, str], BeforeValidator(_described)]
 _Renamings = Annotated[_Names, AfterValidator(_followed_to_the_end)]
 
@@ -78,6 +86,7 @@ class Scheme(Parameters):
     slots: _Names = {}  # noqa: RUF012
     rename_intents: _Renamings = {}  # noqa: RUF012
     rename_slots: _Renamings = {}  # noqa: RUF012
+    split_intents: _Splits = {}  # noqa: RUF012
     values: _Values = {}  # noqa: RUF012
     multi_intent: bool = Field(default=False, exclude=True)  # a parameter: see `for_project`
 
@@ -112,6 +121,18 @@ class Scheme(Parameters):
         named = {name: text for name, text in self.intents.items() if name != OUT_OF_SCOPE}
         return named | {OUT_OF_SCOPE: self.intents.get(OUT_OF_SCOPE) or "Fits none of the intents"}
 
+    @cached_property
+    def splits(self) -> dict[str, list[str]]:
+        """Each intent that was split, and its parts, under their present names."""
+        return {
+            self._intent(old): [self._intent(name) for name in map(clean_name, parts) if name]
+            for old, parts in self.split_intents.items()
+        }
+
+    @cached_property
+    def retired(self) -> frozenset[str]:
+        return frozenset(old for old, parts in self.splits.items() if old not in parts)
+
     def known_values(self, *imported: Values) -> Values:
         """The scheme's own, then those that exports brought, under the slots' present names."""
         known = (each for values in (self.values, *imported) for each in each_value(values))
@@ -123,6 +144,7 @@ class Scheme(Parameters):
             slots=dict.fromkeys(self.slots, ""),
             rename_intents=self.rename_intents,
             rename_slots=self.rename_slots,
+            split_intents=self.split_intents,
         )
 
     def renamed(self, utterance: Utterance) -> Utterance:
@@ -137,25 +159,31 @@ class Scheme(Parameters):
         """Also renames `Pay_bill` to `pay_bill`: to the scheme's spelling, or the commonest."""
         renamed = [self.renamed(row) for row in rows]
         own_intents = [*map(self._intent, self.intents), *self.rename_intents.values()]
+        own_intents += [name for old, parts in self.splits.items() for name in (*parts, old)]
         own_slots = [*map(self._slot, self.slots), *self.rename_slots.values()]
         spellings = Spellings(own_intents, own_slots)
         spellings.unify(renamed)
         intents, slots = name_counts(renamed, apart=True)
+        names = [*own_intents, *intents]
+        lists = _typed_lists([*map(spellings.intent, names)]) if self.multi_intent else {}
+
+        def spell(name: str) -> str:
+            return lists.get(usual := spellings.intent(name), usual)
+
         return self._with(
-            rename_intents=_respelt(
-                self.rename_intents, [*own_intents, *intents], spellings.intent
-            ),
+            rename_intents=_respelt(self.rename_intents, names, spell),
             rename_slots=_respelt(self.rename_slots, [*own_slots, *slots], spellings.slot),
         )
 
     def with_names_of(self, labelled: Collection[Utterance]) -> "Scheme":
         """The names to offer: the scheme's own first, then those that annotators brought in."""
         intents, slots = name_counts(labelled, apart=self.multi_intent)
-        offered = _offered(self.intents, intents, self._intent)
+        parts = [part for parts in self.splits.values() for part in parts]
+        offered = _offered(self.intents, [*intents, *parts], self._intent)
         if self.multi_intent:  # one may be listed as, or renamed to, several
             offered = {name: offered.get(name, "") for each in offered for name in _names(each)}
         return Scheme.model_construct(
-            intents=offered,
+            intents={name: text for name, text in offered.items() if name not in self.retired},
             slots=_offered(self.slots, slots, self._slot),
             multi_intent=self.multi_intent,
         )
@@ -213,6 +241,17 @@ def _respelt(
 ) -> dict[str, str]:
     variants = {name: spell(name) for name in names if spell(name) != name}
     return variants | {old: spell(new) for old, new in renamings.items()}
+
+
+def _typed_lists(names: Collection[str]) -> dict[str, str]:
+    """`pay, cancel` or `pay + cancel`, typed in one cell, is two intents if both are known."""
+    known = {same_name(name): name for name in names}
+    parts = {name: [known.get(same_name(part)) for part in _AND.split(name)] for name in names}
+    return {
+        name: joined(filter(None, found))
+        for name, found in parts.items()
+        if found[1:] and all(found)
+    }
 
 
 def _names(intent: str) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import io
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.corpus.intents import JOINER, OUT_OF_SCOPE
 from viraal_pipeline.corpus.names import same_name
 from viraal_pipeline.corpus.utterance import clean_name
+from viraal_pipeline.corpus.values import Values, each_value, gathered
 from viraal_pipeline.labelling.store.scheme import Kind, Scheme
 
 _ONE_AT_A_TIME = threading.Lock()
@@ -43,6 +44,8 @@ class SchemeFile:
         with self._edited() as (scheme, document):
             if same_name(present := scheme.present_name(kind, name)) != same_name(name):
                 raise InputError(f"{name!r} was renamed to {present!r}")
+            if kind == "intents" and name in scheme.retired:
+                raise InputError(f"{name!r} was split into {', '.join(scheme.splits[name])}")
             names = _section(document, kind)
             key = _key(names, name)
             if description is not None or key not in names:
@@ -58,6 +61,24 @@ class SchemeFile:
             if same_name(scheme.present_name(kind, new)) == same_name(old):
                 renamings.pop(_key(renamings, new), None)
             renamings[_key(renamings, old)] = new
+
+    def split(self, old: str, parts: Iterable[str]) -> None:
+        """The old name is retired, unless it is one of the parts."""
+        old, parts = clean_name(old), [_checked("intents", part) for part in parts]
+        with self._edited() as (_, document):
+            splits = _section(document, "split_intents")
+            splits[_key(splits, old)] = list(dict.fromkeys(parts))
+
+    def add_values(self, values: Values) -> None:
+        """Those that it has come first."""
+        with self._edited() as (scheme, document):
+            section = _section(document, "values")
+            merged = gathered([*each_value(scheme.values), *each_value(values)])
+            for slot, of_slot in merged.items():
+                listed, before = _section(section, slot), scheme.values.get(slot, {})
+                for value, synonyms in of_slot.items():
+                    if before.get(value) != synonyms:
+                        listed[value if value not in before else _key(listed, value)] = synonyms
 
     def remove(self, kind: Kind, name: str) -> None:
         """Takes it off the list. It is still offered while a label has it."""

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from pydantic import AliasPath, Field
+
 from viraal_pipeline.corpus.formats.platforms.examples import Example, Shape, shaped
+from viraal_pipeline.corpus.formats.platforms.luis import azure_intent
 from viraal_pipeline.corpus.formats.source import Source
 from viraal_pipeline.corpus.utterance import Span
 
@@ -22,8 +25,23 @@ class _Utterance(Shape):
     dataset: str = "Train"
 
 
+class _Synonyms(Shape):
+    values: tuple[str, ...] = ()
+
+
+class _Value(Shape):
+    list_key: str
+    synonyms: tuple[_Synonyms, ...] = ()  # for each language
+
+
+class _Definition(Shape):
+    category: str
+    sublists: tuple[_Value, ...] = Field((), validation_alias=AliasPath("list", "sublists"))
+
+
 class _Assets(Shape):
     utterances: list[_Utterance]
+    entities: tuple[_Definition, ...] = ()
 
 
 class _Metadata(Shape):
@@ -43,12 +61,16 @@ def recognises(document: dict[str, Any]) -> bool:
 def examples(source: Source, content: Any) -> Iterator[Example]:
     content = {"assets": {"utterances": content}} if isinstance(content, list) else content
     project = shaped(source, _Project, content, "a CLU conversation project")
+    for entity in project.assets.entities:
+        for value in entity.sublists:
+            synonyms = (text for language in value.synonyms for text in language.values)
+            source.values.add(entity.category, value.list_key, synonyms)
     for number, utterance in enumerate(project.assets.utterances, 1):
         language = utterance.language or project.metadata.language
         yield Example(
             f"utterance {number}",
             utterance.text,
-            utterance.intent,
+            azure_intent(utterance.intent),
             [Span(e.offset, e.offset + e.length, e.category) for e in utterance.entities],
             {"language": language, "dataset": utterance.dataset},
             counts=("utf16" if project.string_index_type == "Utf16CodeUnit" else "code_points",),

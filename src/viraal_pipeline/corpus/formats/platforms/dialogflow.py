@@ -8,14 +8,19 @@ from typing import Any
 from viraal_pipeline.corpus.formats.platforms.bundle import Bundle
 from viraal_pipeline.corpus.formats.platforms.examples import (
     Example,
+    Listed,
     Shape,
+    T,
     joined,
     json_in,
     shaped,
+    take_values,
 )
 from viraal_pipeline.corpus.formats.source import Source
+from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
 
 _PHRASES_FILE = re.compile(r"(?P<intent>.+)_usersays_(?P<language>[\w-]+)")
+_REFERENCE = re.compile(r"(?<!\S)@\w")  # in a value that is made of other entities
 
 
 class _Part(Shape):
@@ -35,7 +40,17 @@ class _Phrase(Shape):
 
 class _Intent(Shape):
     name: str
+    fallback_intent: bool = False  # its phrases are examples of what fits no intent
     user_says: tuple[_Phrase, ...] = ()  # where older exports keep the phrases
+
+    @property
+    def label(self) -> str:
+        return OUT_OF_SCOPE if self.fallback_intent else self.name
+
+
+class _Entity(Shape):
+    is_regexp: bool = False
+    entries: tuple[Listed, ...] = ()  # where older exports keep the values
 
 
 def recognises(document: dict[str, Any]) -> bool:
@@ -70,8 +85,15 @@ def examples(source: Source, content: Any, bundle: Bundle | None = None) -> Iter
             )
     else:
         intent = shaped(source, _Intent, content, "Dialogflow")
-        name, phrases = intent.name, intent.user_says
+        name, phrases = intent.label, intent.user_says
         source.count_unused("intents without phrases", not phrases)
+    marked = (part for phrase in phrases for part in phrase.data if part.slot and part.meta)
+    for entity, slot in dict.fromkeys((part.meta.removeprefix("@"), part.slot) for part in marked):
+        if source.options.labels and source.values.is_news(
+            (source.path.parent, entity, traits.get("language"))
+        ):
+            _take_entity(source, bundle, entity, traits.get("language"))
+        source.values.fills(entity, slot or entity)
     for number, phrase in enumerate(phrases, 1):
         if phrase.is_template:
             source.count_unused("templates")
@@ -86,8 +108,29 @@ def _intent_file(phrases: Path) -> Path:
 
 def _own_name(source: Source, bundle: Bundle | None) -> str | None:
     """A file's name may be cut short, and cannot hold `/` or `?`."""
-    path = _intent_file(source.path)
+    intent = _beside(source, bundle, _intent_file(source.path), _Intent)
+    return intent.label if intent else None
+
+
+def _take_entity(source: Source, bundle: Bundle | None, name: str, language: str | None) -> None:
+    """From `entities/NAME.json`, and `NAME_entries_LANGUAGE.json` beside it."""
+    is_other_language = (source.options.keep_column or "").casefold() == "language" and (
+        (source.options.keep_value or "").casefold() != (language or "").casefold()
+    )
+    if is_other_language or not re.fullmatch(r"[\w-]+", name):  # as is `sys.date`, with no file
+        return
+    folder = (source.path if bundle else source.path.absolute()).parent.parent / "entities"
+    entity = _beside(source, bundle, folder / f"{name}.json", _Entity) or _Entity()
+    path = folder / f"{name}_entries_{language}.json"
+    entries = _beside(source, bundle, path, tuple[Listed, ...]) or entity.entries
+    plain = [each for each in entries if not (entity.is_regexp or _REFERENCE.search(each.value))]
+    source.count_unused("patterns", len(entries) - len(plain))
+    take_values(source, name, plain)
+
+
+def _beside(source: Source, bundle: Bundle | None, path: Path, shape: type[T]) -> T | None:
+    """Another file of the agent, if it is there."""
     if not (path in bundle if bundle else path.is_file()):
         return None
     part = bundle.part(source, path) if bundle else source.part(path)
-    return shaped(part, _Intent, json_in(part), "Dialogflow").name
+    return shaped(part, shape, json_in(part), "Dialogflow")

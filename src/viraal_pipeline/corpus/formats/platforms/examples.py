@@ -39,6 +39,22 @@ class Shape(BaseModel):
         return value
 
 
+class Listed(Shape):
+    """A value of an entity, as Dialogflow, Watson and Snips all write it."""
+
+    value: str
+    synonyms: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()  # Watson's, whose `value` is then only a title
+
+
+def take_values(source: Source, entity: str, values: Iterable[Listed]) -> None:
+    for listed in values:
+        if listed.patterns:
+            source.count_unused("patterns", len(listed.patterns))
+        else:
+            source.values.add(entity, listed.value, listed.synonyms)
+
+
 def json_in(source: Source) -> Any:
     source.limit_size(MAX_WHOLE_SIZE, what="the JSON file, which is read whole,")
     try:

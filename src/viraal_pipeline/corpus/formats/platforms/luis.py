@@ -1,12 +1,16 @@
 """A LUIS app, or a file of its batch tests."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
+
+from pydantic import ConfigDict, Field
 
 from viraal_pipeline.corpus.formats.platforms import rasa_entities
 from viraal_pipeline.corpus.formats.platforms.examples import EITHER, Example, Shape, shaped
 from viraal_pipeline.corpus.formats.source import Source
+from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
 from viraal_pipeline.corpus.utterance import Span
+from viraal_pipeline.corpus.values import ValueLists
 
 
 class _Entity(Shape):
@@ -23,16 +27,35 @@ class _Utterance(Shape):
     entities: tuple[_Entity, ...] = ()
 
 
-class _Composite(Shape):
+class _Feature(Shape):
+    model_config = ConfigDict(protected_namespaces=())
+
+    model_name: str = ""
+
+
+class _Definition(Shape):
     name: str
+    roles: tuple[str, ...] = ()
+    features: tuple[_Feature, ...] = ()
+    children: tuple["_Definition | str", ...] = ()  # older schemas give only their names
+
+
+class _Value(Shape):
+    canonical_form: str
+    synonyms: tuple[str, ...] = Field((), alias="list")
+
+
+class _List(_Definition):
+    sub_lists: tuple[_Value, ...] = ()
 
 
 class _App(Shape):
     luis_schema_version: str = ""
     utterances: list[_Utterance]
-    composites: tuple[_Composite, ...] = ()
+    composites: tuple[_Definition, ...] = ()
     patterns: tuple[Any, ...] = ()
-    closed_lists: tuple[Any, ...] = ()
+    entities: tuple[_Definition, ...] = ()
+    closed_lists: tuple[_List, ...] = ()
 
 
 def recognises(document: dict[str, Any]) -> bool:
@@ -49,12 +72,35 @@ def examples(source: Source, content: Any) -> Iterator[Example]:
             "use an export with schema 2 or later"
         )
     source.count_unused("patterns", len(app.patterns))
-    source.count_unused("list entities", len(app.closed_lists))
+    for closed in app.closed_lists:
+        _link(source.values, closed, [closed.name])
+        for value in closed.sub_lists:
+            source.values.add(closed.name, value.canonical_form, value.synonyms)
+    for entity in app.entities:
+        _link(source.values, entity)
     composites = {composite.name for composite in app.composites}
     for number, utterance in enumerate(app.utterances, 1):
         parts_first = sorted(utterance.entities, key=lambda entity: entity.entity in composites)
         spans = [span for entity in parts_first for span in _spans(entity)]
-        yield Example(f"utterance {number}", utterance.text, utterance.intent, spans, counts=EITHER)
+        intent = azure_intent(utterance.intent)
+        yield Example(f"utterance {number}", utterance.text, intent, spans, counts=EITHER)
+
+
+def azure_intent(name: str | None) -> str | None:
+    return OUT_OF_SCOPE if name == "None" else name
+
+
+def _link(
+    values: ValueLists, entity: _Definition, own: Sequence[str] = (), parents: str = ""
+) -> None:
+    """A list gives its values to its own roles, and to each entity that has it as a feature."""
+    name = parents + entity.name
+    for listed in (*own, *(feature.model_name for feature in entity.features)):
+        for role in ("", *entity.roles):
+            values.fills(listed, rasa_entities.qualified(name, role))
+    for child in entity.children:
+        if isinstance(child, _Definition):
+            _link(values, child, parents=f"{name}.")
 
 
 def _spans(entity: _Entity, parents: str = "") -> Iterator[Span]:

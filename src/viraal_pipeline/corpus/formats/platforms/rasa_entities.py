@@ -4,7 +4,6 @@ The `@` tells a role from an entity with a dot in its name, such as ATIS's `from
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,21 +11,38 @@ from viraal_pipeline.corpus.formats import native
 from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import Source
+from viraal_pipeline.corpus.intents import JOINER, OUT_OF_SCOPE
 from viraal_pipeline.corpus.utterance import Span
+from viraal_pipeline.corpus.values import ValueLists
 
-UNUSED_BLOCKS = {"synonym": "synonyms", "regex": "regexes", "lookup": "lookup tables"}
+BLOCKS = ("synonym", "regex", "lookup")  # beside those of intents
+_FALLBACK = "nlu_fallback"
 _ANNOTATION = re.compile(
     r"\[(?P<value>[^\[\]]+)\](?:\((?P<short>[^()]+)\)|(?P<json>\{[^{}]*\}|\[\s*\{[^\[\]]*\}\s*\]))"
 )
 _QUALIFIED = re.compile(r"@(?=[^.])(?P<role>[^.#]*)(?:#(?P<group>[^.#]+))?\.(?P<entity>.+)")
 
 
-def slot_name(entity: Any, covered: str, notices: Counter[str]) -> str:
-    if not isinstance(entity, dict) or not as_text(entity.get("entity")):
+def slot_name(entity: Any, covered: str, values: ValueLists) -> str:
+    if not isinstance(entity, dict) or not (name := as_text(entity.get("entity"))):
         raise ValueError("an entity has no name")
-    if entity.get("value", covered) != covered:
-        notices["synonym values not used"] += 1
-    return qualified(*(as_text(entity.get(key)) for key in ("entity", "role", "group")))
+    slot = qualified(name, as_text(entity.get("role")), as_text(entity.get("group")))
+    values.fills(name, slot, covered)
+    if isinstance(value := entity.get("value"), str | int | float) and str(value) != covered:
+        values.add(name, str(value), [covered])
+    return slot
+
+
+def take_block(source: Source, kind: str, name: str, items: list[str]) -> None:
+    """One of `BLOCKS`."""
+    if kind == "synonym":
+        source.values.add_synonyms(name.strip(), items)
+    elif kind == "lookup":
+        source.count_unused("empty lookup tables, or files of them,", not items)
+        for item in items:
+            source.values.add(name.strip(), item)
+    else:
+        source.count_unused("regexes")
 
 
 def qualified(name: str, role: str, group: str = "") -> str:
@@ -45,29 +61,37 @@ def entity_of(name: str) -> dict[str, str]:
     }
 
 
-def escaped_intent(name: str) -> str:
-    """Rasa allows one `/`, between two names: `faq/hours`."""
-    head, slash, tail = name.partition("/")
+def escaped_intent(intent: str) -> str:
+    """Rasa puts `+` between intents, and allows one `/`, between two names: `faq/hours`."""
+    names = intent.split(JOINER)
+    if all(names) and (len(names) > 1 or all(intent.split("+"))):
+        intent = "+".join(name.replace("+", "%2B") for name in names)
+    head, slash, tail = intent.partition("/")
     return head + (slash if head and tail else slash and "%2F") + tail.replace("/", "%2F")
 
 
 def unescaped_intent(name: str) -> str:
-    plain = name.replace("%2F", "/")
-    return plain if escaped_intent(plain) == name else name
+    if all(names := name.split("+")):  # and not `c++`
+        intent = JOINER.join(each.strip().replace("%2B", "+") for each in names)
+    else:
+        intent = name
+    plain = intent.replace("%2F", "/")
+    intent = plain if escaped_intent(plain) == name else intent
+    return OUT_OF_SCOPE if intent.strip() == _FALLBACK else intent
 
 
 def row(source: Source, place: str, id: str, intent: str, example: str) -> Iterator[Row]:
     """The row of an example with its entities marked, or else a fault."""
     text, intent = _ANNOTATION.sub(r"\g<value>", example), unescaped_intent(intent)
-    return source.row_or_fault(place, id, text, lambda: (intent, parse(example, source.notices)[1]))
+    return source.row_or_fault(place, id, text, lambda: (intent, parse(example, source.values)[1]))
 
 
-def parse(example: str, notices: Counter[str]) -> tuple[str, list[Span]]:
+def parse(example: str, values: ValueLists) -> tuple[str, list[Span]]:
     text, spans, position = "", [], 0
     for match in _ANNOTATION.finditer(example):
         text += example[position : match.start()]
         for entity in _entities(match):
-            name = slot_name(entity, match["value"], notices)
+            name = slot_name(entity, match["value"], values)
             spans.append(Span(len(text), len(text) + len(match["value"]), name))
         text, position = text + match["value"], match.end()
     return text + example[position:], spans

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import count
 
-from viraal_pipeline.corpus.formats.platforms.rasa_entities import UNUSED_BLOCKS, row
+from viraal_pipeline.corpus.formats.platforms.rasa_entities import BLOCKS, row, take_block
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import MAX_WHOLE_SIZE, Source
 
@@ -29,18 +29,23 @@ def read(source: Source) -> Iterator[Row]:
         source.count_unused("stories and responses", len(stories))
         return
     ids, kind, name = map(str, count(1)), "", ""
+    blocks: list[tuple[str, str, list[str]]] = []
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         place = f"line {number}"
         if heading := _SECTION.match(line):
             kind, name = heading[1].lower(), heading[2]
-            if kind in UNUSED_BLOCKS:
-                source.count_unused(UNUSED_BLOCKS[kind])
+            if kind in BLOCKS:
+                blocks.append((kind, name, []))
         elif line.startswith("##") and ":" in line:  # its examples would join the intent above
             source.fault(place, "expected an intent, synonym, regex or lookup")
         elif kind == "intent" and line.startswith(("-", "*", "+")):
             yield from row(source, place, next(ids), name, line[1:].strip())
-        elif line and not line.startswith("#") and kind not in UNUSED_BLOCKS:
+        elif kind and line.startswith(("-", "*", "+")):
+            blocks[-1][2].append(line[1:].strip())
+        elif line and not line.startswith("#"):
             source.notices["lines that are no examples skipped, as Rasa does"] += 1
+    for block in blocks:
+        take_block(source, *block)
 
 
 def _without_comment(comment: re.Match[str]) -> str:

@@ -14,6 +14,7 @@ from yaml import ScalarNode
 
 from viraal_pipeline.corpus.formats.platforms import rasa_entities, rasa_json
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.corpus.values import ValueLists
 
 # All that Rasa takes for an entity, which is more than people mean as one: from any `[` to the
 # next `]`, if brackets of any kind follow. It has no escape.
@@ -51,7 +52,10 @@ def _with_intents(utterances: Iterable[Utterance], notices: Counter[str]) -> Ite
             notices["utterances without an intent left out"] += 1
             continue
         intent = rasa_entities.escaped_intent(utterance.intent)
-        notices["intents with a / that Rasa refuses, written as %2F"] += intent != utterance.intent
+        is_escaped = intent.count("%") > utterance.intent.count("%")
+        notices["intents with a / or + that Rasa would misread, written as %2F or %2B"] += (
+            is_escaped
+        )
         notices["ids not written"] += utterance.id != str(number)
         notices["unlabelled slots written as no slots"] += utterance.slots is None
         notices["texts written without their tokens"] += utterance.tokens is not None
@@ -110,7 +114,7 @@ def _marked(utterance: Utterance) -> str | None:
     example += text[position:]
     if [match.span() for match in _TAKEN_FOR_ENTITY.finditer(example)] == marks:
         with suppress(ValueError):
-            if rasa_entities.parse(example, Counter()) == (text, slots):
+            if rasa_entities.parse(example, ValueLists()) == (text, slots):
                 return example
     return None
 

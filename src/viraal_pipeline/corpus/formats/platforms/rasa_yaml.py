@@ -7,7 +7,7 @@ from itertools import count
 from yaml import Node, ScalarNode, SequenceNode
 
 from viraal_pipeline.corpus.formats.platforms import yaml_nodes
-from viraal_pipeline.corpus.formats.platforms.rasa_entities import UNUSED_BLOCKS, row
+from viraal_pipeline.corpus.formats.platforms.rasa_entities import BLOCKS, row, take_block
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import Source
 
@@ -27,8 +27,10 @@ def read(source: Source, documents: list[Node]) -> Iterator[Row]:
                 yield from row(source, place, next(ids), intent, example)
         elif "intent" in fields:
             source.fault(yaml_nodes.place(block), "an intent's name must be a text")
-        elif kind := next((key for key in fields if key in UNUSED_BLOCKS), None):
-            source.count_unused(UNUSED_BLOCKS[kind])
+        elif kind := next((key for key in fields if key in BLOCKS), None):
+            items = [item for _, item in _examples(source, fields)] if kind != "regex" else []
+            name = fields[kind].value
+            take_block(source, kind, name if isinstance(name, str) else "", items)
         else:
             source.fault(yaml_nodes.place(block), "expected an intent, synonym, regex or lookup")
 

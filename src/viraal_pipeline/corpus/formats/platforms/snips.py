@@ -7,7 +7,14 @@ from typing import Any
 from yaml import Node, ScalarNode, SequenceNode
 
 from viraal_pipeline.corpus.formats.platforms import yaml_nodes
-from viraal_pipeline.corpus.formats.platforms.examples import Example, Shape, joined, shaped
+from viraal_pipeline.corpus.formats.platforms.examples import (
+    Example,
+    Listed,
+    Shape,
+    joined,
+    shaped,
+    take_values,
+)
 from viraal_pipeline.corpus.formats.source import Source
 
 # `[slot](value)` or `[slot:entity](value)`: the other way round from Rasa.
@@ -28,6 +35,14 @@ class _Intent(Shape):
     utterances: list[_Utterance]
 
 
+class _Entity(Shape):
+    data: tuple[Listed, ...] = ()
+
+
+class _Dataset(Shape):
+    entities: dict[str, _Entity] = {}  # noqa: RUF012
+
+
 def recognises(document: dict[str, Any]) -> bool:
     match next(iter(_intents(document).values()), None):
         case {"utterances": [{"data": list()}, *_]}:
@@ -37,8 +52,14 @@ def recognises(document: dict[str, Any]) -> bool:
 
 def examples(source: Source, content: Any) -> Iterator[Example]:
     intents = _intents(shaped(source, dict[str, Any], content, "Snips"))
+    if intents is content.get("intents"):
+        for name, entity in shaped(source, _Dataset, content, "Snips").entities.items():
+            take_values(source, name, entity.data)
     for name, intent in shaped(source, dict[str, _Intent], intents, "Snips").items():
         for number, utterance in enumerate(intent.utterances, 1):
+            for chunk in utterance.data:
+                if chunk.entity and chunk.slot_name:
+                    source.values.fills(chunk.entity, chunk.slot_name)
             text, spans = joined((c.text, c.slot_name or c.entity) for c in utterance.data)
             yield Example(f"intent {name}, utterance {number}", text, name, spans)
 

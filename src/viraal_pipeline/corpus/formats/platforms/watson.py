@@ -5,11 +5,18 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from viraal_pipeline.corpus.formats.platforms.examples import EITHER, Example, Shape, shaped
+from viraal_pipeline.corpus.formats.platforms.examples import (
+    EITHER,
+    Example,
+    Listed,
+    Shape,
+    shaped,
+    take_values,
+)
 from viraal_pipeline.corpus.formats.source import Source
+from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
 from viraal_pipeline.corpus.utterance import Span
 
-_COUNTEREXAMPLE = "out_of_scope"
 _REFERENCE = re.compile(r"(?<![\w.])@([\w-]+)")  # `@city` stands for any of that entity's values
 
 
@@ -30,6 +37,7 @@ class _Intent(Shape):
 
 class _Entity(Shape):
     entity: str
+    values: tuple[Listed, ...] = ()
 
 
 class _Condition(Shape):
@@ -59,12 +67,13 @@ def recognises(document: dict[str, Any]) -> bool:
 
 def examples(source: Source, content: Any) -> Iterator[Example]:
     workspace = shaped(source, _Workspace, _workspace(content), "Watson Assistant")
-    source.count_unused("entity dictionaries", len(workspace.entities))
+    for entity in workspace.entities:
+        take_values(source, entity.entity, entity.values)
     entities, titles = {entity.entity for entity in workspace.entities}, _titles(workspace)
     # Most workspaces only look entities up in lists. That says nothing of a text's slots.
     has_slots = any(example.mentions for intent in workspace.intents for example in intent.examples)
     groups = [(f"intent {i.intent}, example", i.intent, i.examples) for i in workspace.intents]
-    groups.append(("counterexample", _COUNTEREXAMPLE, workspace.counterexamples))
+    groups.append(("counterexample", OUT_OF_SCOPE, workspace.counterexamples))
     for place, intent, texts in groups:
         name = titles.get(intent, intent)
         can_be_marked = has_slots and texts is not workspace.counterexamples
