@@ -1,13 +1,11 @@
 """A whole round in plain calls, as a server would make them: no Kedro, and no MLflow."""
 
 from contextlib import chdir, closing
-from datetime import UTC, datetime
 
 import yaml
 
 from viraal_pipeline.labelling.exchange.folders import Pool, read_labels
 from viraal_pipeline.labelling.exchange.label_studio_api import LabelStudio
-from viraal_pipeline.labelling.report.assessment import assess
 from viraal_pipeline.labelling.report.outcome import describe_round
 from viraal_pipeline.labelling.round.answers import begin_round
 from viraal_pipeline.labelling.round.desk import Desk
@@ -45,28 +43,25 @@ def play_round(root, parameters):
     settings, credentials = parameters.labelling, root / "conf/local/credentials.yml"
     server = yaml.safe_load(credentials.read_text())["label_studio"] if credentials.exists() else {}
     server, scheme, data = LabelStudio(server), Scheme.read(root / SCHEME), root / "data"
+    scheme = scheme.for_project(settings.out_of_scope, parameters.model.multi_intent)
     with chdir(root), closing(desk_of(root)) as desk:
         desk.open()
         handed_in = read_labels(data / "01_raw/labels", settings.labels)
         intake = begin_round(desk, handed_in, server, scheme, settings)
-        plan = plan_round(desk, scheme, settings, parameters.model)
+        plan = plan_round(desk, scheme, settings, parameters.model, handed_in.values)
         sample = sample_pool(plan, Pool(data / "01_raw/pool", settings.pool))
-        trained, assessment, doubts = None, None, []
+        trained = None
         if sample and (plan.trains or sample.n_queried):
-            encoded = encode_round(
-                plan, sample, desk, parameters.compute, data / "04_feature/cache"
-            )
-            trained = train(plan, encoded, desk)
+            cache = data / "04_feature/cache"
+            trained = train(encode_round(plan, sample, desk, parameters.compute, cache), desk)
         if plan.trains:
-            trained.model.save(desk.model / f"{datetime.now(UTC):%Y-%m-%dT%H.%M.%S.%fZ}/model")
-            answers = trained.held_out_answers(plan.ledger, desk)
-            assessment = assess(plan.ledger.held_out, answers, plan.n_next)
-            doubts = trained.doubts() if settings.review_size else []
+            trained.save_model(desk)
+        doubts = trained.doubts() if plan.trains and settings.review_size else []
         review = Sheets(review_sheets(plan, intake, doubts, desk.to_review), desk, plan.ledger)
         review.write(desk.to_review)
         handout = hand_out(plan, intake, choose_texts(plan, sample, trained), desk, server)
         handout.to_label.write(desk.to_label)
-        outcome = describe_round(plan, intake, sample, trained, assessment, review, handout)
+        outcome = describe_round(plan, intake, sample, trained, review, handout)
         if plan.trains:
-            trained.commit(plan, desk)
+            trained.commit(desk)
         return "\n".join(outcome.lines())

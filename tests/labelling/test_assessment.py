@@ -7,7 +7,7 @@ from sklearn.metrics import confusion_matrix
 
 from tests.support import labelled
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.labelling.report.assessment import assess
+from viraal_pipeline.labelling.round.assessment import assess
 
 
 def assessed(n_held_out, errors, n_next=80):

@@ -114,7 +114,7 @@ def test_without_the_claim_texts_are_chosen_with_the_last_network(team, demo):
         plan = plan_round(desk, Scheme(), parameters.labelling, parameters.model)
         sample = sample_pool(plan, Pool(team.pool, parameters.labelling.pool))
         encoded = encode_round(plan, sample, desk, parameters.compute, root / "cache")
-        questions = handout.choose_texts(plan, sample, train(plan, encoded, desk))
+        questions = handout.choose_texts(plan, sample, train(encoded, desk))
 
         batch = handout.ask(plan, questions, desk)
 

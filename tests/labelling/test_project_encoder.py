@@ -113,4 +113,4 @@ def test_a_round_trains_on_one_thread_unless_told_otherwise(
         team.workspace.run("label_round", compute={"threads": threads}, **groups)
         assert torch.get_num_threads() == 3
 
-    assert len(seen) > 1 and set(seen) == {expected}  # the review's trainings too
+    assert len(seen) > 1 and set(seen) == {expected}  # the folds too

@@ -9,9 +9,9 @@ import pytest
 
 from tests.support import labelled
 from viraal_pipeline.evaluation.confidence import calibrate
-from viraal_pipeline.labelling.report.assessment import assess
 from viraal_pipeline.labelling.report.outcome import Outcome
 from viraal_pipeline.labelling.report.page import render_page
+from viraal_pipeline.labelling.round.assessment import assess
 from viraal_pipeline.labelling.store.records import Round
 from viraal_pipeline.labelling.store.scheme import Scheme
 
@@ -43,12 +43,13 @@ def outcome_of(n_rounds):
         ]
         for number in range(1, n_rounds + 1)
     }
-    ledger = SimpleNamespace(offered=Scheme(intents=INTENTS, slots=["amount"]), training=gold * 2)
+    offered = Scheme(intents=INTENTS, slots=["amount"])
+    ledger = SimpleNamespace(offered=offered, labels=dict(enumerate(gold * 3)))
     plan = SimpleNamespace(ledger=ledger, round=Round(n_rounds, ""))
     steps = [f"label the rows in http://localhost:8080/{'long' * 20}"]
     calibrated = calibrate(np.linspace(0.4, 1, 60), np.arange(60) > 0)
-    assessment = assess(gold, answers, 80) if answers else None
-    return Outcome(plan, True, [], [], steps, assessment, (), calibrated if answers else None)
+    assessment = answers and replace(assess(gold, answers, 80), calibrated=calibrated)
+    return Outcome(plan, True, [], [], steps, assessment or None, ())
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +68,7 @@ def test_it_names_its_round_its_date_and_its_advice_and_loads_nothing(page):
     assert page.inner_text("time").startswith(f"{written:%Y-%m-%d}")
     assert page.inner_text("#advice").startswith("Stop, if 91% is good enough.")
     assert "say little about 67 of the 77 intents" in page.inner_text("#advice")
-    assert "cannot give 66 of the intents" in page.inner_text("#advice")
+    assert "66 of the intents have no label" in page.inner_text("#advice")
     assert page.locator("#scores td:first-child").all_inner_texts() == ["80", "160", "240"]
     assert [each.locator("circle").count() for each in page.locator(".curve").all()] == [3] * 4
     assert page.locator("#thresholds td").all_inner_texts()[:2] == ["0.00", "100"]

@@ -5,13 +5,19 @@ import pytest
 from click.testing import CliRunner
 from openpyxl import load_workbook
 
-from tests.support import labelled
+from tests.labelling.plain_round import desk_of
+from tests.support import CPU, labelled
 from viraal_pipeline import load_model, read_corpus
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.evaluation.confidence import calibrate, judge
+from viraal_pipeline.evaluation.metrics import score
 from viraal_pipeline.labelling.round.encoded import EncodedRound
+from viraal_pipeline.labelling.round.round_models import RoundModel, last_assessment
+from viraal_pipeline.learning.model import Model
+from viraal_pipeline.models.encoder import Encoder
+from viraal_pipeline.models.inference import Guess
 
 
 @pytest.fixture
@@ -21,7 +27,7 @@ def team(make_team, demo):
 
 @pytest.fixture(scope="module")
 def three_rounds(make_team, demo):
-    """Read-only. Also gives what each run printed, and the texts that each training saw."""
+    """Read-only. Also gives what each run printed, and the texts that each scored training saw."""
     team, seen = make_team(demo[:600]), []
     make = EncodedRound.learner
 
@@ -30,7 +36,8 @@ def three_rounds(make_team, demo):
         train = learner.train
 
         def spy(*arguments, **options):
-            seen.append({row.text for row in encoded.texts[: len(learner.features)]})
+            if not options.get("start"):
+                seen.append({row.text for row in encoded.texts[: len(learner.features)]})
             return train(*arguments, **options)
 
         learner.train = spy
@@ -72,7 +79,7 @@ def test_no_text_is_asked_twice(three_rounds):
     assert len(texts) == len(set(texts)) == 400
 
 
-def test_no_training_sees_a_text_that_is_or_will_be_held_out(three_rounds):
+def test_no_scored_training_sees_a_text_that_is_or_will_be_held_out(three_rounds):
     team, _, seen = three_rounds
     held_out = {q.utterance.text for b in team.store.batches() for q in b.questions if q.held_out}
 
@@ -86,16 +93,29 @@ def test_the_model_has_learnt(three_rounds, demo):
     answers = model.predict([row.text for row in unseen])
 
     assert sum(a["intent"] == row.intent for a, row in zip(answers, unseen, strict=True)) > 170
-    assert model.about["n_labelled"] == 240
+    assert model.about["n_labelled"] == 300
 
 
-def test_the_saved_model_is_calibrated_on_the_held_out_rows(three_rounds):
+def test_scores_and_calibration_are_of_the_network_that_never_saw_the_held_out_rows(three_rounds):
     team, printed, _ = three_rounds
-    model, held_out = load_model(team.workspace.root / "data/06_models/model"), team.ledger.held_out
-    saved, model.calibration = model.calibration, None
+    desk, held_out = desk_of(team.workspace.root), team.ledger.held_out
+    model = load_model(desk.model)
+    blind = RoundModel.load(desk.round_model(3), Encoder(model.about["features"], CPU))
+    guesses = Model(model.recipe, blind.network, model.reader, {}).guess(held_out)
+    scores = score(held_out, [*map(Guess.applied_to, guesses, held_out)])
 
-    expected = calibrate(*judge(held_out, model.guess(held_out)))
+    expected, saved, card = (
+        calibrate(*judge(held_out, guesses)),
+        model.calibration,
+        model.about["score"],
+    )
 
+    assert (card["n_labels"], card["n_rows"], card["is_of_saved_model"]) == (240, 60, False)
+    assert card["slot_f1"]["value"] == pytest.approx(scores["slot_f1"])
+    assert card["macro_f1"] == pytest.approx(scores["intent_macro_f1"])
+    assert card["scored"] in printed[3] and "before it saw the held-out rows" in card["scored"]
+    assert f"Intent F1 (macro): {100 * card['macro_f1']:.1f}" in printed[3]
+    assert [point["n_labels"] for point in last_assessment(desk)["curve"]] == [80, 160, 240]
     assert vars(saved) == pytest.approx(vars(expected.calibration), abs=0.01)
     error = model.about["calibration_error"]
     assert error == pytest.approx(expected.error, abs=0.01)
@@ -267,9 +287,8 @@ def test_wrong_labels_and_conflicts_are_listed_and_corrected(team, demo):
     write_corpus(spoilt, team.labels / "anna.jsonl")
     write_corpus([replace(rows[-1], intent="greet")], team.labels / "ben.jsonl")
     team.gold |= {row.text: row for row in rows}
-    model = {"fast": {"steps": 360}}
 
-    team.round(model, review_size=10)
+    team.round(review_size=10)
 
     listed = {row["text"]: row for row in team.rows(team.to_review / "review_001.xlsx")}
     assert all(listed[row.text]["other_view"].startswith("transfer_money") for row in wrong)
@@ -278,7 +297,7 @@ def test_wrong_labels_and_conflicts_are_listed_and_corrected(team, demo):
     assert f"anna.jsonl: {rows[-1].intent}" in conflict["other_view"]
 
     team.fill(team.to_review / "review_001.xlsx")
-    team.round({"fast": {"steps": 40}}, review_size=10)
+    team.round(review_size=10)
 
     assert {(r.text, r.intent) for r in team.ledger.training} == {(r.text, r.intent) for r in rows}
     again = [row for path in team.to_review.glob("*002*") for row in team.rows(path)]
@@ -286,12 +305,12 @@ def test_wrong_labels_and_conflicts_are_listed_and_corrected(team, demo):
     assert len(team.store.batches()) == 1  # a correction alone brings no new batch
 
 
-def test_held_out_rows_stay_out_of_the_review_and_may_join_the_final_model(team):
+def test_held_out_rows_stay_out_of_the_review_and_join_the_saved_model(team):
     team.round()
     team.fill(team.to_label / "batch_001.xlsx", annotator="anna")
     team.fill(team.to_label / "batch_001.xlsx", save_as="b.xlsx", annotator="ben", intent="other")
 
-    printed = team.round(train_on_held_out=True)
+    printed = team.round()
 
     assert "Confidence is not calibrated" in printed  # six rows are too few
     listed = {row["text"] for row in team.rows(team.to_review / "review_001.xlsx")}
@@ -308,7 +327,7 @@ def test_a_model_that_learnt_the_held_out_rows_borrows_its_calibration(team):
     team.round(held_out_share=0.5)
     team.fill(team.to_label / "batch_001.xlsx")
 
-    assert calibration() == calibration(train_on_held_out=True) is not None
+    assert calibration() == calibration(train_on_held_out=False) is not None
 
 
 @pytest.mark.parametrize(
@@ -378,5 +397,5 @@ def test_a_round_that_stops_at_any_step_is_finished_by_the_next_run(team, step):
 
     assert len(team.store.answers()) == 30 and len(team.store.rounds()) == 1
     assert [len(team.rows(path)) for path in sorted(team.to_label.iterdir())] == [30, 30]
-    assert load_model(team.workspace.root / "data/06_models/model").about["n_labelled"] == 24
+    assert load_model(team.workspace.root / "data/06_models/model").about["n_labelled"] == 30
     assert "Nothing new" in team.round()

@@ -45,12 +45,13 @@ class LabellingRun:
         from viraal_pipeline.tracking.tracker import Tracker
 
         assert outcome.assessment
-        private = {"annotators", "pool", "labels", "project"}
+        private = {"annotators", "pool", "labels", "project", "out_of_scope"}
         parameters = {
             "labelling": self._parameters.labelling.model_dump(exclude=private),
             "model": self._parameters.model.of(DEFAULT_RECIPE),
             "n_labelled": len(outcome.plan.ledger.training),
-            "n_held_out": outcome.assessment.n_held_out,
+            "n_held_out": len(outcome.plan.ledger.held_out),
+            "cross_validated": outcome.assessment.is_cross_validated,
         }
         points = [(f"training_loss/{name}", value, step) for name, step, value in outcome.losses]
         points += [
@@ -59,6 +60,8 @@ class LabellingRun:
             for metric, interval in scores.items()
             for suffix, value in zip(("", "_low", "_high"), interval, strict=True)
         ]
+        if (macro_f1 := outcome.assessment.macro_f1) is not None:
+            points.append(("intent_macro_f1", macro_f1, max(outcome.assessment.curve)))
         tracker = Tracker(
             self._project, "labelling", f"round {outcome.plan.round.number}", parameters
         )

@@ -6,13 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from viraal_pipeline.evaluation.confidence import MIN_ROWS, Calibrated
+from viraal_pipeline.corpus.intents import OUT_OF_SCOPE, names_of
+from viraal_pipeline.evaluation.by_label import KINDS
+from viraal_pipeline.evaluation.confidence import MIN_ROWS
 from viraal_pipeline.evaluation.intervals import Interval
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.labelling.exchange.intake import Intake
 from viraal_pipeline.labelling.exchange.written import finished_in_place, pending_reviews
-from viraal_pipeline.labelling.report.advice import UNMEASURED, Advice
-from viraal_pipeline.labelling.report.assessment import ENOUGH_EXAMPLES, Assessment
+from viraal_pipeline.labelling.round.advice import UNMEASURED, Advice
+from viraal_pipeline.labelling.round.assessment import ENOUGH_EXAMPLES, Assessment, table
 from viraal_pipeline.labelling.round.handout import Handout, Sheets
 from viraal_pipeline.labelling.round.plan import Plan
 from viraal_pipeline.labelling.round.sample import Sample
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from viraal_pipeline.labelling.round.trained import Trained
 
 _NO_NEWS = "Nothing new, so nothing was changed."
+_CATCH_ALLS = {"other", "none", "oos", "fallback", "nlu_fallback"}
+_FEW = 0.05  # of the labels
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,6 @@ class Outcome:
     next_steps: list[str]
     assessment: Assessment | None
     losses: Sequence[tuple[str, int, float]]
-    calibrated: Calibrated | None
 
     @property
     def has_page(self) -> bool:
@@ -45,54 +48,92 @@ class Outcome:
 
     def on_labels(self) -> Iterator[str]:
         """What one score for all intents and slots would hide."""
-        if not (self.assessment and self.assessment.scores):
+        if not ((assessment := self.assessment) and assessment.scores):
             return
-        ledger = self.plan.ledger
-        offered = ledger.offered
-        for kind, names in (("intent", offered.intents), ("slot", offered.slots)):
-            results = self.assessment.results[kind]
-            for name in self.assessment.weakest(kind)[:1]:
-                result = results[name]
+        ledger, rows = self.plan.ledger, assessment.kind_of_rows
+        for kind in KINDS:
+            for name in assessment.weakest(kind)[:1]:
+                result = assessment.results[kind][name]
                 falsely = f", and given falsely {result.n_false}×" if result.n_false else ""
                 yield (
                     f"The weakest {kind} is {name}: found in {result.n_found} of "
-                    f"{result.n_examples} held-out examples{falsely}."
+                    f"{result.n_examples} {rows} examples{falsely}."
                 )
-            judged = {name for name, each in results.items() if each.n_examples >= ENOUGH_EXAMPLES}
-            if n_unjudged := len(names.keys() - judged):
+            lines = table(kind, ledger, assessment)
+            if n_unjudged := sum(line.result.n_examples < ENOUGH_EXAMPLES for line in lines):
                 yield (
-                    f"The scores say little about {n_unjudged} of the {len(names)} {kind}s, "
-                    f"with under {ENOUGH_EXAMPLES} held-out examples each."
+                    f"The scores say little about {n_unjudged} of the {len(lines)} {kind}s, "
+                    f"with under {ENOUGH_EXAMPLES} {rows} examples each."
                 )
-        if n_unlearnt := len(offered.intents.keys() - {row.intent for row in ledger.training}):
-            yield f"The model cannot give {n_unlearnt} of the intents: they have no training label."
+        lines = table("intent", ledger, None)
+        if n_bare := sum(not line.n_labels and line.name != OUT_OF_SCOPE for line in lines):
+            yield f"{n_bare} of the intents have no label yet."
+
+    def on_scope(self) -> Iterator[str]:
+        if not (assessment := self.assessment):
+            return
+        if (share := assessment.out_of_scope) and share.value:
+            yield (
+                f"{share.value:.0%} of the held-out rows fit no intent, so likely between "
+                f"{share.low:.0%} and {share.high:.0%} of your texts do not."
+            )
+        if advised := assessment.threshold:
+            target, flag = (
+                f"{assessment.target_precision:.0%}",
+                f"--threshold {advised.threshold:g}",
+            )
+            yield (
+                f"For {target} of the accepted intents to be right, use `{flag}`"
+                if advised.reached
+                else f"No threshold yet makes {target} of the accepted intents right. "
+                f"The nearest is `{flag}`"
+            ) + (
+                f": about {advised.coverage:.0%} of the texts are then accepted, "
+                f"{advised.precision:.0%} of them rightly, and the rest are called out of scope."
+            )
+            if advised.simulated:
+                yield (
+                    "That supposes that half of the texts fit no intent. For want of such rows, "
+                    "they were simulated by leaving out one intent at a time."
+                )
 
     @property
     def on_confidence(self) -> str:
-        if not self.calibrated:
-            return f"Confidence is not calibrated: under {MIN_ROWS} held-out rows have all labels."
+        assert self.assessment
+        calibrated, rows = self.assessment.calibrated, f"{self.assessment.kind_of_rows} rows"
+        if not calibrated:
+            return f"Confidence is not calibrated: under {MIN_ROWS} {rows} have all labels."
         return (
-            f"Confidence is calibrated on {self.calibrated.n_rows} held-out rows. Its error is "
-            f"{100 * self.calibrated.error:.1f} points, cross-fitted, against "
-            f"{100 * self.calibrated.raw_error:.1f} uncalibrated."
+            f"Confidence is calibrated on {calibrated.n_rows} {rows}. Its error is "
+            f"{100 * calibrated.error:.1f} points, cross-fitted, against "
+            f"{100 * calibrated.raw_error:.1f} uncalibrated."
         )
 
     def lines(self) -> Iterator[str]:
         yield from self.news
         if assessment := self.assessment:
-            if assessment.scores:
-                yield f"On {assessment.n_held_out} held-out rows, with 95% intervals:"
-            for metric, score in assessment.scores.items():
-                yield f"  {METRICS[metric]}: {in_points(score)}"
+            yield from _scores(assessment)
             yield self.on_confidence
-            if self.calibrated:
-                yield "  Threshold  Answered  Right, of those"
-                for threshold, coverage, accuracy in self.calibrated.curve:
-                    yield f"  {threshold:9.2f}  {coverage:8.0%}  {in_points(accuracy)}"
+            if assessment.calibrated:
+                yield "  Confidence  Answered  Right, of those"
+                for threshold, coverage, accuracy in assessment.calibrated.curve:
+                    yield f"  {threshold:10.2f}  {coverage:8.0%}  {in_points(accuracy)}"
+            yield from self.on_scope()
             yield f"Advice: {assessment.advice}"
             yield from self.on_labels()
         yield from (f"Note: {warning}" for warning in self.warnings)
         yield from (f"Next: {step}" for step in self.next_steps)
+
+
+def _scores(assessment: Assessment) -> Iterator[str]:
+    if not assessment.scores:
+        return
+    yield f"On {assessment.n_rows} {assessment.kind_of_rows} rows, with 95% intervals:"
+    for metric, score in assessment.scores.items():
+        yield f"  {METRICS[metric]}: {in_points(score)}"
+    if assessment.macro_f1 is not None:
+        yield f"  {METRICS['intent_macro_f1']}: {100 * assessment.macro_f1:.1f}"
+    yield from filter(None, [assessment.basis.value, assessment.caveat])
 
 
 def in_points(score: Interval) -> str:
@@ -104,7 +145,6 @@ def describe_round(
     intake: Intake,
     sample: Sample | None,
     trained: "Trained | None",
-    assessment: Assessment | None,
     review: Sheets,
     handout: Handout,
 ) -> Outcome:
@@ -128,11 +168,31 @@ def describe_round(
         warnings.append(
             "Label Studio offers no slot. For slots, list them in the label scheme first."
         )
+    warnings += _hints(plan)
+    assessment = trained.assessment if trained else None
     may_stop = bool(assessment and not assessment.advice.goes_on)
     news = list(_news(plan, intake, sample, handout)) if changed else [_NO_NEWS]
     steps = list(_next_steps(plan, intake, review, handout, may_stop))
-    losses, calibrated = (trained.losses, trained.calibrated) if trained else ((), None)
-    return Outcome(plan, changed, news, warnings, steps, assessment, losses, calibrated)
+    losses = trained.losses if trained else ()
+    return Outcome(plan, changed, news, warnings, steps, assessment, losses)
+
+
+def _hints(plan: Plan) -> Iterator[str]:
+    """Parameters that the labels seem to call for."""
+    if not plan.trains:
+        return
+    intents = [row.intent for row in plan.ledger.labels.values() if row.intent is not None]
+    for name in sorted({name for name in intents if name.casefold() in _CATCH_ALLS}):
+        yield (
+            f"If {name!r} is for texts that fit no intent, set `out_of_scope: {name}` under "
+            "`labelling` in conf/base/parameters.yml, so that the model can reject such texts."
+        )
+    n_several = sum(len(names_of(intent)) > 1 for intent in intents)
+    if not plan.model.multi_intent and n_several > _FEW * len(intents):
+        yield (
+            f"{n_several} labels name several intents, and each combination is learnt as an intent "
+            "of its own. To learn each name, set `multi_intent: true` under `model`."
+        )
 
 
 def _news(plan: Plan, intake: Intake, sample: Sample | None, handout: Handout) -> Iterator[str]:
@@ -148,11 +208,8 @@ def _news(plan: Plan, intake: Intake, sample: Sample | None, handout: Handout) -
         yield f"The labels of {intake.n_withdrawn} texts were withdrawn."
     if intake.n_given_up:
         yield f"Returned {intake.n_given_up} open rows to the pool."
-    if plan.trains and plan.settings.train_on_held_out and n_held_out:
-        yield (
-            "The saved model learnt the held-out rows too; the scores are of one that did not, "
-            "and so is the calibration."
-        )
+    if n_training and plan.has_news and not plan.settings.train:
+        yield "No model was trained or saved, since labelling.train is false."
     if sample and (batch := handout.batch):
         n_random = sum(question.held_out for question in batch.questions)
         yield (

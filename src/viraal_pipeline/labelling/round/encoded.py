@@ -1,91 +1,128 @@
-"""One round's texts as features, and where each of them lies in a learner's pool."""
+"""One round's texts as features, and the learners that read them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
-from numpy.random import Generator
+import numpy as np
 
-from viraal_pipeline.basics.progress import progress_bar
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.round.desk import Desk
 from viraal_pipeline.labelling.round.plan import Plan
-from viraal_pipeline.labelling.round.project_encoder import project_encoder
+from viraal_pipeline.labelling.round.project_encoder import project_reader
 from viraal_pipeline.labelling.round.sample import Sample
 from viraal_pipeline.learning.compute import Compute
 from viraal_pipeline.learning.feature_cache import FeatureCache
 from viraal_pipeline.learning.learner import Learner
-from viraal_pipeline.learning.recipes.base import Recipe, Sources
+from viraal_pipeline.learning.quick.names import name_texts
+from viraal_pipeline.learning.recipes.base import Recipe
 from viraal_pipeline.models.features import Features, Reader
-from viraal_pipeline.models.inference import Guess
+from viraal_pipeline.models.inference import Guess, guess
 from viraal_pipeline.models.network import Network
 from viraal_pipeline.models.provenance import erase_made_from
-from viraal_pipeline.training.state import History
+from viraal_pipeline.models.threads import torch_threads
+
+Rows = Sequence[Utterance]
 
 
 @dataclass(frozen=True)
 class EncodedRound:
+    plan: Plan
     training: list[Utterance]
+    candidates: list[Utterance]
     held_out: list[Utterance]
-    texts: list[Utterance]  # the training labels, the candidates, then the held-out labels
-    features: Features
+    features: Features  # of those three, in turn
+    names: dict[str, Features]  # of each intent's name and description
     encoder: Reader
-    recipe: Recipe
     compute: Compute
-    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        plan: Plan,
+        candidates: Rows,
+        encoder: Reader,
+        compute: Compute,
+        features_of: Callable[[Rows], Features],
+    ) -> Self:
+        """`features_of` is asked once, for the labelled texts, the candidates and the names."""
+        ledger = plan.ledger
+        # New texts will be cut by our own splitter, so a file's tokens would teach the wrong words.
+        training, held_out = (
+            [replace(row, tokens=None) for row in rows]
+            for rows in (ledger.training, ledger.held_out)
+        )
+        texts, named = [*training, *candidates, *held_out], name_texts(ledger.offered.intents)
+        features = features_of([*texts, *named])
+        names = {row.id: features.take([i]) for i, row in enumerate(named, len(texts))}
+        features = features.first(len(texts))
+        return cls(plan, training, list(candidates), held_out, features, names, encoder, compute)
+
+    @cached_property
+    def texts(self) -> list[Utterance]:
+        return [*self.training, *self.candidates, *self.held_out]
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return self.plan.model.recipe()
 
     def learner(self, with_held_out: bool = False, network: Network | None = None) -> Learner:
         """Taught the labels. Unless it is to learn them, it has not even the held-out texts."""
         features = self.features.first(len(self.texts) - len(self.held_out) * (not with_held_out))
-        learner = self._untaught(features, network)
-        labelled = self.training + self.held_out * with_held_out
-        learner.teach({self._positions[row.id]: row for row in labelled})
+        rows = self.training + self.held_out * with_held_out
+        labels = dict(zip(self._positions(rows).tolist(), rows, strict=True))
+        return self._taught(self.recipe, features, labels, network)
+
+    def hurried_learner(self, rows: Rows, n_candidates: int) -> Learner:
+        """It has no labelled text but these."""
+        features = self.features_of([*rows, *self.candidates[:n_candidates]])
+        return self._taught(self.recipe.hurried(len(rows)), features, dict(enumerate(rows)))
+
+    def features_of(self, rows: Rows) -> Features:
+        return self.features.take(self._positions(rows))
+
+    def guesses(self, network: Network, rows: Rows) -> list[Guess]:
+        with torch_threads(self.compute.threads or 1):
+            return guess(network, self.features, self._positions(rows))
+
+    def _taught(
+        self,
+        recipe: Recipe,
+        features: Features,
+        labels: dict[int, Utterance],
+        network: Network | None = None,
+    ) -> Learner:
+        learner = Learner(recipe, features, self.compute.device, self.compute.threads or 1, network)
+        # A name that only other rows have would give their labels away.
+        known = self.plan.ledger.scheme.with_names_of(labels.values()).intents
+        learner.describe({name: row for name, row in self.names.items() if name in known})
+        learner.teach(labels)
         return learner
 
-    def train(self, with_held_out: bool = False) -> tuple[Network, History]:
-        learner = self.learner(with_held_out)
-        with progress_bar(f"Training on {len(learner.labels)} labels") as report:
-            history = learner.train("vat", self.seed, report=report)
-        assert learner.network
-        return learner.network, history
-
-    def guesses(self, network: Network, rows: Sequence[Utterance]) -> list[Guess]:
-        positions = [self._positions[row.id] for row in rows]
-        return self._untaught(self.features, network).guess(positions)
-
-    def guess(self, network: Network, rows: Sequence[Utterance]) -> list[Utterance]:
-        return list(map(Guess.applied_to, self.guesses(network, rows), rows))
-
-    def pick(
-        self, network: Network | None, strategy: str, k: int, rng: Generator
-    ) -> list[Utterance]:
-        """The next texts to label, with the model's guesses. With no model, the cold start."""
-        rows = [self.texts[i] for i in self.learner(network=network).query(k, strategy, rng)]
-        return self.guess(network, rows) if network else rows
-
-    def _untaught(self, features: Features, network: Network | None) -> Learner:
-        device, threads = self.compute.device, self.compute.threads or 1
-        return Learner(self.recipe, features, device, threads, network)
+    def _positions(self, rows: Rows) -> np.ndarray:
+        return np.array([self._position_of[row.id] for row in rows], np.int64)
 
     @cached_property
-    def _positions(self) -> dict[str, int]:
+    def _position_of(self) -> dict[str, int]:
         return {row.id: position for position, row in enumerate(self.texts)}
 
 
 def encode_round(
     plan: Plan, sample: Sample, desk: Desk, compute: Compute, cache: Path
 ) -> EncodedRound:
-    ledger, model, seed = plan.ledger, plan.model, plan.settings.seed
-    # New texts will be cut by our own splitter, so a file's tokens would teach the wrong words.
-    training, held_out = (
-        [replace(row, tokens=None) for row in rows] for rows in (ledger.training, ledger.held_out)
-    )
-    texts, recipe = [*training, *sample.candidates, *held_out], model.recipe()
-    name = project_encoder(model.encoder, desk, texts)
-    reader = recipe.reader(texts, Sources(name, compute.device, compute.threads))
-    features = FeatureCache(reader, texts, cache).rolling_features("labelling")
+    ledger = plan.ledger
+    texts = [*ledger.training, *sample.candidates, *ledger.held_out]
+    reader = project_reader(plan.model, desk, texts, compute)
+
+    def cached(rows: Rows) -> Features:
+        # With the reserve in the cache, a later round on this pool need not even load an encoder.
+        features = FeatureCache(reader, [*rows, *sample.reserve], cache).rolling_features
+        return features("labelling").first(len(rows))
+
+    encoded = EncodedRound.of(plan, sample.candidates, reader, compute, cached)
     if forgotten := desk.store.forgotten() - ledger.forgotten:  # before they were cached
         erase_made_from(cache, forgotten)
     desk.check_none_forgotten(ledger)
-    return EncodedRound(training, held_out, texts, features, reader, recipe, compute, seed)
+    return encoded

@@ -54,7 +54,7 @@ def choose_texts(plan: Plan, sample: Sample | None, trained: "Trained | None") -
     settings = plan.settings
     rng = np.random.default_rng([settings.seed, _QUERY_STREAM, len(plan.ledger.batches)])
     strategy, k = settings.strategy, sample.n_queried
-    queried = trained.encoded.pick(trained.network, strategy, k, rng) if trained and k else []
+    queried = trained.pick(strategy, k, rng) if trained and k else []
     names = cycle(settings.annotators or [None])
     questions = [Question(row, False, next(names)) for row in queried]
     questions += [Question(row, True, next(names)) for row in sample.held_out]

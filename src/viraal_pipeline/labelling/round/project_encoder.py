@@ -3,20 +3,39 @@
 import json
 import logging
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.round.desk import Desk
+from viraal_pipeline.learning.compute import Compute
+from viraal_pipeline.learning.recipes import ModelSettings
 from viraal_pipeline.models.encoder_files import fingerprint_of, locate, on_this_machine
 from viraal_pipeline.models.languages import AUTO, encoder_for
 from viraal_pipeline.models.packing import read_info
 from viraal_pipeline.models.versions import FromLaterRelease
 
+if TYPE_CHECKING:
+    from viraal_pipeline.models.features import Reader
+
 logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 _RECORD = "encoder.json"
+
+
+def project_reader(
+    model: ModelSettings, desk: Desk, texts: Sequence[Utterance], compute: Compute
+) -> "Reader":
+    """The project's encoder, with its guide if it has one."""
+    from viraal_pipeline.learning.recipes.base import Sources
+
+    chosen = project_encoder(model.encoder, desk, texts)
+    sources = Sources(
+        model.encoder, compute.device, compute.threads, guide=model.guide, chosen=chosen
+    )
+    return model.recipe().reader(texts, sources)
 
 
 def project_encoder(setting: str, desk: Desk, texts: Sequence[Utterance]) -> str:

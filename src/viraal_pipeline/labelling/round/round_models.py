@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.labelling.round.desk import Desk
 from viraal_pipeline.learning.recipes import DEFAULT_RECIPE, recipe_class
 from viraal_pipeline.models.packing import Arrays, pack, unpack
 from viraal_pipeline.models.versions import DAMAGE, FromLaterRelease
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,13 @@ class RoundModel:
     network: "Network"
     n_labelled: int
 
-    def save(self, path: Path, encoder: "Reader") -> None:
+    def save(self, path: Path, encoder: "Reader", assessment: dict[str, Any] | None = None) -> None:
         info = {
             "format_version": FORMAT_VERSION,
             "network": recipe_class(DEFAULT_RECIPE).describe(self.network),
             "n_labelled": self.n_labelled,
             "encoder": encoder.fingerprint,
+            "assessment": assessment,
         }
         weights = self.network.weights()
         with atomic_path(path) as draft:
@@ -56,6 +58,13 @@ class RoundModel:
     @staticmethod
     def is_whole(path: Path) -> bool:
         return _read(path) is not None
+
+
+def last_assessment(desk: Desk) -> dict[str, Any] | None:
+    """`Assessment.as_json` of the last round, under the names of its time."""
+    rounds = desk.store.rounds()
+    found = _read(desk.round_model(rounds[-1].number)) if rounds else None
+    return found[0].get("assessment") if found else None
 
 
 def _read(path: Path) -> tuple[dict[str, Any], Arrays] | None:

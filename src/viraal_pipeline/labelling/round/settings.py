@@ -34,7 +34,7 @@ class Labelling(Parameters):
     held_out_share: Annotated[float, Field(ge=0, lt=1)] = 0.2
     agreement_share: Share = 0
     train: bool = True
-    train_on_held_out: bool = False
+    train_on_held_out: bool = True
     out_of_scope: OneOrMore[str] = (OUT_OF_SCOPE,)
     target_precision: Annotated[float, Field(gt=0, le=1)] = 0.9
     give_up: bool = False

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from viraal_pipeline.labelling.exchange.folders import HandedIn
 from viraal_pipeline.labelling.exchange.intake import Intake
 from viraal_pipeline.labelling.exchange.label_studio_api import LabelStudio
-from viraal_pipeline.labelling.report.assessment import Assessment, assess
 from viraal_pipeline.labelling.report.outcome import Outcome
 from viraal_pipeline.labelling.report.page import render_page
 from viraal_pipeline.labelling.round import plan as planning
@@ -30,17 +29,24 @@ Group = dict[str, object]  # of parameters, as Kedro hands it over
 
 
 def take_in_labels(
-    desk: Desk, handed_in: HandedIn, server: LabelStudio, scheme: Scheme, labelling: Group
+    desk: Desk,
+    handed_in: HandedIn,
+    server: LabelStudio,
+    scheme: Scheme,
+    labelling: Group,
+    model: Group,
 ) -> tuple[Desk, Intake]:
     """Add new finished labels to the store."""
     settings = Labelling.parse(labelling, "labelling")
+    multi_intent = ModelSettings.parse(model, "model").multi_intent
+    scheme = scheme.for_project(settings.out_of_scope, multi_intent)
     return desk, begin_round(desk, handed_in, server, scheme, settings)
 
 
-def plan_round(desk: Desk, scheme: Scheme, labelling: Group, model: Group) -> Plan:
+def plan_round(desk: Desk, intake: Intake, scheme: Scheme, labelling: Group, model: Group) -> Plan:
     """Read the store as it stands, and decide whether to train and to ask."""
     settings = Labelling.parse(labelling, "labelling"), ModelSettings.parse(model, "model")
-    return planning.plan_round(desk, scheme, *settings)
+    return planning.plan_round(desk, scheme, *settings, intake.handed_in.values)
 
 
 def encode_texts(
@@ -55,23 +61,15 @@ def encode_texts(
 
 
 def train_round(
-    plan: Plan, encoded: "EncodedRound | None", desk: Desk
+    encoded: "EncodedRound | None", desk: Desk
 ) -> "tuple[Trained | None, Model | None]":
-    """Train with VAT on the labels and the candidates."""
+    """Train with VAT on the labels and the candidates, and score on rows that it has not seen."""
     if not encoded:
         return None, None
     from viraal_pipeline.labelling.round.trained import train
 
-    trained = train(plan, encoded, desk)
+    trained = train(encoded, desk)
     return trained, trained.model
-
-
-def assess_round(plan: Plan, trained: "Trained | None", desk: Desk) -> Assessment | None:
-    """Score this round's model, and the earlier ones, on the held-out rows."""
-    if not (plan.trains and trained):
-        return None
-    answers = trained.held_out_answers(plan.ledger, desk)
-    return assess(trained.encoded.held_out, answers, plan.n_next)
 
 
 def find_labels_to_review(
@@ -99,5 +97,5 @@ def report_round(outcome: Outcome) -> tuple[Plan, str]:
 def commit_round(plan: Plan, trained: "Trained | None", desk: Desk) -> Desk:
     """Record the round in the store, now that its model, sheets and report are saved."""
     if trained and plan.trains:
-        trained.commit(plan, desk)
+        trained.commit(desk)
     return desk

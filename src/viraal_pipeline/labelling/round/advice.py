@@ -30,6 +30,12 @@ UNMEASURED = Advice(
     "Scores need labelled held-out rows: the share of each batch, labelling.held_out_share, "
     "that is drawn at random and has no guess.",
 )
+UNTRIED = Advice(
+    True,
+    "Go on: try the model on your real messages.",
+    "These scores come from the labels alone. A batch holds out a random share of the pool, "
+    "labelling.held_out_share, whose score is fair and shows whether more labels help.",
+)
 
 
 def advise(counts: Mapping[int, Mapping[str, np.ndarray]], n_next: int) -> Advice:
