@@ -5,6 +5,7 @@ import pytest
 
 from tests.support import CPU
 from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.corpus.utterance import text_key
 from viraal_pipeline.learning.feature_cache import FeatureCache, encoded_pool
 from viraal_pipeline.learning.recipes import ModelSettings, base
 from viraal_pipeline.learning.recipes.base import Sources
@@ -12,7 +13,7 @@ from viraal_pipeline.learning.recipes.fast import FastRecipe
 from viraal_pipeline.models import encoder
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.languages import ENGLISH, ENGLISH_GUIDE, MULTILINGUAL
-from viraal_pipeline.models.provenance import _key, erase_made_from
+from viraal_pipeline.models.provenance import erase_made_from
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +50,8 @@ def test_a_guide_changes_the_pools_key_but_spares_its_entry_and_is_forgotten_too
 
     assert plain.pool_features().guide is None and guided.pool_features().guide is not None
     assert plain.pool_key != guided.pool_key
-    assert erase_made_from(tmp_path, [_key("a text of another pool")]) == 0
-    assert erase_made_from(tmp_path, [_key(demo[0].text)]) == 2
+    assert erase_made_from(tmp_path, [text_key("a text of another pool")]) == 0
+    assert erase_made_from(tmp_path, [text_key(demo[0].text)]) == 2
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A text and its labels."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -46,6 +47,11 @@ class Utterance:
 def same_text(text: str) -> str:
     """What two texts share when they differ only in case, spacing, or how accents are encoded."""
     return unicodedata.normalize("NFC", " ".join(text.casefold().split()))
+
+
+def text_key(text: str) -> str:
+    """Names a text without holding it. Stores and models depend on it, so it can never change."""
+    return hashlib.sha256(same_text(text).encode(errors="surrogatepass")).hexdigest()[:16]
 
 
 def without_halves(text: str) -> str:

@@ -4,7 +4,6 @@ A whole hash confirms a guess at a private message, so whole ones stay in the wo
 which travels, gets marks so short that up to 1 in 128 of all other texts match one too.
 """
 
-import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.basics.hashing import file_checksum
-from viraal_pipeline.corpus.utterance import same_text
+from viraal_pipeline.corpus.utterance import text_key
 from viraal_pipeline.models.versions import DAMAGE, HEADER, FromLaterRelease
 
 FORMAT_VERSION = 1
@@ -29,7 +28,7 @@ class Learnt:
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Learnt":
-        return cls(_WHOLE_BITS, frozenset(_mark(text, _WHOLE_BITS) for text in texts))
+        return cls(_WHOLE_BITS, frozenset(int(text_key(text), 16) for text in texts))
 
     @property
     def is_exact(self) -> bool:
@@ -46,7 +45,7 @@ class Learnt:
         """Whether each was learnt. None was, if no more match than chance explains."""
         from scipy.special import bdtrc  # slow to import, and predicting never needs it
 
-        marks = [_mark(text, self.bits) for text in texts]
+        marks = [int(text_key(text), 16) >> (_WHOLE_BITS - self.bits) for text in texts]
         distinct, chance = set(marks), len(self.marks) / 2**self.bits
         is_luck = bdtrc(len(distinct & self.marks) - 1, len(distinct), chance) > _BEYOND_CHANCE
         return [not is_luck and mark in self.marks for mark in marks]
@@ -74,9 +73,3 @@ def find_exact_record(version: Path) -> Learnt | None:
         with suppress(OSError, *DAMAGE):  # the model's own marks then stand in
             return Learnt.load(exact_record_path(folder, version))
     return None
-
-
-def _mark(text: str, bits: int) -> int:
-    """Saved models depend on it, so it can never change."""
-    whole = hashlib.sha256(same_text(text).encode()).digest()
-    return int.from_bytes(whole) >> (8 * len(whole) - bits)

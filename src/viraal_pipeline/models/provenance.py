@@ -1,6 +1,5 @@
 """Which texts each cache entry was made from, so that forgetting one costs no other work."""
 
-import hashlib
 import shutil
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from viraal_pipeline.basics.files import atomic_path
-from viraal_pipeline.corpus.utterance import Utterance, same_text
+from viraal_pipeline.corpus.utterance import Utterance, text_key
 
 _SOURCES, _KEYS = "sources", "text_keys.v1"
 
@@ -21,7 +20,7 @@ def record(cache: Path, source: str, texts: Iterable[Utterance], entries: Iterab
     folder = cache / _SOURCES / source
     if not (folder / _KEYS).exists():
         with atomic_path(folder / _KEYS) as draft:
-            draft.write_bytes(_as_numbers(_key(each.text) for each in texts).tobytes())
+            draft.write_bytes(_as_numbers(text_key(each.text) for each in texts).tobytes())
     for entry in entries:
         if not (folder / entry).exists():
             with atomic_path(folder / entry) as draft:
@@ -57,10 +56,6 @@ def erase_made_from(cache: Path, text_keys: Collection[str]) -> int:
     for folder in spent:  # last, or an entry of two sources would look clean after a kill
         shutil.rmtree(folder)
     return len(doomed)
-
-
-def _key(text: str) -> str:
-    return hashlib.sha256(same_text(text).encode(errors="surrogatepass")).hexdigest()[:16]
 
 
 def _as_numbers(keys: Iterable[str]) -> np.ndarray:

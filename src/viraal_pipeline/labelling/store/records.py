@@ -1,13 +1,12 @@
 """What the label store holds: questions put to people, and their answers."""
 
-import hashlib
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal
 
-from viraal_pipeline.corpus.utterance import Span, Utterance, same_text
+from viraal_pipeline.corpus.utterance import Span, Utterance, text_key
 
 Opinion = tuple[str | None, tuple[Span, ...] | None, bool]  # intent, slots, and if it withdraws
 RowName = tuple[str, str, str | None, str | None]  # source, key, annotator, review
@@ -15,11 +14,6 @@ RowName = tuple[str, str, str | None, str | None]  # source, key, annotator, rev
 # Half a copy of such a file cannot be read at all.
 _READ_WHOLE_OR_NOT = (".xlsx", ".xlsm", ".parquet", ".json", ".jsonl")
 _ROW_ID = re.compile(r"(?:t|(?P<review>review\d+)-)(?P<key>[0-9a-f]{16})")
-
-
-def text_key(text: str) -> str:
-    """Names a text without holding it. Stores depend on it, so it can never change."""
-    return hashlib.sha256(same_text(text).encode()).hexdigest()[:16]
 
 
 def row_id(key: str, review: int | None = None) -> str:
