@@ -123,17 +123,12 @@ class Snapshots:
             LabelStore(draft).forget(forgotten)
             has_content = target.exists() and target.stat().st_size
             if has_content and not (source and source.samefile(target)):
-                aside = self._set_aside(target)
+                with atomic_path(aside := self.folder / f"replaced_{_now()}.sqlite") as copy:
+                    copy.write_bytes(target.read_bytes())
             _journal(target).unlink(missing_ok=True)  # SQLite would play it into the new file
         self.take(Mark.of(self.store), even_if_blank=True)
         if forgotten:
             self.forget(forgotten)
-        return aside
-
-    def _set_aside(self, path: Path) -> Path:
-        aside = self.folder / f"replaced_{_now()}.sqlite"
-        with atomic_path(aside) as draft:
-            draft.write_bytes(path.read_bytes())
         return aside
 
     def _save(self, mark: Mark) -> None:
