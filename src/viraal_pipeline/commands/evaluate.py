@@ -1,16 +1,17 @@
 """`viraal evaluate`: a saved model's scores on a labelled corpus."""
 
 import json
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.commands.exams import scope_options, show, sit
 from viraal_pipeline.commands.read_options import read_options
-from viraal_pipeline.commands.reading import EXISTING, read
+from viraal_pipeline.commands.reading import EXISTING
 from viraal_pipeline.corpus.formats import ReadOptions
-from viraal_pipeline.labelling.store.scheme import Scheme, scheme_around
 
 if TYPE_CHECKING:
     from viraal_pipeline.models.learnt import Learnt
@@ -19,52 +20,82 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("model", type=EXISTING)
 @click.argument("file", type=EXISTING)
+@click.option("--by-label", is_flag=True, help="Add each intent's and slot's scores and errors.")
 @click.option(
-    "--calibration", is_flag=True, help="Add the calibration error, and accuracy by threshold."
+    "--calibration", is_flag=True, help="Add the calibration error, and accuracy by confidence."
 )
+@scope_options
 @read_options
-def evaluate(model: Path, file: Path, calibration: bool, options: ReadOptions) -> None:
+def evaluate(
+    model: Path,
+    file: Path,
+    by_label: bool,
+    calibration: bool,
+    out_of_scope: tuple[str, ...],
+    threshold: float | None,
+    options: ReadOptions,
+) -> None:
     """Score a saved model on a labelled corpus, as one JSON object.
 
-    Rows whose text the model learnt from are scored apart.
+    Rows whose text the model learnt from are scored apart. Tables go to standard error.
     """
-    gold = [row for row in read(file, options) if row.is_labelled]
-    if not gold:
-        raise InputError(f"{file}: holds no labelled row")
-    from viraal_pipeline.evaluation.exam import reliability_of, scores_of, sit_exam
-    from viraal_pipeline.learning.model import load_model
-    from viraal_pipeline.models.learnt import find_exact_record
-    from viraal_pipeline.models.versions import newest_version
+    (sitting,) = sit([model], file, options, out_of_scope, threshold)
+    from viraal_pipeline.evaluation.by_label import confusions, label_scores
+    from viraal_pipeline.evaluation.metrics import score
 
-    version = newest_version(model)
-    loaded = load_model(version)
-    exam = sit_exam(loaded.guess, gold, [each.renamed for each in _schemes(version, loaded.about)])
-    learnt = find_exact_record(version) or loaded.learnt
-    is_learnt = learnt.among([row.text for row in gold]) if learnt else [False] * len(gold)
-    if note := _note(learnt, sum(is_learnt), len(gold)):
+    n_rows, learnt = len(sitting.exam.gold), sitting.learnt_rows()
+    if note := _note(sitting.learnt, len(learnt), n_rows):
         click.echo(f"{file}: {note}", err=True)
-
-    seen = [row for row, yes in zip(exam, is_learnt, strict=True) if yes]
-    unseen = [row for row, yes in zip(exam, is_learnt, strict=True) if not yes]
-    scores = scores_of(unseen)
-    if seen:
-        scores |= {"n_rows": len(unseen), "learnt": scores_of(seen) | {"n_rows": len(seen)}}
+    exam = sitting.exam.only([row for row in range(n_rows) if row not in learnt])
+    scores: dict[str, Any] = score(exam.gold, exam.predicted)
+    if learnt:
+        seen = sitting.exam.only(sorted(learnt))
+        apart = score(seen.gold, seen.predicted) | {"n_rows": len(learnt)}
+        scores |= {"n_rows": len(exam.gold), "learnt": apart}
+    scope = exam.scope()
+    if scope and (scope["n_out_of_scope"] or out_of_scope or threshold is not None):
+        scores["scope"] = scope
+    if out_of_scope and not (scope and scope["n_out_of_scope"]):
+        click.echo(f"{file}: no scored row has the intent {' or '.join(out_of_scope)}", err=True)
     if calibration:
-        if not (report := reliability_of(unseen)):
+        if not (report := exam.reliability()):
             raise InputError(
                 f"{file}: --calibration needs rows with every label the model gives, "
                 "and that it did not learn"
             )
-        scores["calibration"] = {"calibrated": loaded.calibration is not None, **report}
+        scores["calibration"] = {"calibrated": sitting.is_calibrated, **report}
+    if by_label:
+        scores["by_label"] = label_scores(exam.gold, exam.predicted)
+        scores["confusions"] = confusions(exam.gold, exam.predicted)
     click.echo(json.dumps(scores))
+    _show_tables(scores)
 
 
-def _schemes(version: Path, about: dict[str, Any]) -> list[Scheme]:
-    """That of the model's workspace. For a copy: the one it was trained under, then this one's."""
-    if own := scheme_around(version):
-        return [own]
-    here = scheme_around(Path("conf"))  # any path in the current folder
-    return [Scheme.parse(about.get("scheme", {})), here or Scheme()]
+def _show_tables(scores: dict[str, Any]) -> None:
+    for kind in "intent", "slot":
+        rows = [row for row in scores.get("by_label", ()) if row["kind"] == kind]
+        keys = ["label", "precision", "recall", "f1", "support"]
+        weakest_first = ([row[key] for key in keys] for row in sorted(rows, key=itemgetter("f1")))
+        columns = [kind.title(), "Precision", "Recall", "F1", "Count"]
+        show(f"Each {kind}, the weakest first", columns, weakest_first)
+    errors = (
+        (each["count"], each["kind"], each["true"], each["guessed"], _example(each["examples"][0]))
+        for each in scores.get("confusions", ())
+    )
+    show("The commonest confusions", ["Count", "Kind", "True", "Guessed", "Example"], errors)
+    if scope := scores.get("scope"):
+        curve = (
+            (f"{at['threshold']:g}", at["accuracy"], at["coverage"], at["precision"])
+            for at in scope["curve"]
+        )
+        show("Rejecting by in_scope", ["Threshold", "Accuracy", "Coverage", "Precision"], curve)
+
+
+def _example(example: dict[str, Any]) -> str:
+    if "true_value" not in example:
+        return example["text"]
+    true, guessed = (example[key] or "-" for key in ("true_value", "guessed_value"))
+    return f"{example['text']} ({true} / {guessed})"
 
 
 def _note(learnt: "Learnt | None", n_learnt: int, n_rows: int) -> str:

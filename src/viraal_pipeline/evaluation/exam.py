@@ -1,58 +1,91 @@
-"""A saved model's answers to labelled rows, beside the right ones."""
+"""Saved models' answers to labelled rows, beside the right ones."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from viraal_pipeline.corpus.bio import spans_to_tags
+from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
 from viraal_pipeline.corpus.names import Spellings
-from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.corpus.utterance import Span, Utterance
 from viraal_pipeline.evaluation.confidence import calibration_error, coverage_curve, judge
-from viraal_pipeline.evaluation.metrics import score
+from viraal_pipeline.evaluation.scope import THRESHOLDS, scope_scores
 from viraal_pipeline.models.inference import Guess
 
+Answer = Mapping[str, Any]  # as `predict` gives it
 
-class Answered(NamedTuple):
-    truth: Utterance
-    answer: Utterance  # cut into words as `predict` cuts it, whatever tokens the truth came with
-    confidence: float
+
+@dataclass(frozen=True)
+class Exam:
+    """One model's."""
+
+    gold: list[Utterance]
+    best: list[Utterance]  # before any threshold
+    answers: list[Answer]
+    threshold: float | None
 
     @property
-    def guess(self) -> Guess:
-        words, slots = self.answer.words, self.answer.slots
-        tags = None if slots is None else spans_to_tags(words, slots)
-        return Guess(self.answer.intent, tags, self.confidence)
+    def predicted(self) -> list[Utterance]:
+        return [
+            replace(row, intent=OUT_OF_SCOPE)
+            if row.intent is not None and answer["in_scope"] < (self.threshold or 0)
+            else row
+            for row, answer in zip(self.best, self.answers, strict=True)
+        ]
+
+    def only(self, rows: Sequence[int]) -> "Exam":
+        gold, best = ([each[row] for row in rows] for each in (self.gold, self.best))
+        return Exam(gold, best, [self.answers[row] for row in rows], self.threshold)
+
+    def scope(self) -> dict[str, Any] | None:
+        """For JSON."""
+        in_scope = [answer["in_scope"] for answer in self.answers]
+        thresholds = sorted({*THRESHOLDS, self.threshold or 0.0})
+        scores = scope_scores(self.gold, self.best, in_scope, thresholds)
+        return asdict(scores) if scores else None
+
+    def reliability(self) -> dict[str, Any] | None:
+        """For JSON. None if no row has every kind of label that the model gives."""
+        guesses = [
+            Guess(row.intent, _tags(row), answer["confidence"])
+            for row, answer in zip(self.best, self.answers, strict=True)
+        ]
+        confidences, right = judge([replace(row, tokens=None) for row in self.gold], guesses)
+        if not len(right):
+            return None
+        curve = [
+            {"threshold": threshold, "coverage": coverage}
+            | dict(zip(("accuracy", "accuracy_low", "accuracy_high"), accuracy, strict=True))
+            for threshold, coverage, accuracy in coverage_curve(confidences, right)
+        ]
+        error = calibration_error(confidences, right)
+        return {"n_rows": len(right), "error": error, "curve": curve}
 
 
-def sit_exam(
-    model: Callable[[Sequence[Utterance]], list[Guess]],
+def mark_exams(
     gold: Sequence[Utterance],
+    of_each_model: Sequence[list[Answer]],
     renamings: Sequence[Callable[[Utterance], Utterance]],
-) -> list[Answered]:
-    """Both sides are renamed, since the file may be older than a renaming, or the model."""
-    texts = [replace(row, tokens=None) for row in gold]
-    guesses = model(texts)
-    both = [*gold, *map(Guess.applied_to, guesses, texts)]
+    threshold: float | None = None,
+) -> list[Exam]:
+    """Every side is renamed, since the file may be older than a renaming, or a model."""
+    rows = [*gold]
+    for answers in of_each_model:
+        rows += [_applied(answer, row) for answer, row in zip(answers, gold, strict=True)]
     for renamed in renamings:
-        both = list(map(renamed, both))
-    both = Spellings().unify(both)
-    confidences = [guess.confidence for guess in guesses]
-    return list(map(Answered, both[: len(gold)], both[len(gold) :], confidences))
-
-
-def scores_of(rows: Sequence[Answered]) -> dict[str, Any]:
-    return score([row.truth for row in rows], [row.answer for row in rows])
-
-
-def reliability_of(rows: Sequence[Answered]) -> dict[str, Any] | None:
-    """For JSON. None if no row has every kind of label that the model gives."""
-    truths = [replace(row.truth, tokens=None) for row in rows]
-    confidences, right = judge(truths, [row.guess for row in rows])
-    if not len(right):
-        return None
-    curve = [
-        {"threshold": threshold, "coverage": coverage}
-        | dict(zip(("accuracy", "accuracy_low", "accuracy_high"), accuracy, strict=True))
-        for threshold, coverage, accuracy in coverage_curve(confidences, right)
+        rows = list(map(renamed, rows))
+    rows, n = Spellings().unify(rows), len(gold)
+    return [
+        Exam(rows[:n], rows[n * number : n * (number + 1)], answers, threshold)
+        for number, answers in enumerate(of_each_model, start=1)
     ]
-    return {"n_rows": len(right), "error": calibration_error(confidences, right), "curve": curve}
+
+
+def _applied(answer: Answer, row: Utterance) -> Utterance:
+    slots = answer["slots"]
+    spans = None if slots is None else tuple(Span(s["start"], s["end"], s["label"]) for s in slots)
+    return Utterance(row.id, row.text, answer["intent"], spans)
+
+
+def _tags(row: Utterance) -> list[str] | None:
+    return None if row.slots is None else spans_to_tags(row.words, row.slots)

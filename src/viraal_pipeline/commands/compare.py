@@ -1,0 +1,105 @@
+"""`viraal compare`: what a new model mends and breaks."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.commands.exams import Sitting, scope_options, show, sit
+from viraal_pipeline.commands.read_options import read_options
+from viraal_pipeline.commands.reading import EXISTING
+from viraal_pipeline.corpus.formats import ReadOptions
+
+_WORSE, _NOT_COMPARED = 1, 2  # exit statuses, as those of `diff`
+_ROWS_SHOWN = 20
+
+
+@click.command()
+@click.argument("old", type=EXISTING)
+@click.argument("new", type=EXISTING)
+@click.argument("file", type=EXISTING)
+@scope_options
+@read_options
+def compare(
+    old: Path,
+    new: Path,
+    file: Path,
+    out_of_scope: tuple[str, ...],
+    threshold: float | None,
+    options: ReadOptions,
+) -> None:
+    """What NEW mends and breaks on a labelled corpus: one JSON object, and tables on stderr.
+
+    The exit status is 1 if NEW is worse than OLD beyond chance, and 2 on bad input.
+    """
+    try:
+        report = _report(file, *sit([old, new], file, options, out_of_scope, threshold))
+    except (InputError, OSError) as error:
+        refusal = InputError(str(error))
+        refusal.exit_code = _NOT_COMPARED  # type: ignore[misc]
+        raise refusal from None
+    from viraal_pipeline.evaluation.changes import WORSE
+
+    click.echo(json.dumps(report))
+    _show_tables(report)
+    click.echo(f"\nThe new model, on {report['n_rows']} rows: {report['verdict']}", err=True)
+    if report["verdict"] == WORSE:
+        raise SystemExit(_WORSE)
+
+
+def _report(file: Path, old: Sitting, new: Sitting) -> dict[str, Any]:
+    from viraal_pipeline.evaluation.changes import compare_answers
+    from viraal_pipeline.evaluation.metrics import score
+
+    learnt = old.learnt_rows() | new.learnt_rows()
+    fresh = [row for row in range(len(old.exam.gold)) if row not in learnt]
+    if not fresh:
+        raise InputError(f"{file}: one model or the other learnt from every row, so none is fair")
+    if learnt:
+        click.echo(f"{file}: rows that a model learnt from, left out: {len(learnt)}", err=True)
+    for name, sitting in ("old", old), ("new", new):
+        if not sitting.learnt:
+            note = f"the {name} model cannot tell which texts it learnt from; any here favour it"
+            click.echo(f"{file}: {note}", err=True)
+    before, after = old.exam.only(fresh), new.exam.only(fresh)
+    if not (changes := compare_answers(before.gold, before.predicted, after.predicted)):
+        raise InputError(f"{file}: has no label of a kind that these models give")
+    return {
+        "verdict": changes["verdict"],
+        "n_rows": len(fresh),
+        "n_learnt": len(learnt),
+        "old": score(before.gold, before.predicted),
+        "new": score(after.gold, after.predicted),
+    } | changes
+
+
+def _show_tables(report: dict[str, Any]) -> None:
+    from viraal_pipeline.evaluation.metrics import METRICS
+
+    for direction in "mended", "broken":
+        rows = report[direction]
+        more = f": the first {_ROWS_SHOWN} of {len(rows)}" if len(rows) > _ROWS_SHOWN else ""
+        cells = (
+            (row["text"], *(_said(row[side]) for side in ("true", "old", "new")))
+            for row in rows[:_ROWS_SHOWN]
+        )
+        show(direction.title() + more, ["Text", "True", "Old", "New"], cells)
+    for title, key in ("Each label that changed, the worst first", "labels"), ("In all", "tasks"):
+        counts = (
+            (
+                " ".join(filter(None, (each["kind"], each.get("label")))),
+                *(each["mended"], each["broken"], f"{each['p_value']:.2g}", each["verdict"]),
+            )
+            for each in report[key]
+        )
+        show(title, ["", "Mended", "Broken", "p", "Verdict"], counts)
+    scores = ((title, report["old"][key], report["new"][key]) for key, title in METRICS.items())
+    show("Scores", ["", "Old", "New"], (row for row in scores if row[1:] != (None, None)))
+
+
+def _said(labels: str | list[dict[str, Any]] | None) -> str | None:
+    if isinstance(labels, list):
+        return ", ".join(f"{slot['label']}={slot['value']}" for slot in labels) or None
+    return labels
