@@ -50,6 +50,7 @@ class TableDataset(pandas_datasets.CSVDataset, Pinned):
             [
                 "id",
                 "initial",
+                "budgets",
                 "label",
                 "corpus",
                 "corpus_hash",

@@ -59,7 +59,7 @@ def _compare(
         """(1 + resamples, points) the mean curve, then its resamples."""
         return weights @ pairs[column].to_numpy(float).reshape(n_seeds, -1)
 
-    for metric in (name for name in METRICS if pairs[name].notna().all()):
+    for metric in (name for name in METRICS if name in pairs and pairs[name].notna().all()):
         scores, random_scores = curves(metric), curves(f"{metric}_random")
         target = (
             np.full(len(scores), targets[metric]) if metric in targets else random_scores[:, -1]

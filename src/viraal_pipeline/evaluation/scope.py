@@ -9,6 +9,7 @@ from viraal_pipeline.corpus.intents import names_of
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.evaluation.metrics import same_intent
 
+SCOPE_METRICS = {"in_scope_accuracy": "Accuracy in scope", "auroc": "AUROC of in_scope"}
 THRESHOLDS = tuple(tenths / 10 for tenths in range(10))
 
 

@@ -34,6 +34,8 @@ class Targets(Parameters):
     """The scores at which label savings are measured."""
 
     intent_accuracy: Share | None = None
+    intent_macro_f1: Share | None = None
+    intent_f1: Share | None = None
     slot_f1: Share | None = None
     slot_token_f1: Share | None = None
     frame_accuracy: Share | None = None
@@ -49,6 +51,8 @@ class Experiment(Parameters):
     initial_strategy: Literal["random", "cover", "stratified"] = "random"
     rounds: NonNegativeInt = 3
     query_size: PositiveInt | None = None
+    budgets: OneOrMore[Size] | None = None
+    quick_size: PositiveInt | None = None
     n_seeds: PositiveInt = 3
     first_seed: NonNegativeInt = 0
     all_labels_line: bool = False
@@ -68,6 +72,13 @@ def count_of(size: str, n_pool: int, parameter: str = "initial") -> int:
     return count
 
 
+def _budgets(experiment: Experiment, n_initial: int, n_pool: int) -> list[int]:
+    counts = {count_of(size, n_pool, "budgets") for size in experiment.budgets or ()}
+    if counts and max(counts) <= n_initial:
+        raise InputError(f"experiment.budgets: none is above the initial set's {n_initial} labels")
+    return sorted(count for count in counts if count > n_initial)
+
+
 def trial_table(
     experiment: Experiment, n_labelled: Mapping[str, int], querying: bool
 ) -> pd.DataFrame:
@@ -84,7 +95,10 @@ def trial_table(
         n_pool = n_labelled[task]
         n_initial = count_of(size, n_pool, parameter)
         query_size = experiment.query_size or n_initial
-        rounds_until_empty = math.ceil((n_pool - n_initial) / query_size)
+        rounds = min(experiment.rounds, math.ceil((n_pool - n_initial) / query_size))
+        budgets = _budgets(experiment, n_initial, n_pool) if strategy != NO_STRATEGY else []
+        if experiment.budgets:
+            rounds = len(budgets)
         rows.append(
             {
                 "name": f"{task} {loss} {strategy} {size} seed {seed}",
@@ -97,7 +111,9 @@ def trial_table(
                 "initial_strategy": experiment.initial_strategy,
                 "n_initial": n_initial,
                 "query_size": query_size,
-                "rounds": min(experiment.rounds, rounds_until_empty) if querying else 0,
+                "rounds": rounds if querying else 0,
+                "budgets": " ".join(map(str, budgets)),
+                "quick_size": experiment.quick_size or 0,
                 "n_pool": n_pool,
                 # Tasks share their initial sets, unless some rows lack this one's labels.
                 "drawn_for": "joint" if n_pool == n_labelled["joint"] else task,

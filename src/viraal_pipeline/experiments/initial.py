@@ -1,18 +1,21 @@
 """The first labelled set of each size and seed, which every arm shares."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.experiments.annotator import Annotator
 from viraal_pipeline.experiments.trial import INITIAL_SET
-from viraal_pipeline.querying.cover import cover
 
 _INITIAL_STREAM = 10
 
+ColdStart = Callable[[int, np.random.Generator, np.ndarray], list[int]]  # how many, and of which
+
 
 def initial_sets(
-    trials: pd.DataFrame, pool: list[Utterance], sentences: np.ndarray, annotator: Annotator
+    trials: pd.DataFrame, pool: list[Utterance], cold_start: ColdStart, annotator: Annotator
 ) -> pd.DataFrame:
     rows = []
     for first in trials.drop_duplicates(INITIAL_SET).to_dict("records"):
@@ -22,7 +25,7 @@ def initial_sets(
         # One order for each seed, so a larger random set holds the smaller ones.
         shuffled = [pool[index].id for index in rng.permutation(candidates)]
         if first["initial_strategy"] == "cover":
-            ids = [pool[index].id for index in candidates[cover(sentences[candidates], size, rng)]]
+            ids = [pool[index].id for index in cold_start(size, rng, candidates)]
         elif first["initial_strategy"] == "stratified":
             ids = annotator.stratified(shuffled, size)
         else:

@@ -1,6 +1,7 @@
 """The three pure functions that trials are made of. Each gives the bytes of one cache entry."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -12,6 +13,7 @@ import numpy as np
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.hashing import code_digest, digest
 from viraal_pipeline.basics.progress import Report
+from viraal_pipeline.experiments.annotator import Answers, labels_of
 from viraal_pipeline.learning.learner import Learner
 from viraal_pipeline.learning.recipes.base import Recipe
 from viraal_pipeline.models.features import Features
@@ -21,8 +23,15 @@ from viraal_pipeline.models.packing import pack, unpack
 from viraal_pipeline.querying.own_code import OwnCode, own_code
 from viraal_pipeline.training.schedule import Training
 
-_LEARNING_CODE = ("learning/**/*.py", "models/*.py", "training/*.py", "corpus/bio.py")
-_TRAINING_CODE = (*_LEARNING_CODE, "experiments/jobs.py")
+_TRAINING_CODE = (
+    "learning/**/*.py",
+    "models/*.py",
+    "runtime/*.py",
+    "training/*.py",
+    "corpus/bio.py",
+    "corpus/intents.py",
+    "experiments/jobs.py",
+)
 _version_of = cache(version)
 _code_as_imported = cache(own_code)  # a worker imports a module once, however long it lives
 
@@ -75,16 +84,15 @@ class Train(Job):
 
     def identity(self) -> Any:
         training = self.training
-        labels = [
-            [(example.index, example.intent, example.tags) for example in examples]
-            for examples in (training.examples, training.validation)
-        ]
+        # The names' features follow from the labels and the reader.
+        labels = labels_of(training.examples), labels_of(training.validation)
         code = code_digest(*_TRAINING_CODE)
         return code, self.data_key, self.recipe.identity(), training.loss, training.seed, labels
 
     def run(self, bench: Bench, model: bytes, checkpoint: Path, report: Report) -> bytes:
         learner, training = bench.learner(bench.pool), self.training
         learner.teach(training.examples)
+        learner.describe(training.names, unmet=False)
         validation, seconds = (training.validation, bench.held_out), bench.checkpoint_seconds
         history = learner.train(
             training.loss, training.seed, validation, report, checkpoint, seconds
@@ -96,25 +104,42 @@ class Train(Job):
 
 @dataclass
 class Query(Job):
+    """A round's picks: by the full network at once, or by the quick learner a few at a time."""
+
     model_key: str
     candidates: np.ndarray
-    labelled: np.ndarray
+    labelled: tuple[Example, ...]
+    names: Mapping[str, Features]
     strategy: str
     size: int
     seed: tuple[int, ...]
     own_code: OwnCode  # as the driver finds it
+    quick_size: int = 0
+    answers: Answers | None = None  # for the quick learner, which sees only those that it asks for
 
     def identity(self) -> Any:
-        rows = self.candidates.tolist(), self.labelled.tolist()
+        rows = self.candidates.tolist(), labels_of(self.labelled)
         code = code_version(), asdict(self.own_code)
-        return code, self.model_key, rows, self.strategy, self.size, self.seed
+        quick = self.answers and (self.quick_size, self.answers.key)
+        return code, self.model_key, rows, self.strategy, self.size, self.seed, quick
 
     def run(self, bench: Bench, model: bytes, checkpoint: Path, report: Report) -> bytes:
         if _code_as_imported(self.strategy).sources != self.own_code.sources:
             raise InputError(f"the worker has another version of {self.strategy} than the driver")
-        learner = bench.learner(bench.pool, model)
-        learner.teach(Example(index, None, None) for index in self.labelled.tolist())
-        return pack(learner.query(self.size, self.strategy, self.seed, self.candidates))
+        learner, rng = bench.learner(bench.pool), np.random.default_rng(self.seed)
+        learner.teach(self.labelled)
+        learner.describe(self.names, unmet=False)
+        learner.adopt(unpack_network(bench.recipe, model))
+        if not self.answers:
+            return pack(learner.query(self.size, self.strategy, rng, self.candidates))
+        picked: list[int] = []
+        for n_left in range(min(self.size, len(self.candidates)), 0, -self.quick_size):
+            k = min(n_left, self.quick_size)
+            asked = learner.query(k, self.strategy, rng, self.candidates, quick=True)
+            learner.teach(self.answers.examples[position] for position in asked)
+            picked += asked
+            report(len(picked) / self.size)
+        return pack(picked)
 
 
 @dataclass

@@ -11,9 +11,10 @@ import torch
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.hashing import digest
+from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.experiments import news
-from viraal_pipeline.experiments.annotator import Annotator
+from viraal_pipeline.experiments.annotator import Annotator, Answers, count_names
 from viraal_pipeline.experiments.cache import TrialCache
 from viraal_pipeline.experiments.jobs import Bench, Predict, Query, Train, unpack_network
 from viraal_pipeline.experiments.runner import Runner, training_device
@@ -22,9 +23,11 @@ from viraal_pipeline.learning.compute import Compute, Workbench
 from viraal_pipeline.learning.feature_cache import FeatureCache
 from viraal_pipeline.learning.learner import Learner
 from viraal_pipeline.learning.model import Model
+from viraal_pipeline.learning.quick.names import name_texts
 from viraal_pipeline.learning.recipes import ModelSettings, RecipeName
 from viraal_pipeline.learning.recipes.base import Sources
 from viraal_pipeline.models import provenance
+from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import Guess
 from viraal_pipeline.models.labels import Example, Task
 from viraal_pipeline.querying.own_code import own_code
@@ -52,10 +55,12 @@ class Lab:
         self._cache = TrialCache(workbench.cache)
         self._validation = validation if self._recipe.uses_validation else ()
         device = "cpu" if compute.scheduler else compute.device
-        sources = Sources(settings.encoder, device, compute.threads, workbench.downloads)
+        sources = Sources(
+            settings.encoder, device, compute.threads, workbench.downloads, guide=settings.guide
+        )
         reader = self._recipe.reader(pool, sources)
         self.inputs = FeatureCache(reader, pool, workbench.cache / "features")
-        self._own_code = cache(own_code)
+        self._own_code, self._name = cache(own_code), cache(self._read_name)
         self.setup = digest(self.inputs.pool_key, self._recipe.identity())
         self._labels: dict[str, Utterance] = {}
         self.failures: dict[str, str] = {}  # by job key
@@ -69,14 +74,21 @@ class Lab:
     def _data_key(self) -> str:
         return self._key(self._validation) + self.inputs.pool_key
 
+    @cached_property
+    def _untaught(self) -> Learner:
+        return Learner(self._recipe, self.inputs.pool_features(), "cpu")
+
     def take_labels(self, labelled: Iterable[Utterance]) -> None:
         self._labels |= {utterance.id: utterance for utterance in labelled}
+
+    def cold_start(self, k: int, rng: np.random.Generator, candidates: np.ndarray) -> list[int]:
+        return self._untaught.query(k, seed=rng, candidates=candidates)
 
     def announce(self, trials: Sequence[Trial], annotator: Annotator) -> None:
         """Say how many trainings the grid holds, and how many of them are cached."""
         keys = set()
         unknown = 0
-        candidates = self._candidates(trials, annotator)
+        answers = self._answers(trials, annotator)
         for trial in trials:
             for round_ in range(trial.rounds + 1):
                 self.take_labels(annotator.label(trial.batches[round_]))
@@ -84,13 +96,16 @@ class Lab:
                 keys.add(job.key)
                 if round_ == trial.rounds:
                     break
-                query = self._query(trial, job, candidates)
+                query = self._query(trial, job, answers[trial.task])
                 if query.key not in self._cache:
                     unknown += trial.rounds - round_
                     break
                 trial.batches.append(self._picked(query))
         total, cached = len(keys) + unknown, sum(key in self._cache for key in keys)
-        logger.info("Features: %s", self.inputs.reader.name)
+        reader = self.inputs.reader
+        logger.info("Features: %s", reader.name)
+        if reader.guide:
+            logger.info("Guide: %s", reader.guide.name)
         logger.info("The grid holds %d trainings, of which %d are cached", total, cached)
 
     def train(self, trials: Sequence[Trial]) -> pd.DataFrame:
@@ -103,6 +118,7 @@ class Lab:
         for trial, round_, job in jobs:
             error = self.failures.get(job.key)
             labelled = [self._index[id_] for id_ in trial.labelled(round_)]
+            intents = [example.intent for example in job.training.examples]
             rows.append(
                 {
                     "trial": trial.trial,
@@ -110,6 +126,8 @@ class Lab:
                     "n_labelled": len(labelled),
                     "n_validation": len(job.training.validation),
                     "n_words": int(n_words[labelled].sum()),
+                    "n_intents_met": count_names(intents),
+                    "n_out_of_scope": intents.count(OUT_OF_SCOPE),
                     "train_seconds": None if error else self._cache.info(job.key)["seconds"],
                     "features": self.inputs.reader.name,
                     "setup": self.setup,
@@ -121,7 +139,7 @@ class Lab:
 
     def query(self, trials: Sequence[Trial], annotator: Annotator) -> pd.DataFrame:
         """Train, query and label by turns. Gives `train`'s rows, and one for each failed query."""
-        candidates = self._candidates(trials, annotator)
+        answers = self._answers(trials, annotator)
         failed = []
         with self._runner() as runner:
             for round_ in range(max(trial.rounds for trial in trials)):
@@ -129,7 +147,7 @@ class Lab:
                 models = [(trial, round_, self._training(trial, round_)) for trial in active]
                 self._run_and_tell(runner, models, f"Training after round {round_}")
                 queries = [
-                    (trial, self._query(trial, model, candidates))
+                    (trial, self._query(trial, model, answers[trial.task]))
                     for trial, _, model in models
                     if model.key not in self.failures
                 ]
@@ -178,7 +196,7 @@ class Lab:
 
     def predict(
         self, model_keys: Sequence[str], texts: Sequence[Utterance]
-    ) -> Iterator[list[Utterance] | str]:
+    ) -> Iterator[list[Guess] | str]:
         """Each model's answers in turn, or why it gave none."""
         data_key = self._key(texts)
         jobs = [Predict(key, data_key) for key in model_keys]
@@ -188,10 +206,7 @@ class Lab:
             yield (
                 self.failures.get(job.model_key)
                 or self.failures.get(job.key)
-                or [
-                    Guess(**each).applied_to(text)
-                    for each, text in zip(self._cache.info(job.key), texts, strict=True)
-                ]
+                or [Guess(**each) for each in self._cache.info(job.key)]
             )
 
     def losses(self, model_key: str) -> list[tuple[str, int, float]]:
@@ -225,7 +240,7 @@ class Lab:
         validation = tuple(
             filter(None, (Example.of(i, self._validation[i], trial.task) for i in chosen))
         )
-        training = Training(trial.loss, trial.seed, examples, validation)
+        training = Training(trial.loss, trial.seed, examples, validation, self._names(examples))
         cost = self._recipe.cost(trial.loss, len(ids), len(self._pool))
         return Train(self._recipe, training, self._data_key, cost)
 
@@ -235,16 +250,36 @@ class Lab:
             self._examples[id_, task] = Example.of(self._index[id_], self._labels[id_], task)
         return self._examples[id_, task]
 
-    def _candidates(self, trials: Sequence[Trial], annotator: Annotator) -> dict[Task, np.ndarray]:
-        return {task: annotator.can_label(self._pool, task) for task in {t.task for t in trials}}
+    def _names(self, examples: Iterable[Example]) -> dict[str, Features]:
+        read = {name: self._name(name) for name in self._recipe.labels(examples).intents}
+        return {name: features for name, features in read.items() if features}
 
-    def _query(self, trial: Trial, model: Train, candidates: dict[Task, np.ndarray]) -> Query:
-        round_ = len(trial.batches)
-        labelled = np.sort([self._index[id_] for id_ in trial.labelled(round_)])
-        unlabelled = np.setdiff1d(candidates[trial.task], labelled)
-        seed = (trial.seed, _QUERY_STREAM, round_)
-        code = self._own_code(trial.strategy)
-        return Query(model.key, unlabelled, labelled, trial.strategy, trial.query_size, seed, code)
+    def _read_name(self, name: str) -> Features | None:
+        """Alone, or its last digits would depend on intents that no label has yet."""
+        texts = name_texts({name: None})
+        return self.inputs.features(texts, guided=True) if texts else None
+
+    def _answers(self, trials: Sequence[Trial], annotator: Annotator) -> dict[Task, Answers]:
+        tasks = {trial.task for trial in trials if trial.rounds}
+        return {task: annotator.answers(self._pool, task) for task in tasks}
+
+    def _query(self, trial: Trial, model: Train, answers: Answers) -> Query:
+        round_, labelled = len(trial.batches), model.training.examples
+        unlabelled = np.setdiff1d(list(answers.examples), [each.index for each in labelled])
+        # The learner uses a name only once a label has it.
+        names = self._names(answers.examples.values() if trial.quick_size else labelled)
+        return Query(
+            model.key,
+            unlabelled,
+            labelled,
+            names,
+            trial.strategy,
+            trial.next_size(),
+            (trial.seed, _QUERY_STREAM, round_),
+            self._own_code(trial.strategy),
+            trial.quick_size,
+            answers if trial.quick_size else None,
+        )
 
     def _picked(self, query: Query) -> list[str]:
         return [self._pool[index].id for index in self._cache.info(query.key)]

@@ -21,6 +21,12 @@ class Trial:
     rounds: int
     n_pool: int
     batches: list[list[str]] = field(default_factory=list)  # the ids labelled in round 0, 1, ...
+    budgets: tuple[int, ...] = ()  # the labels after round 1, 2, ..., if not by `query_size`
+    quick_size: int = 0  # 0: the full network picks each round's texts at once
+
+    def next_size(self) -> int:
+        done = len(self.batches) - 1
+        return self.budgets[done] - len(self.labelled(done)) if self.budgets else self.query_size
 
     def labelled(self, round_: int) -> list[str]:
         return [id_ for batch in self.batches[: round_ + 1] for id_ in batch]
@@ -31,6 +37,8 @@ def load_trials(
 ) -> list[Trial]:
     first = {key: list(ids) for key, ids in initial_sets.groupby(INITIAL_SET)["id"]}
     columns = [each.name for each in fields(Trial) if each.name != "batches"]
+    budgets = [tuple(map(int, each.split())) for each in table["budgets"].fillna("")]
+    table = table.assign(budgets=budgets)
     trials = {
         row["trial"]: Trial(**row, batches=[first[key]])
         for row, key in zip(

@@ -9,20 +9,22 @@ import click
 import pandas as pd
 from kedro.io import DataCatalog
 
-from viraal_pipeline.evaluation.metrics import METRICS
-from viraal_pipeline.evaluation.summary import over_seeds
+from viraal_pipeline.evaluation.summary import SCORES, over_seeds
 
 _ARM = ["task", "loss", "strategy", "initial"]
-_STRICTEST_LAST = ["slot_token_f1", "intent_accuracy", "slot_f1", "frame_accuracy"]
+_STRICTEST_LAST = ["intent_f1", "intent_macro_f1", "slot_token_f1"]
+_STRICTEST_LAST += ["intent_accuracy", "slot_f1", "frame_accuracy"]
 
 
 def score_table(summary: pd.DataFrame) -> pd.DataFrame:
     """A row for each point of the summary, with its arm beside its scores."""
     table = summary[[*_ARM, "n_labelled"]].copy()
-    for metric in METRICS:
-        if summary[f"{metric}_mean"].notna().any():
-            pairs = zip(summary[f"{metric}_mean"], summary[f"{metric}_std"], strict=True)
-            table[metric] = [mean_and_spread(mean, spread) for mean, spread in pairs]
+    for metric in _worth_showing(summary, "_mean"):
+        pairs = zip(summary[f"{metric}_mean"], summary[f"{metric}_std"], strict=True)
+        table[metric] = [mean_and_spread(mean, spread) for mean, spread in pairs]
+    if "n_intents" in summary and (summary["n_intents_met"] > 0).any():
+        pairs = zip(summary["n_intents_met"], summary["n_intents"], strict=True)
+        table["intents_met"] = [f"{round(met, 1):g}/{of:g}" if met else "-" for met, of in pairs]
     if summary["n_seeds"].nunique() > 1:
         table["n_seeds"] = summary["n_seeds"]
     return table
@@ -46,9 +48,10 @@ def compact(table: pd.DataFrame) -> pd.DataFrame:
         table = savings_table(table)
     elif "slot_f1_mean" in table:
         table = score_table(table.sort_values("round", ascending=False, kind="stable"))
-    elif set(METRICS) <= set(table):
+    elif "slot_f1" in table:
         table = table.sort_values(["round", "seed"], ascending=[False, True], kind="stable")
-        points = {m: [mean_and_spread(score, math.nan) for score in table[m]] for m in METRICS}
+        shown = _worth_showing(table)
+        points = {m: [mean_and_spread(score, math.nan) for score in table[m]] for m in shown}
         table = table[[*_ARM, "seed", "n_labelled"]].assign(**points)
     else:
         return table
@@ -82,6 +85,16 @@ def mean_and_spread(mean: float, spread: float, digits: int = 1) -> str:
     if pd.isna(mean):
         return "-"
     return " ± ".join(f"{100 * each:.{digits}f}" for each in (mean, spread) if pd.notna(each))
+
+
+def _worth_showing(table: pd.DataFrame, suffix: str = "") -> list[str]:
+    """With one intent a text, and all in scope, `intent_f1` only repeats the accuracy."""
+    scores = table.reindex(columns=[name + suffix for name in SCORES]).set_axis(
+        list(SCORES), axis=1
+    )
+    if scores["intent_f1"].equals(scores["intent_accuracy"]):
+        del scores["intent_f1"]
+    return list(scores.dropna(axis=1, how="all"))
 
 
 def _saving(row: Any) -> str:

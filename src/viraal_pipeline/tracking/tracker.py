@@ -15,8 +15,7 @@ import click
 import pandas as pd
 from mlflow.entities import Metric, Param, RunTag
 
-from viraal_pipeline.evaluation.metrics import METRICS
-from viraal_pipeline.evaluation.summary import NO_STRATEGY
+from viraal_pipeline.evaluation.summary import NO_STRATEGY, SCORES
 from viraal_pipeline.tracking.serving import log_model
 from viraal_pipeline.tracking.store import (
     DESCRIPTION,
@@ -125,7 +124,7 @@ class Tracker:
         arm = ["loss", "strategy", *(c for c in ("initial", "task") if summary[c].nunique() > 1)]
         self.log(
             (f"test {metric} {arm_name(row, arm)}", row[f"{metric}_mean"], row["n_labelled"])
-            for metric in METRICS
+            for metric in SCORES
             for row in summary.to_dict("records")
         )
 

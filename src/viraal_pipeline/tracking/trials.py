@@ -9,13 +9,14 @@ from dataclasses import dataclass, fields
 import pandas as pd
 
 from viraal_pipeline.basics.hashing import digest
-from viraal_pipeline.evaluation.metrics import METRICS
+from viraal_pipeline.evaluation.summary import SCORES
 from viraal_pipeline.experiments.news import TrainedModel
 from viraal_pipeline.learning.recipes import ModelSettings
 from viraal_pipeline.tracking.store import search_runs
 from viraal_pipeline.tracking.tracker import Tracker, arm_name
 
 _TRIAL, _MODELS, _SCORED = "viraal.trial", "viraal.models", "viraal.scored"
+_LOGGED = [*SCORES, "n_intents_met"]
 _ARM = ["corpus", "corpus_hash", "recipe", "task", "loss", "strategy", "initial", "seed"]
 
 
@@ -47,6 +48,7 @@ class TrialRuns:
             return
         parameters = {name: trial[name] for name in (*_ARM, "initial_strategy")}
         parameters["features"] = model.features
+        parameters["quick_size"] = trial.get("quick_size") or None
         parameters["model"] = self._model.recipe(trial["recipe"]).model_dump()
         keys = [each.model_key[:8] for each in models]  # a tag's length is limited
         child = self._child(model.trial, digest(parameters), keys)
@@ -80,7 +82,7 @@ class TrialRuns:
                 self.log_model(TrainedModel(*(row[each.name] for each in fields(TrainedModel))))
             child = self._of_trial[number]
             if new := rows[child.n_scored :]:
-                points = [(name, row[name], row["n_labelled"]) for row in new for name in METRICS]
+                points = [(key, row.get(key), row["n_labelled"]) for row in new for key in _LOGGED]
                 self._tracker.log(points, tags={_SCORED: len(rows)}, run=child.id)
                 self._client.set_terminated(child.id)
                 child.n_scored = len(rows)

@@ -8,8 +8,10 @@ import pandas as pd
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.evaluation.by_label import label_scores
-from viraal_pipeline.evaluation.metrics import METRICS, score
+from viraal_pipeline.evaluation.metrics import score
 from viraal_pipeline.evaluation.savings import label_savings
+from viraal_pipeline.evaluation.scope import scope_scores
+from viraal_pipeline.evaluation.summary import COUNTS, SCORES
 from viraal_pipeline.experiments.design import Experiment
 from viraal_pipeline.experiments.trial import load_trials
 from viraal_pipeline.models.labels import Task
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _MODEL = ["corpus", "recipe", "task", "loss", "strategy", "initial", "seed", "round", "n_labelled"]
-_COSTS = ["n_validation", "n_words"]
+_COSTS = ["n_validation", "n_words", *COUNTS]
 _ORIGIN = [
     "train_seconds",
     "features",
@@ -47,18 +49,23 @@ def score_models(
     """Each model's test scores, scores by label and loss curves; and those whose scoring failed."""
     check_follows(trials, models, "querying")
     check_follows(trials, initial_sets, "regimes")
-    trained = models[models["error"].isna()].astype(dict.fromkeys(["n_labelled", *_COSTS], int))
+    trained = models[models["error"].isna()]
     if trained.empty:
         raise InputError("No model was trained, so there is nothing to score")
     lab, keys = open_lab(models, None, **given), list(trained["model_key"])
+    trained = trained.astype(dict.fromkeys(["n_labelled", *_COSTS], int))
     lab.take_labels(all_labels)
     lab.restore(keys, load_trials(trials, initial_sets, queried_ids))
     rows = trained.to_dict("records")
     results, labels, losses, unscored = [], [], [], []
-    for row, predicted in zip(rows, lab.predict(keys, test), strict=True):
-        if isinstance(predicted, str):
-            unscored.append(row | {"error": f"scoring failed: {predicted}"})
+    for row, guesses in zip(rows, lab.predict(keys, test), strict=True):
+        if isinstance(guesses, str):
+            unscored.append(row | {"error": f"scoring failed: {guesses}"})
             continue
+        predicted = [guess.applied_to(text) for guess, text in zip(guesses, test, strict=True)]
+        scope = scope_scores(test, predicted, [guess.in_scope for guess in guesses])
+        if scope and scope.n_out_of_scope:
+            row |= {"in_scope_accuracy": scope.in_scope_accuracy, "auroc": scope.auroc}
         results.append(row | score(test, predicted))
         which = {column: row[column] for column in _MODEL}
         labels += [which | each for each in label_scores(test, predicted)]
@@ -68,7 +75,7 @@ def score_models(
             "No model was scored. {name}, round {round}: {error}".format(**unscored[0])
         )
     return (
-        pd.DataFrame(results, columns=[*_MODEL, *_COSTS, *METRICS, *_ORIGIN]),
+        pd.DataFrame(results, columns=[*_MODEL, *_COSTS, *SCORES, *_ORIGIN]),
         pd.DataFrame(
             labels, columns=[*_MODEL, "kind", "label", "precision", "recall", "f1", "support"]
         ),

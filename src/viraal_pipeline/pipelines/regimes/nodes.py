@@ -6,7 +6,7 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.hashing import digest
 from viraal_pipeline.corpus.splits import CorpusSummary
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.experiments.annotator import Annotator
+from viraal_pipeline.experiments.annotator import Annotator, count_names
 from viraal_pipeline.experiments.design import Experiment, trial_table
 from viraal_pipeline.experiments.trial import load_trials
 from viraal_pipeline.pipelines.stage import EncodedPool, Group, LabInputs, open_lab
@@ -19,7 +19,10 @@ def plan_trials(summary: CorpusSummary, experiment: Group, querying: bool = True
         if not summary["labelled_in_pool"][task]:
             raise InputError(f"experiment.tasks: {summary['corpus']} has no {task} labels")
     trials = trial_table(design, summary["labelled_in_pool"], querying)
-    trials = trials.assign(corpus=summary["corpus"], corpus_hash=summary["hash"])
+    n_intents = count_names(summary["labels"]["pool"]["intents"])
+    trials = trials.assign(
+        n_intents=n_intents, corpus=summary["corpus"], corpus_hash=summary["hash"]
+    )
     return trials.assign(plan=digest(trials.to_csv()))
 
 
@@ -45,6 +48,6 @@ def label_initial_sets(
     from viraal_pipeline.experiments.initial import initial_sets
 
     lab, annotator = open_lab(trials, encoded_pool, **given), Annotator(gold_labels)
-    sets = initial_sets(trials, given["pool"], lab.inputs.pool_features().sentences, annotator)
+    sets = initial_sets(trials, given["pool"], lab.cold_start, annotator)
     lab.announce(load_trials(trials, sets), annotator)
     return sets.assign(plan=trials["plan"].iloc[0]), annotator.label(sets["id"])
