@@ -12,6 +12,7 @@ from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.corpus.utterance import Span, Utterance
 from viraal_pipeline.datasets.models import ModelDataset
+from viraal_pipeline.evaluation.by_label import label_scores
 from viraal_pipeline.evaluation.metrics import METRICS, score
 from viraal_pipeline.models.learnt import Learnt
 
@@ -165,3 +166,32 @@ def test_a_files_own_tokens_change_no_answer(tmp_path, demo):
 
     direct = load_model(OLD).predict(answer["text"] for answer in from_file)
     assert [a["confidence"] for a in from_file] == [a["confidence"] for a in direct] != []
+
+
+def test_a_threshold_rejects_as_predict_does_under_any_spelling_of_out_of_scope(evaluate, demo):
+    gold = [replace(row, intent="No_Match") if i % 3 else row for i, row in enumerate(demo[:30])]
+    texts, model = [row.text for row in gold], load_model(OLD)
+    threshold = sorted(answer["in_scope"] for answer in model.predict(texts))[15]
+
+    scores, tables = evaluate(OLD, gold, "--out-of-scope=no_match", f"--threshold={threshold}")
+
+    said = [answer["intent"] for answer in model.predict(texts, threshold=threshold)]
+    true = [row.intent.replace("No_Match", "out_of_scope") for row in gold]
+    accuracy = sum(map(str.__eq__, said, true)) / 30
+    (at,) = (at for at in scores["scope"]["curve"] if at["threshold"] == threshold)
+    assert scores["intent_accuracy"] == at["accuracy"] == accuracy and at["coverage"] == 0.5
+    assert scores["scope"]["n_out_of_scope"] == 20 and "Coverage" in tables
+    assert "no scored row has the intent nope" in evaluate(OLD, gold, "--out-of-scope=nope")[1]
+    assert "from 0 to 1" in evaluate(OLD, gold, "--threshold=nan")[1]
+
+
+def test_by_label_gives_json_and_tables_that_show_a_message_as_text(evaluate, demo):
+    odd = Utterance("odd", "[bold]hi[/] :smile: \x1b[2J", "unheard_of", ())
+    gold = [*demo[:2], odd]
+
+    scores, tables = evaluate(OLD, gold, "--by-label")
+
+    assert scores["by_label"] == label_scores(gold, answers(gold))
+    (missed,) = (each for each in scores["confusions"] if each["true"] == "unheard_of")
+    assert missed["examples"] == [{"id": "odd", "text": odd.text}]
+    assert r"[bold]hi[/] :smile: \x1b[2J" in tables and "Precision" in tables

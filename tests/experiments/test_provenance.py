@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import pytest
 
+from tests.experiments.in_process import InProcess
 from tests.support import CPU
 from viraal_pipeline.experiments import runner
 from viraal_pipeline.experiments.lab import Lab
 from viraal_pipeline.experiments.trial import Trial
-from viraal_pipeline.experiments.worker import work
 from viraal_pipeline.labelling.store.records import text_key
 from viraal_pipeline.learning.compute import Compute, Workbench
 from viraal_pipeline.learning.feature_cache import FeatureCache
@@ -15,18 +15,6 @@ from viraal_pipeline.learning.recipes import ModelSettings
 from viraal_pipeline.learning.recipes.fast import FastRecipe
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.provenance import erase_made_from
-
-
-class InProcess:
-    def __init__(self, bench, cache, n_workers):
-        self.bench, self.cache = bench, cache
-
-    def run(self, jobs):
-        for job in jobs:
-            yield job, work(job, self.cache.read(job.model_key), self.bench, self.cache.checkpoints)
-
-    def close(self):
-        pass
 
 
 def entries(cache):
@@ -64,8 +52,8 @@ def filled(tmp_path_factory, tiny_encoder, demo):
 def test_only_what_a_text_went_into_is_erased(filled, tmp_path, which):
     cache = shutil.copytree(filled[0], tmp_path / "cache")
     texts, made = filled[1][which]
-    if which.startswith("pool"):  # the test texts' own features owe nothing to the pool
-        made = made - {p for p in filled[1][f"test {which[-1]}"][1] if p.parent.name == "features"}
+    if which.startswith("pool"):  # the features of test texts and names owe nothing to the pool
+        made = {p for p in made if p.parent.name != "features" or p.name.startswith("pool-")}
     before = entries(cache)
 
     n_erased = erase_made_from(cache, [text_key(f" {texts[-1].text.upper()}")])

@@ -39,6 +39,7 @@ def test_results_hold_a_row_for_each_model(finished):
     assert (results["n_labelled"] == 20 + 20 * results["round"]).all()
     assert (results["n_validation"] == 0).all()
     assert results[list(METRICS)].stack().between(0, 1).all()
+    assert results["n_intents_met"].between(2, results["n_intents"]).all()
     by_round = results.groupby("round")["intent_accuracy"].mean()
     assert by_round[2] > by_round[0]
 

@@ -7,6 +7,7 @@ import click
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.startup import collect_garbage_rarely
 from viraal_pipeline.commands import (
+    compare,
     convert,
     evaluate,
     forget,
@@ -36,6 +37,7 @@ def main() -> None:
     collect_garbage_rarely()
 
 
+main.add_command(compare.compare)
 main.add_command(convert.convert)
 main.add_command(evaluate.evaluate)
 main.add_command(forget.forget)
