@@ -114,7 +114,8 @@ def test_an_answer_does_not_depend_on_the_texts_beside_it(name, taught):
 
     for position, among_all in enumerate(learner.guess()):
         (alone,) = learner.guess([position])
-        assert replace(alone, confidence=pytest.approx(alone.confidence, 1e-3)) == among_all
+        near = {key: pytest.approx(getattr(alone, key), 1e-3) for key in ("confidence", "in_scope")}
+        assert replace(alone, **near) == among_all
 
 
 @every_recipe

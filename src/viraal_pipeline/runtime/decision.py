@@ -10,6 +10,8 @@ from .chances import Calibration, chance, softmax
 from .intents import OUT_OF_SCOPE, joined
 from .ridge import Ridge
 
+_OUTSIDE_WEIGHT = 0.5
+
 Ranking = tuple[tuple[str, float], ...]
 
 
@@ -54,9 +56,14 @@ class Decider:
         self, logits: np.ndarray, sentences: np.ndarray, spellings: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray]:
         real = np.array([intent != OUT_OF_SCOPE for intent in self.intents] or [True])
+        if self.ridge:
+            scores = self.ridge.scores(sentences, spellings)
+            own, second, bias = self.ridge.vote.tolist()
+            logits = own * logits + second * scores + bias
         probs = chance(logits) if self.multi_intent else softmax(logits)
-        fits = self.ridge.scores(sentences, spellings) if self.ridge else probs
-        return probs, (fits * real).max(1).clip(0, 1)
+        if self.ridge:
+            return probs, self.ridge.in_scope(fits_of(scores, real))
+        return probs, (probs * real).max(1)
 
     def _best(self, probs: np.ndarray) -> str | None:
         if self.multi_intent:
@@ -68,6 +75,11 @@ class Decider:
             return ()
         order = np.argsort(-probs, kind="stable")[:top_k]
         return tuple((self.intents[i], probs[i].item()) for i in order)
+
+
+def fits_of(scores: np.ndarray, real: np.ndarray) -> np.ndarray:
+    """(B,) how well each text fits an intent. `real` is False in the column of `out_of_scope`."""
+    return (scores * real).max(1) - _OUTSIDE_WEIGHT * scores[:, ~real].sum(1)
 
 
 def _led_by(confidences: np.ndarray, probs: np.ndarray) -> np.ndarray:

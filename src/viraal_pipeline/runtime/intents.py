@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 OUT_OF_SCOPE = "out_of_scope"
-_JOINER = "#"
+JOINER = "#"  # as in ATIS
 
 
 def names_of(intent: str) -> tuple[str, ...]:
-    names = {name.strip() for name in intent.split(_JOINER)}
+    names = {name.strip() for name in intent.split(JOINER)}
     return tuple(sorted(names - {"", OUT_OF_SCOPE}))
 
 
 def joined(names: Iterable[str]) -> str:
-    return _JOINER.join(sorted(set(names) - {OUT_OF_SCOPE})) or OUT_OF_SCOPE
+    return JOINER.join(sorted(set(names) - {OUT_OF_SCOPE})) or OUT_OF_SCOPE

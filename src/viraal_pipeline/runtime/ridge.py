@@ -5,7 +5,11 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from .chances import chance
+from .spelling import PADDING
+
 _PREFIX = "ridge."
+_N_SHIFTS = 4
 
 
 @dataclass(frozen=True)
@@ -13,14 +17,32 @@ class Ridge:
     """A regression on a text's meaning and spelling. It keeps weights, and no labelled row."""
 
     centre: np.ndarray  # (D,)
-    meaning_weights: np.ndarray  # (D, I)
+    meaning_weights: np.ndarray  # (5 D, I)
+    buckets: np.ndarray  # (V,) the n-grams that it knows, in order
+    rarities: np.ndarray  # (V + 1,) theirs, then that of any other
+    spelling_weights: np.ndarray  # (V + 1, I)
+    vote: np.ndarray  # (3,) the weights of the network's logits and of these scores, and a bias
+    scope_line: np.ndarray  # (2,) slope and intercept, from a fit to the log-odds of `in_scope`
+    # The fits of texts that it had not learnt, in order: those whose intent it gave rightly or
+    # wrongly, and those of no intent that it knew. A threshold is advised from them.
+    fits_right: np.ndarray
+    fits_wrong: np.ndarray
+    fits_strange: np.ndarray
 
     def scores(self, sentences: np.ndarray, spellings: np.ndarray | None) -> np.ndarray:
         """(B, I) near 1 for a text's intents, and near 0 for all others."""
-        return unit(sentences.astype(np.float32) - self.centre) @ self.meaning_weights
+        scores = meanings(sentences, self.centre) @ self.meaning_weights
+        for row, spelling in enumerate(() if spellings is None else spellings):
+            columns, values = spelt(spelling, self.buckets, self.rarities)
+            scores[row] += values @ self.spelling_weights[columns]
+        return scores
+
+    def in_scope(self, fits: np.ndarray) -> np.ndarray:
+        slope, intercept = self.scope_line.tolist()
+        return chance(slope * fits.astype(np.float64) + intercept)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {_PREFIX + each.name: np.asarray(getattr(self, each.name)) for each in fields(self)}
+        return {_PREFIX + each.name: getattr(self, each.name) for each in fields(self)}
 
     @classmethod
     def taken_from(
@@ -32,5 +54,25 @@ class Ridge:
         return cls(**own) if own else None, others
 
 
+def meanings(sentences: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """(B, 5 D) two rows' product is near c + c², for the cosine c of their texts.
+
+    The square needs every product of two coordinates. Each one's next few stand in for all.
+    """
+    plain = unit(unit(sentences.astype(np.float32)) - centre)
+    products = [plain * np.roll(plain, shift, 1) for shift in range(1, _N_SHIFTS + 1)]
+    return np.hstack([plain, unit(np.hstack(products))])
+
+
+def spelt(
+    spelling: np.ndarray, buckets: np.ndarray, rarities: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """One text's n-grams as a sparse unit vector. All unknown ones go to the last column."""
+    spelling = spelling[spelling != PADDING]
+    columns = np.searchsorted(buckets, spelling)
+    columns[np.searchsorted(buckets, spelling, "right") == columns] = len(buckets)
+    return columns, unit(rarities[columns])
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
