@@ -2,7 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint install
+.PHONY: label run test lint install
+.DEFAULT_GOAL := run
+
+label: .venv/installed
+	$(BIN)/viraal label --demo
 
 run: .venv/installed
 	$(BIN)/kedro run --pipeline=active_learning
@@ -10,11 +14,12 @@ run: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	npm run --silent lint
 
 install: .venv/installed
 
@@ -28,3 +33,8 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable '.[dev]'
 	touch $@ .venv/installed
+
+# Only to check the page. It runs without Node.js.
+node_modules/installed: package.json package-lock.json
+	npm ci --loglevel=error
+	touch $@
