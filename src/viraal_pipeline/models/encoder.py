@@ -18,7 +18,7 @@ from viraal_pipeline.models.encoder_files import ADVICE, files_of, fingerprint_o
 from viraal_pipeline.models.features import Features, Reader, batches_by_length, starts_of
 from viraal_pipeline.models.languages import check_readable
 from viraal_pipeline.models.threads import side_by_side
-from viraal_pipeline.models.transformer import States, Transformer, load_transformer
+from viraal_pipeline.models.transformer import States, Transformer, load_transformer, quickest_dtype
 from viraal_pipeline.models.versions import Damaged
 from viraal_pipeline.runtime.spelling import spellings
 
@@ -100,6 +100,9 @@ class Encoder(Reader):
                     unread.append(spelt_out or unknown[pieces].any())
         return float(np.mean(unread)) if unread else 0.0
 
+    def _dtype(self) -> torch.dtype:
+        return torch.float32
+
     def _words(self, utterance: Utterance) -> Sequence[Bounds]:
         return utterance.words
 
@@ -114,7 +117,7 @@ class Encoder(Reader):
     @cached_property
     def _transformer(self) -> Transformer:
         try:
-            loaded = load_transformer(self.folder, self.device)
+            loaded = load_transformer(self.folder, self.device, self._dtype())
         except Exception as error:  # each architecture fails in its own way
             raise self._refusal(str(error).strip().partition("\n")[0]) from error
         self._check_unchanged()
@@ -130,6 +133,10 @@ class Encoder(Reader):
 
 class Guide(Encoder):
     """Reads whole texts only, so its features hold no word."""
+
+    def _dtype(self) -> torch.dtype:
+        # No saved model depends on its last digits.
+        return quickest_dtype(self.device)
 
     def _words(self, utterance: Utterance) -> Sequence[Bounds]:
         return ()

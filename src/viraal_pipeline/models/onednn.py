@@ -21,7 +21,7 @@ class _FrozenLinear(nn.Module):
 
 
 def use_onednn(model: nn.Module) -> None:
-    """For a float32 model on the CPU that will learn no more."""
+    """For a model on the CPU that will learn no more."""
     if not torch.backends.mkldnn.is_available():
         return
     for name, layer in list(model.named_modules()):

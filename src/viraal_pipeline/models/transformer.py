@@ -42,12 +42,21 @@ class Transformer:
         padded, mask = padded.to(device), mask.long().to(device)
         output = self.model(input_ids=padded, attention_mask=mask, output_hidden_states=True)
         layers, depth = output.hidden_states, len(output.hidden_states) - 1
-        pieces = (layers[depth // 3] + layers[2 * depth // 3]) / 2
-        texts = (layers[-1] * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
+        pieces = (layers[depth // 3] + layers[2 * depth // 3]).float() / 2
+        sums = (layers[-1].float() * mask[..., None]).sum(1)
+        texts = sums / mask.sum(1, keepdim=True).clamp(min=1)
         return pieces.cpu().numpy(), texts.cpu().numpy()
 
 
-def load_transformer(folder: Path, device: torch.device) -> Transformer:
+def quickest_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the processor has instructions for it. Emulated, it is the slower."""
+    is_native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if is_native else torch.float32
+
+
+def load_transformer(
+    folder: Path, device: torch.device, dtype: torch.dtype = torch.float32
+) -> Transformer:
     """Once it has shown that it gives each piece a state."""
     import transformers  # takes seconds, and cached features never need it
 
@@ -60,7 +69,7 @@ def load_transformer(folder: Path, device: torch.device) -> Transformer:
     model, info = transformers.AutoModel.from_pretrained(
         folder,
         use_safetensors=True,
-        dtype=torch.float32,
+        dtype=dtype,
         output_loading_info=True,
         # Kernels are code from a hub, and config.json can name one as its attention.
         use_kernels=False,
