@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +13,7 @@ from viraal_pipeline import load_model
 from viraal_pipeline.commands import main
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.evaluation import changes
 from viraal_pipeline.evaluation.changes import compare_answers
 from viraal_pipeline.models.learnt import Learnt
 
@@ -64,7 +67,7 @@ def test_a_repeated_text_counts_once_and_a_dropped_task_is_broken():
     assert report["broken"][0]["old"] == [{"start": 3, "end": 7, "label": "city", "value": "Oslo"}]
 
 
-def test_the_exit_status_tells_worse_from_no_worse_and_from_bad_input(tmp_path, demo):
+def test_the_exit_status_tells_worse_from_no_worse_and_from_bad_input(tmp_path, demo, monkeypatch):
     model = load_model(OLD)
     said = [answer["intent"] for answer in model.predict(row.text for row in demo[:40])]
     gold = [Utterance(row.id, row.text, name) for row, name in zip(demo, said, strict=False)]
@@ -86,3 +89,15 @@ def test_the_exit_status_tells_worse_from_no_worse_and_from_bad_input(tmp_path, 
     assert "the first 20 of 30" in worse.stderr and better.stderr.endswith("better\n")
     refused = compare(OLD, broken, gold[:10])
     assert refused.exit_code == 2 and "learnt from every row" in refused.stderr
+    monkeypatch.setattr(changes, "compare_answers", lambda *rows: 1 / 0)
+    assert compare(OLD, OLD, gold).exit_code == 2
+
+
+def test_judging_answers_imports_no_torch():
+    modules = ["commands", "evaluation.exam", "evaluation.changes", "models.learnt"]
+    code = "".join(f"import viraal_pipeline.{name}; " for name in modules)
+
+    subprocess.run(
+        [sys.executable, "-c", "import sys; " + code + "assert 'torch' not in sys.modules"],
+        check=True,
+    )

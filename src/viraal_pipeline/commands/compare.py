@@ -1,6 +1,7 @@
 """`viraal compare`: what a new model mends and breaks."""
 
 import json
+import traceback
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,24 @@ _WORSE, _NOT_COMPARED = 1, 2  # exit statuses, as those of `diff`
 _ROWS_SHOWN = 20
 
 
-@click.command()
+class _Verdict(click.Command):
+    """Click and Python end every failure with 1, which a CI would take for a worse model."""
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            return super().invoke(ctx)
+        except click.ClickException as refusal:
+            refusal.show()
+        except OSError as error:
+            InputError(str(error)).show()
+        except KeyboardInterrupt:
+            click.echo("Aborted!", err=True)
+        except Exception:
+            traceback.print_exc()
+        raise SystemExit(_NOT_COMPARED)
+
+
+@click.command(cls=_Verdict)
 @click.argument("old", type=EXISTING)
 @click.argument("new", type=EXISTING)
 @click.argument("file", type=EXISTING)
@@ -32,14 +50,9 @@ def compare(
 ) -> None:
     """What NEW mends and breaks on a labelled corpus: one JSON object, and tables on stderr.
 
-    The exit status is 1 if NEW is worse than OLD beyond chance, and 2 on bad input.
+    The exit status is 1 if NEW is worse than OLD beyond chance, and 2 if they were not compared.
     """
-    try:
-        report = _report(file, *sit([old, new], file, options, out_of_scope, threshold))
-    except (InputError, OSError) as error:
-        refusal = InputError(str(error))
-        refusal.exit_code = _NOT_COMPARED  # type: ignore[misc]
-        raise refusal from None
+    report = _report(file, *sit([old, new], file, options, out_of_scope, threshold))
     from viraal_pipeline.evaluation.changes import WORSE
 
     click.echo(json.dumps(report))

@@ -40,17 +40,24 @@ class Calibrated:
 
 
 def judge(gold: Sequence[Utterance], guesses: "Sequence[Guess]") -> tuple[np.ndarray, np.ndarray]:
+    predicted = [guess.applied_to(truth) for truth, guess in zip(gold, guesses, strict=True)]
+    return judge_rows(gold, predicted, [guess.confidence for guess in guesses])
+
+
+def judge_rows(
+    gold: Sequence[Utterance], predicted: Sequence[Utterance], said: Sequence[float]
+) -> tuple[np.ndarray, np.ndarray]:
     """Each row's confidence, and whether all that the model answers is right.
 
     A row that lacks one of those labels could prove a parse wrong but never right: it is left out.
     """
-    has_intents = any(guess.intent is not None for guess in guesses)
+    has_intents = any(guess.intent is not None for guess in predicted)
     confidences, right = [], []
-    for truth, guess in zip(gold, guesses, strict=True):
-        slots = guess.applied_to(truth).slots
+    for truth, guess, confidence in zip(gold, predicted, said, strict=True):
+        slots = guess.slots
         if (has_intents and truth.intent is None) or (slots is not None and truth.slots is None):
             continue
-        confidences.append(guess.confidence)
+        confidences.append(confidence)
         right.append(
             (not has_intents or same_intent(truth.intent, guess.intent))
             and (slots is None or set(slots) == set(truth.slots or ()))

@@ -4,13 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from viraal_pipeline.corpus.bio import spans_to_tags
 from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
 from viraal_pipeline.corpus.names import Spellings
 from viraal_pipeline.corpus.utterance import Span, Utterance
-from viraal_pipeline.evaluation.confidence import calibration_error, coverage_curve, judge
+from viraal_pipeline.evaluation.confidence import calibration_error, coverage_curve, judge_rows
 from viraal_pipeline.evaluation.scope import THRESHOLDS, scope_scores
-from viraal_pipeline.models.inference import Guess
 
 Answer = Mapping[str, Any]  # as `predict` gives it
 
@@ -46,11 +44,8 @@ class Exam:
 
     def reliability(self) -> dict[str, Any] | None:
         """For JSON. None if no row has every kind of label that the model gives."""
-        guesses = [
-            Guess(row.intent, _tags(row), answer["confidence"])
-            for row, answer in zip(self.best, self.answers, strict=True)
-        ]
-        confidences, right = judge([replace(row, tokens=None) for row in self.gold], guesses)
+        said = [answer["confidence"] for answer in self.answers]
+        confidences, right = judge_rows(self.gold, self.best, said)
         if not len(right):
             return None
         curve = [
@@ -85,7 +80,3 @@ def _applied(answer: Answer, row: Utterance) -> Utterance:
     slots = answer["slots"]
     spans = None if slots is None else tuple(Span(s["start"], s["end"], s["label"]) for s in slots)
     return Utterance(row.id, row.text, answer["intent"], spans)
-
-
-def _tags(row: Utterance) -> list[str] | None:
-    return None if row.slots is None else spans_to_tags(row.words, row.slots)
