@@ -2,8 +2,10 @@ corpus:
   source: atis
 
 experiment:
-  strategies: [random, entropy]
+  strategies: [random, default]
   initial: [0.025]
+  initial_strategy: cover
+  quick_size: 10
   rounds: 3
   n_seeds: 3
 

@@ -15,6 +15,7 @@ experiment:
   initial_strategy: random      # cover: the cold start; stratified: one of each gold intent
   rounds: 1                     # each adds `query_size` labels
   query_size: null              # null: as many as the initial set
+  quick_size: null              # 10: query as the labelling page does, with the quick learner
   n_seeds: 3                    # the fewest that give an interval
 
 labelling:

@@ -1,5 +1,6 @@
 """What a trial's key changes with, and what it does not."""
 
+import re
 import shutil
 
 import pytest
@@ -66,12 +67,29 @@ def test_a_key_covers_the_code_that_learns_and_no_other(package):
     assert not changes_with("labelling/new.py")
 
 
+def test_no_module_that_a_job_imports_is_left_out_of_its_key():
+    def files(*patterns):
+        return {path for pattern in patterns for path in hashing.PACKAGE.glob(pattern)}
+
+    def imported(paths):
+        code = "".join(path.read_text() for path in paths)
+        names = re.findall(r"from viraal_pipeline\.([\w.]+) import", code)
+        return files(*(f"{name.replace('.', '/')}.py" for name in names))
+
+    training, querying = files(*jobs._TRAINING_CODE), files(*jobs._QUERYING_CODE)
+    # These only move data, or what they give is in the key itself: words, labels and vectors.
+    inert = files("basics/*.py", "corpus/utterance.py", "corpus/words.py", "*/annotator.py")
+
+    assert imported(training | querying) <= training | querying | inert
+    assert not imported(training - files("learning/learner.py", "*/jobs.py")) & querying
+
+
 def test_a_pattern_that_matches_no_file_is_an_error():
     with pytest.raises(FileNotFoundError, match=r"models/gone\.py"):
         hashing.code_digest("models/*.py", "models/gone.py")
 
 
-@pytest.mark.parametrize("library", ["torch", "transformers"])
+@pytest.mark.parametrize("library", ["torch", "transformers", "numpy"])
 def test_a_key_changes_with_a_library(library, monkeypatch):
     before, installed = key(), jobs._version_of
 

@@ -18,6 +18,7 @@ from viraal_pipeline.learning.learner import Learner
 from viraal_pipeline.learning.recipes import ModelSettings
 
 ARM = {"losses": "ce", "strategies": "default", "n_seeds": 1, "initial_strategy": "cover"}
+SHORT = {"fast": {"steps": 2}, "paper": {"epochs": 1}}
 SIZES = dict.fromkeys(["joint", "intent", "slot"], 80)
 
 
@@ -25,11 +26,11 @@ SIZES = dict.fromkeys(["joint", "intent", "slot"], 80)
 def run(tiny_encoder, tmp_path_factory):
     cache = tmp_path_factory.mktemp("cache")
 
-    def run(gold, multi_intent=False, **experiment):
+    def run(gold, recipe="fast", multi_intent=False, **experiment):
         names = {"encoder": str(tiny_encoder), "guide": str(tiny_encoder)}
-        settings = ModelSettings(**names, multi_intent=multi_intent, fast={"steps": 2})
+        settings = ModelSettings(**names, multi_intent=multi_intent, **SHORT)
         pool, annotator = [row.without_labels() for row in gold], Annotator(gold)
-        lab = Lab(pool, "fast", settings, Compute(device="cpu"), Workbench(cache, cache))
+        lab = Lab(pool, recipe, settings, Compute(device="cpu"), Workbench(cache, cache))
         table = trial_table(Experiment(**ARM, initial=3, **experiment), SIZES, True)
         sets = initial_sets(table, pool, lab.cold_start, annotator)
         lab.take_labels(annotator.label(sets["id"]))
@@ -80,6 +81,12 @@ def test_sets_of_intents_are_counted_by_name_and_out_of_scope_apart(run, demo):
     _, models = run(gold, multi_intent=True, budgets="all", quick_size=40)
 
     assert list(models.iloc[-1][["n_intents_met", "n_out_of_scope"]]) == [3, 20]
+
+
+def test_the_papers_recipe_can_be_queried_so_too(run, demo):
+    _, models = run(demo[:80], "paper", budgets=9, quick_size=3)
+
+    assert list(models["n_labelled"]) == [3, 9]
 
 
 @pytest.mark.parametrize(("budgets", "cause"), [(10, "none is above"), (81, "pool's 80")])

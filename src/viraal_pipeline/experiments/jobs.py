@@ -32,12 +32,14 @@ _TRAINING_CODE = (
     "corpus/intents.py",
     "experiments/jobs.py",
 )
+_QUERYING_CODE = ("querying/**/*.py",)
+_LIBRARIES = ("torch", "transformers", "numpy", "scipy", "scikit-learn")
 _version_of = cache(version)
 _code_as_imported = cache(own_code)  # a worker imports a module once, however long it lives
 
 
 def code_version() -> str:
-    return code_digest(*_TRAINING_CODE) + code_digest("querying/*.py")
+    return code_digest(*_TRAINING_CODE) + code_digest(*_QUERYING_CODE)
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Job(ABC):
 
     @cached_property
     def key(self) -> str:
-        libraries = _version_of("torch"), _version_of("transformers")
+        libraries = list(map(_version_of, _LIBRARIES))
         return digest(type(self).__name__, libraries, self.identity())
 
     @abstractmethod
@@ -84,8 +86,8 @@ class Train(Job):
 
     def identity(self) -> Any:
         training = self.training
-        # The names' features follow from the labels and the reader.
-        labels = labels_of(training.examples), labels_of(training.validation)
+        names = sorted(training.names)  # their features follow from the reader, in the data's key
+        labels = labels_of(training.examples), labels_of(training.validation), names
         code = code_digest(*_TRAINING_CODE)
         return code, self.data_key, self.recipe.identity(), training.loss, training.seed, labels
 
@@ -118,7 +120,7 @@ class Query(Job):
     answers: Answers | None = None  # for the quick learner, which sees only those that it asks for
 
     def identity(self) -> Any:
-        rows = self.candidates.tolist(), labels_of(self.labelled)
+        rows = self.candidates.tolist(), labels_of(self.labelled), sorted(self.names)
         code = code_version(), asdict(self.own_code)
         quick = self.answers and (self.quick_size, self.answers.key)
         return code, self.model_key, rows, self.strategy, self.size, self.seed, quick

@@ -16,6 +16,7 @@ from typing import Any
 import torch
 
 from viraal_pipeline.basics.machine import cpu_count, free_memory
+from viraal_pipeline.basics.startup import collect_garbage_rarely
 from viraal_pipeline.experiments.cache import TrialCache
 from viraal_pipeline.experiments.jobs import Bench, Job, code_version
 from viraal_pipeline.experiments.worker import Failure, work
@@ -104,6 +105,7 @@ def _start(share_done: Any, lifeline: Any) -> None:
         multiprocessing.connection.wait([lifeline])  # the driver closed it, or was killed
         os._exit(0)
 
+    collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the driver's to handle
     threading.Thread(target=exit_when_let_go, daemon=True).start()
     _worker["share_done"] = share_done

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.basics.hashing import code_digest, digest
-from viraal_pipeline.basics.progress import Report, progress_bar
+from viraal_pipeline.basics.progress import Report, ignore_progress, progress_bar
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.models import provenance
 from viraal_pipeline.models.features import Features, Reader
@@ -108,5 +108,7 @@ def encoded_pool(reader: Reader, pool: Texts) -> Features:
 
 
 def encoded(texts: Texts, encode: Callable[[Texts, Report], Features]) -> Features:
+    if len(texts) == 1:  # such as each intent's name
+        return encode(texts, ignore_progress)
     with progress_bar(f"Encoding ({len(texts)})") as report:
         return encode(texts, report)

@@ -230,7 +230,9 @@ class Learner:
 
     def _names(self, unmet: bool) -> dict[str, Features]:
         met = self._intents(self.labels.values())
-        return {name: read for name, read in self.names.items() if unmet or name in met}
+        # The paper's recipe has vectors for the pool's texts alone.
+        readable = {name: read for name, read in self.names.items() if read.meanings.size}
+        return {name: read for name, read in readable.items() if unmet or name in met}
 
     def _quick_model(self) -> QuickModel:
         parts = self.features, self.labels, self.names, self.network
