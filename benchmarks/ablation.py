@@ -1,63 +1,53 @@
-"""What each part of the fast recipe adds, on validation data. Resumes from its results file.
+"""The default with one part taken out, on test data: python -m benchmarks.ablation [CORPUS ...]
 
-Random labels, half of the table's budget. A part of the supervised recipe is taken from CE.
+Each is trained on the labels that the whole default asked for, at the corpus's usual budget.
 """
 
-import contextlib
-import itertools
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from unittest.mock import patch
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
-import numpy as np
-import torch
+from benchmarks import curves
+from benchmarks.common import publish_part
+from benchmarks.trials import SEEDS, corpus
+from viraal_pipeline.experiments.lab import Lab
+from viraal_pipeline.models.features import Features
+from viraal_pipeline.models.labels import Example, Loss
 
-from benchmarks.common import publish, published
-from benchmarks.validation import BUDGETS, SEEDS, Tuning
-from viraal_pipeline.learning.recipes import fast
-from viraal_pipeline.learning.recipes.fast import FastRecipe
-from viraal_pipeline.models.labels import Loss
+
+class Nameless(Lab):
+    def _names(self, examples: Iterable[Example]) -> dict[str, Features]:
+        return {}
 
 
 @dataclass(frozen=True)
-class Variant:
-    loss: Loss
-    recipe: FastRecipe = FastRecipe()  # noqa: RUF009 (it is frozen)
-    change: AbstractContextManager = contextlib.nullcontext()  # noqa: RUF009
+class Without:
+    loss: Loss = "vat"
+    model: dict = field(default_factory=dict)
+    lab: type[Lab] = Lab
 
 
-def _even_weights(examples):
-    return [1.0] * len({example.intent for example in examples})
-
-
-VARIANTS = {
-    "ce": Variant("ce"),
-    "vat": Variant("vat"),
-    "ce without adversarial labels": Variant("ce", FastRecipe(adversarial_epsilon=0)),
-    "ce without swap": Variant("ce", FastRecipe(swap_probability=0)),
-    "ce without tag parts": Variant("ce", change=patch.object(fast, "share_parts")),
-    "vat without adversarial labels": Variant("vat", FastRecipe(adversarial_epsilon=0)),
-    "vat without balancing": Variant(
-        "vat", change=patch.object(fast, "_balancing_weights", _even_weights)
-    ),
+PARTS = {
+    "VAT": Without(loss="ce"),
+    "The guide": Without(model={"guide": "none"}),
+    "Intents' names": Without(lab=Nameless),
 }
 
 
-def main() -> None:
-    torch.set_num_threads(1)
-    rows = published("ablation")
-    done = {(row["corpus"], row["variant"], row["seed"]) for row in rows}
-    for name, budget in BUDGETS.items():
-        tuning = Tuning.of(name)
-        for (title, variant), seed in itertools.product(VARIANTS.items(), SEEDS):
-            if (name, title, seed) in done:
-                continue
-            labelled = np.random.default_rng(seed).permutation(len(tuning.pool))[: budget // 2]
-            with variant.change:
-                learner = tuning.train(variant.recipe, variant.loss, seed, labelled.tolist())
-            rows.append({"corpus": name, "variant": title, "seed": seed, **tuning.scores(learner)})
-            publish("ablation", rows)
+def measure(name: str, parts: Iterable[str] = PARTS) -> None:
+    data = corpus(name)
+    trials, _ = curves.run(name, "default", curves.BUDGETS[name][:-1], SEEDS)
+    ids = {trial.seed: trial.labelled(trial.rounds) for trial in trials}
+    for part in parts:
+        without = PARTS[part]
+        scores = data.trained_on(data.lab(without.lab, **without.model), ids, without.loss)
+        publish_part("ablation", scores, corpus=name, without=part)
+
+
+def main(*names: str) -> None:
+    for name in names or curves.BUDGETS:
+        measure(name)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

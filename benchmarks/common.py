@@ -37,9 +37,13 @@ def public_corpus(name: str) -> Splits:
     return Splits(*(read_corpus(public.fetch(file, DOWNLOADS)) for file in public.CORPORA[name]))
 
 
+def mirror() -> Path:
+    """Holds the corpora that the product does not download."""
+    return Path(os.environ[public.MIRROR_VARIABLE]).absolute()
+
+
 def mirrored(corpus: str, split: str) -> Path:
-    """For the corpora that the product does not download."""
-    return Path(os.environ[public.MIRROR_VARIABLE], corpus, f"{split}.csv").absolute()
+    return mirror() / corpus / f"{split}.csv"
 
 
 def random_labels(corpus: Splits, n_labels: int, seed: int = TABLE_SEED) -> list[Utterance]:
@@ -80,3 +84,10 @@ def publish(name: str, rows: Any) -> None:
     table = pd.DataFrame(rows).round(5)
     table.to_csv(RESULTS / f"{name}.csv", index=False)
     print(table.to_string(index=False))
+
+
+def publish_part(name: str, rows: pd.DataFrame, **which: Any) -> None:
+    """In place of the saved rows that have these values, and beside the others."""
+    others = [row for row in published(name) if any(row[key] != which[key] for key in which)]
+    table = pd.DataFrame([*others, *(which | row for row in rows.to_dict("records"))])
+    publish(name, table.sort_values(list(which), kind="stable"))

@@ -1,87 +1,161 @@
-"""The tables of docs/results.md, and the README's figure, from the saved scores."""
+"""The tables of scores in docs/results.md, and the README's figure, from the saved rows."""
 
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from benchmarks.ablation import VARIANTS
-from benchmarks.atis_validation import ARMS
 from benchmarks.common import RESULTS, ROOT
+from benchmarks.curves import BUDGETS
 from benchmarks.grids import GRIDS
-from viraal_pipeline.evaluation.figures import learning_curves
-from viraal_pipeline.evaluation.savings import label_savings
+from viraal_pipeline.evaluation.metrics import METRICS
+from viraal_pipeline.evaluation.savings import cost_to_reach, label_savings
 from viraal_pipeline.evaluation.summary import last_rounds, summarise
-from viraal_pipeline.project.console import comparison, mean_and_spread
-from viraal_pipeline.querying.registry import DEFAULT, STRATEGIES
+from viraal_pipeline.project.console import mean_and_spread, saving_with_interval
 
-SCORES = ["intent_accuracy", "slot_f1", "frame_accuracy"]
-
-
-def results_of(name: str) -> pd.DataFrame:
-    results = pd.read_csv(RESULTS / f"{name}.csv")
-    recipe = "paper" if name.startswith("paper") else "fast"
-    return results.assign(corpus=GRIDS[name].corpus, recipe=recipe, initial="first")
+TITLES = {"snips": "SNIPS", "atis": "ATIS", "hwu64": "HWU64", "banking77": "Banking77"}
+SCORES = ["intent_accuracy", "intent_macro_f1", "slot_f1", "frame_accuracy"]
+Rows = Iterator[Sequence[object]]
 
 
-def in_points(summary: pd.DataFrame, suffix: str) -> pd.DataFrame:
-    table = summary[["loss", "strategy", "n_labelled", "n_words"]].copy()
-    for score in SCORES:
-        pairs = summary[[f"{score}{suffix}_mean", f"{score}{suffix}_std"]].to_numpy()
-        table[score + suffix] = [mean_and_spread(mean, spread, digits=2) for mean, spread in pairs]
-    return table[summary[f"intent_accuracy{suffix}_mean"].notna()]
+def saved(name: str) -> pd.DataFrame:
+    return pd.read_csv(RESULTS / f"{name}.csv")
 
 
-def at_equal_words(results: pd.DataFrame) -> pd.Series:
-    """The default strategy less random, where the one that labelled fewer words ends."""
-    gaps = []
-    for _, runs in results[results["loss"] == "vat"].groupby("seed"):
-        arms = [runs[runs["strategy"] == name] for name in (DEFAULT, "random")]
-        words = min(arm["n_words"].max() for arm in arms)
-        ours, random = (
-            arm[SCORES].apply(partial(np.interp, words, arm["n_words"])) for arm in arms
-        )
-        gaps.append(ours - random)
-    return pd.DataFrame(gaps).apply(lambda gap: mean_and_spread(gap.mean(), gap.std(), digits=2))
+def spread(scores: pd.Series, signed: bool = False) -> str:
+    """Over seeds, in points. Empty for a task that the corpus lacks."""
+    if scores.isna().all():
+        return ""
+    sign = "+" if signed and scores.mean() >= 0 else ""
+    return sign + mean_and_spread(scores.mean(), scores.std()).replace("-", "\N{MINUS SIGN}")
 
 
-def paired_on_validation(name: str, column: str, controls: dict[str, str]) -> pd.DataFrame:
-    """Each row less its control, for every corpus and task, then for the mean of those."""
-    scores = pd.read_csv(RESULTS / f"{name}.csv").set_index([column, "seed", "corpus"])[SCORES[:2]]
-    scores = scores.unstack("corpus").dropna(axis=1, how="all")
-    scores["mean", ""] = scores.mean(axis=1, skipna=False)
-    gaps = {row: scores.loc[row] - scores.loc[control] for row, control in controls.items()}
-    return pd.DataFrame(
-        {
-            row: gap.apply(lambda seeds: mean_and_spread(seeds.mean(), seeds.std()))
-            for row, gap in gaps.items()
-        }
-    ).T
+def strictest(runs: pd.DataFrame) -> str:
+    return "frame_accuracy" if runs["frame_accuracy"].notna().all() else "intent_accuracy"
+
+
+def by_corpus(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    return ((name, rows[rows["corpus"] == name]) for name in TITLES if name in {*rows["corpus"]})
+
+
+def curves(runs: pd.DataFrame) -> Rows:
+    yield "Corpus", "Labels", "Picks", "Words", "Intents met", *map(METRICS.get, SCORES)
+    for name, rows in by_corpus(runs[runs["round"] > 0]):
+        for (n_labelled, strategy), at in rows.groupby(["n_labelled", "strategy"]):
+            met = f"{round(at['n_intents_met'].mean(), 1):g} of {at['n_intents'].iloc[0]}"
+            about = TITLES[name], f"{n_labelled:,}", strategy, f"{at['n_words'].mean():,.0f}", met
+            yield *about, *(spread(at[score]) for score in SCORES)
+
+
+def less(arm: pd.DataFrame, control: pd.DataFrame) -> list[str]:
+    gaps = arm.set_index("seed")[SCORES] - control.set_index("seed")[SCORES]
+    return [spread(gaps[score], signed=True) for score in SCORES]
+
+
+def at_usual_budget(runs: pd.DataFrame, name: str, strategy: str) -> pd.DataFrame:
+    point = name, strategy, BUDGETS[name][-2]
+    return runs[(runs[["corpus", "strategy", "n_labelled"]] == point).all(axis=1)]
+
+
+def against_random(runs: pd.DataFrame) -> Rows:
+    yield "Default less random", *map(METRICS.get, SCORES)
+    for name, _ in by_corpus(runs):
+        arms = (at_usual_budget(runs, name, strategy) for strategy in ("default", "random"))
+        yield f"{TITLES[name]}, {BUDGETS[name][-2]:,}", *less(*arms)
+
+
+def savings(runs: pd.DataFrame) -> Rows:
+    yield "Corpus", "Score", "Random's labels", "Its score", "Ours", "Utterances", "Words"
+    runs = runs.assign(recipe="fast", task="joint", loss="vat", initial="first")
+    for name, rows in by_corpus(runs):
+        for metric in dict.fromkeys([strictest(rows), "intent_accuracy"]):
+            for budget in BUDGETS[name][-2:]:
+                table = label_savings(rows, {}, control_ends=budget)
+                both = list(table[table["metric"] == metric].itertuples())
+                ends = f"{budget:,}", f"{100 * both[0].target:.1f}", f"{both[0].needed:,.0f}"
+                yield TITLES[name], METRICS[metric], *ends, *map(saving_with_interval, both)
+
+
+def against_distilbert(runs: pd.DataFrame) -> Rows:
+    yield "Corpus", "Score", "DistilBERT", "The default needs", "With random labels"
+    for name, rates in by_corpus(saved("distilbert")):
+        best = rates.loc[rates["validation"].idxmax()]
+        for metric in "intent_accuracy", "slot_f1", "frame_accuracy":
+            needed = []
+            for _, arm in runs[runs["corpus"] == name].groupby("strategy"):
+                curve = arm.groupby("n_labelled")[metric].mean()
+                points = curve.index.to_numpy()[None], curve.to_numpy()[None]
+                needed.append(f"{cost_to_reach(*points, np.array([best[metric]]))[0]:,.0f}")
+            about = f"{TITLES[name]}, {best['n_labelled']}", METRICS[metric]
+            yield *about, f"{100 * best[metric]:.1f}", *needed
+
+
+def ablation(runs: pd.DataFrame) -> Rows:
+    yield "Part", "Corpus", *map(METRICS.get, SCORES)
+    for part, rows in saved("ablation").groupby("without"):
+        for name, without in by_corpus(rows):
+            yield part, TITLES[name], *less(at_usual_budget(runs, name, "default"), without)
+
+
+def few_shot() -> Rows:
+    yield "Corpus", "Labels an intent", "Without the pool", "With the pool", "Difference"
+    for (name, n_shots), rows in saved("few_shot").groupby(["corpus", "n_shots"]):
+        arms = rows.pivot(index="seed", columns="pool", values="intent_accuracy")
+        gap = spread(arms[True] - arms[False], signed=True)
+        yield TITLES[name], n_shots, spread(arms[False]), spread(arms[True]), gap
+
+
+def paper(name: str) -> Rows:
+    summary = last_rounds(summarise(saved(name).assign(corpus="", recipe="paper", initial="first")))
+    columns = [
+        s + vs for s in ("intent_accuracy", "slot_f1") for vs in ("", "_vs_random", "_vs_ce")
+    ]
+    yield name, *columns
+    for row in summary.to_dict("records"):
+        cells = (mean_and_spread(row[f"{c}_mean"], row[f"{c}_std"], digits=2) for c in columns)
+        yield f"{row['loss']}, {row['strategy']}", *cells
+
+
+def figure(runs: pd.DataFrame) -> Figure:
+    drawing = Figure(figsize=(8.8, 6), layout="constrained")
+    panels, peers = drawing.subplots(2, 2).flat, dict(by_corpus(saved("distilbert")))
+    for axes, (name, rows) in zip(panels, by_corpus(runs[runs["round"] > 0]), strict=False):
+        metric = strictest(rows)
+        for strategy, title, style in (
+            ("default", "VirAAL's picks", "o-"),
+            ("random", "Random", "s--"),
+        ):
+            points = (100 * rows[metric][rows["strategy"] == strategy]).groupby(rows["n_labelled"])
+            mean, std = points.mean(), points.std()
+            axes.plot(mean, style, ms=4, label=title)
+            axes.fill_between(mean.index, mean - std, mean + std, alpha=0.15, lw=0)
+        if name in peers:
+            best = peers[name].loc[peers[name]["validation"].idxmax()]
+            axes.plot(best["n_labelled"], 100 * best[metric], "k*", label="DistilBERT, random")
+        axes.set(title=TITLES[name], ylabel=f"{METRICS[metric]}, %", xscale="log")
+        axes.set_xticks(BUDGETS[name], [f"{n:,}" for n in BUDGETS[name]])
+        axes.minorticks_off()
+        axes.grid(alpha=0.3)
+    drawing.axes[0].legend(frameon=False)
+    drawing.supxlabel("Labelled utterances", fontsize="medium")
+    return drawing
+
+
+def markdown(rows: Iterable[Sequence[object]]) -> str:
+    header, *body = (f"| {' | '.join(map(str, row))} |".replace("  ", " ") for row in rows)
+    return "\n".join([header, "|---" * (header.count("|") - 1) + "|", *body])
 
 
 def main() -> None:
-    parts = {title: variant.loss for title, variant in VARIANTS.items() if "without" in title}
-    print(paired_on_validation("ablation", "variant", {"vat": "ce", **parts}).to_string())
-    against_random = {name: "random" for name in STRATEGIES if name != "random"}
-    print(paired_on_validation("strategies", "strategy", against_random).to_string())
-    default_arm, *other_arms = ARMS
-    for control in other_arms:
-        print(f"Against {control}:")
-        print(paired_on_validation("atis_validation", "arm", {default_arm: control}).to_string())
-    for name in (name for name in GRIDS if (RESULTS / f"{name}.csv").exists()):
-        results = results_of(name)
-        summary = summarise(results)
-        print(f"\n== {name}")
-        for suffix in ("", "_vs_random", "_vs_ce"):
-            if len(table := in_points(last_rounds(summary), suffix)):
-                print(table.to_string(index=False))
-        if name == "snips":
-            print(in_points(summary[summary["round"] == 1], "").to_string(index=False))
-        if {DEFAULT, "random"} <= set(results["strategy"]):
-            print(f"At equal words, against random:\n{at_equal_words(results).to_string()}\n")
-        print(comparison(None, label_savings(results, {})))
-        if name == "atis":
-            learning_curves(summary).savefig(ROOT / "docs/images/learning_curves.png", dpi=90)
+    runs = saved("curves")
+    tables = (
+        each(runs) for each in (curves, against_random, savings, against_distilbert, ablation)
+    )
+    for table in chain(tables, [few_shot()], map(paper, GRIDS)):
+        print(markdown(table), end="\n\n")
+    figure(runs).savefig(ROOT / "docs/images/learning_curves.png", dpi=90)
 
 
 if __name__ == "__main__":

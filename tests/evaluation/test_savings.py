@@ -41,6 +41,14 @@ def test_a_saving_in_utterances_can_be_a_loss_in_words(capsys):
     assert "intent_accuracy 80.0" in capsys.readouterr().out
 
 
+def test_the_score_can_be_one_that_random_passes_on_its_way():
+    table = results([RANDOM] * 3, [[0.5, 0.7, 0.9, 0.95]] * 3)
+
+    found = label_savings(table, {}, control_ends=300).iloc[0]
+
+    assert list(found[["target", "needed", "random_needed"]]) == pytest.approx([0.7, 200, 300])
+
+
 @pytest.mark.parametrize(
     ("arm", "target", "verdict"),
     [

@@ -18,8 +18,13 @@ _TAIL = 0.025
 _FEWEST_SEEDS = 3
 
 
-def label_savings(results: pd.DataFrame, targets: Mapping[str, float]) -> pd.DataFrame:
-    """A row for each arm, score and unit. Without a target, it is where the control ends."""
+def label_savings(
+    results: pd.DataFrame, targets: Mapping[str, float], control_ends: float = np.inf
+) -> pd.DataFrame:
+    """A row for each arm, score and unit.
+
+    Without a target, the score is the control's last, among those of up to `control_ends` labels.
+    """
     queried = results[results["strategy"] != NO_STRATEGY]
     if queried["initial"].nunique() > 1:
         queried = last_rounds(queried)  # the points that the figure joins
@@ -28,7 +33,7 @@ def label_savings(results: pd.DataFrame, targets: Mapping[str, float]) -> pd.Dat
         same_loss = (queried[_ARM[:-1]] == list(key[:-1])).all(axis=1)
         control = queried[same_loss & (queried["strategy"] == "random")]
         about = dict(zip(_ARM, key, strict=True))
-        rows += [about | row for row in _compare(arm, control, targets)]
+        rows += [about | row for row in _compare(arm, control, targets, control_ends)]
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
@@ -44,7 +49,7 @@ def cost_to_reach(costs: np.ndarray, scores: np.ndarray, targets: np.ndarray) ->
 
 
 def _compare(
-    arm: pd.DataFrame, control: pd.DataFrame, targets: Mapping[str, float]
+    arm: pd.DataFrame, control: pd.DataFrame, targets: Mapping[str, float], control_ends: float
 ) -> Iterator[dict[str, Any]]:
     pairs = arm.merge(control, on=["seed", "initial", "round"], suffixes=("", "_random"))
     pairs = pairs.sort_values(["seed", "n_labelled"])
@@ -54,6 +59,7 @@ def _compare(
     if len(pairs) < 2 * n_seeds or not n_seeds:
         return
     weights = _seed_weights(n_seeds)
+    last = (pairs["n_labelled_random"] <= control_ends).sum() // n_seeds - 1
 
     def curves(column: str) -> np.ndarray:
         """(1 + resamples, points) the mean curve, then its resamples."""
@@ -62,7 +68,7 @@ def _compare(
     for metric in (name for name in METRICS if name in pairs and pairs[name].notna().all()):
         scores, random_scores = curves(metric), curves(f"{metric}_random")
         target = (
-            np.full(len(scores), targets[metric]) if metric in targets else random_scores[:, -1]
+            np.full(len(scores), targets[metric]) if metric in targets else random_scores[:, last]
         )
         for unit, column in _UNITS.items():
             needed = cost_to_reach(curves(column), scores, target)

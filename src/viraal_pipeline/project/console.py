@@ -38,7 +38,7 @@ def savings_table(savings: pd.DataFrame) -> pd.DataFrame:
     table.insert(3, "score", [f"{row.metric} {100 * row.target:.1f}" for row in shown.itertuples()])
     for title, column in (("needs", "needed"), ("random", "random_needed")):
         table[title] = ["-" if pd.isna(count) else f"{count:.0f}" for count in shown[column]]
-    table["saving"] = [_saving(row) for row in shown.itertuples()]
+    table["saving"] = [saving_with_interval(row) for row in shown.itertuples()]
     return table.assign(verdict=shown["verdict"])
 
 
@@ -97,7 +97,7 @@ def _worth_showing(table: pd.DataFrame, suffix: str = "") -> list[str]:
     return list(scores.dropna(axis=1, how="all"))
 
 
-def _saving(row: Any) -> str:
+def saving_with_interval(row: Any) -> str:
     if pd.isna(row.saving):
         return "-"
     if pd.isna(row.saving_low):
