@@ -93,6 +93,8 @@ export interface Upload {
   n_intents: number;
   notices: string[];
   sample: string[];
+  /** Of a table. */
+  columns?: string[];
 }
 
 export interface Group {
@@ -120,21 +122,21 @@ export interface Interval {
   low: number;
   high: number;
 }
-export interface Point {
-  n_labels: number;
-  scores: Record<string, Interval>;
-}
+export type Metric = "intent_accuracy" | "intent_f1" | "slot_f1" | "frame_accuracy";
+export type Point = { n_labels: number } & Partial<Record<Metric, Interval>>;
 export interface Result {
   name: string;
+  description: string;
   count: number;
-  n_held_out: number;
+  n_examples: number;
   n_found: number;
   n_false: number;
 }
 export interface Progress {
-  n_held_out: number;
+  method: "held_out" | "cross_validation" | null;
+  n_rows: number;
   curve: Point[];
-  metrics: Record<string, string>;
+  threshold: { value: number; precision: number; coverage: number; simulated: boolean } | null;
   advice: { goes_on: boolean; verdict: string; reason: string };
   intents: Result[];
   slots: Result[];

@@ -45,8 +45,9 @@ function nameOf({ key, code, ctrlKey, metaKey, altKey, shiftKey }) {
  * leaves the key to the browser.
  * @param {{current: Element | null}} root
  * @param {Record<string, (() => unknown) | undefined | null | false>} actions
+ * @param {GlobalEventHandlers} listener
  */
-export function useKeys(root, actions) {
+export function useKeys(root, actions, listener = document) {
   const latest = useRef(actions);
   latest.current = actions;
 
@@ -62,8 +63,8 @@ export function useKeys(root, actions) {
       const isHeld = event.repeat && !name.includes("Arrow");
       if (isHeld || action() !== false) event.preventDefault();
     }
-    document.addEventListener("keydown", press);
-    return () => document.removeEventListener("keydown", press);
+    listener.addEventListener("keydown", press);
+    return () => listener.removeEventListener("keydown", press);
   }, []);
 }
 
@@ -85,4 +86,24 @@ export function ignoreRepeats() {
   };
   addEventListener("keydown", (key) => ignore(key, key.repeat && key.key === "Enter"), true);
   addEventListener("click", (click) => ignore(click, click.detail > 1), true);
+}
+
+/**
+ * An `onMouseDown` that leaves the focus, and so the meaning of Enter, where it is.
+ * @param {Event} event
+ */
+export const keepFocus = (event) => event.preventDefault();
+
+/**
+ * Moves the focus to the next or last of some elements, going round at the ends. Returns it.
+ * @param {Element | null | undefined} root
+ * @param {string} selector
+ * @param {number} direction
+ */
+export function focusNext(root, selector, direction) {
+  const all = /** @type {HTMLElement[]} */ ([...(root?.querySelectorAll(selector) ?? [])]);
+  const at = all.findIndex((each) => each === document.activeElement);
+  const next = all.at(at < 0 ? Math.min(direction, 0) : (at + direction) % all.length);
+  next?.focus();
+  return next;
 }

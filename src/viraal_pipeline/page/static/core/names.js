@@ -7,6 +7,9 @@ const JOINER = "#";
 export const namesOf = (intent) =>
   intent?.split(JOINER).filter((name) => name && name !== OUT_OF_SCOPE) ?? [];
 
+/** @param {string} intent */
+export const inWords = (intent) => namesOf(intent).join(" and ") || "out of scope";
+
 /**
  * The intent after a name is picked. Of several, a name that is there already is taken out.
  * @param {string | null} intent

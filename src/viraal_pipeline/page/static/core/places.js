@@ -5,11 +5,6 @@ import { Shared } from "./view.js";
 export const place = new Shared(location.hash.slice(1));
 addEventListener("hashchange", () => (place.value = location.hash.slice(1)));
 
-/** @param {string} to */
-export function go(to) {
-  place.value = location.hash = to;
-}
-
 export const NO_SEARCH = {
   words: "",
   mode: "meaning",
@@ -18,8 +13,11 @@ export const NO_SEARCH = {
 };
 export const search = new Shared(NO_SEARCH);
 
-/** @param {Text} text */
-export function findMoreLike(text) {
-  search.value = { ...NO_SEARCH, like: [text] };
-  go("search");
+/** @param {Partial<typeof NO_SEARCH>} query */
+export function findMore(query) {
+  search.value = { ...NO_SEARCH, ...query };
+  place.value = location.hash = "search";
 }
+
+/** @param {Text} text */
+export const findMoreLike = (text) => findMore({ like: [text] });

@@ -32,7 +32,9 @@ export function useQuestions(onTaken) {
   );
 
   // Neither the text nor its guess changes while it is shown.
-  const shown = useRef(/** @type {{text: Text, since: number} | null} */ (null));
+  const shown = useRef(
+    /** @type {{text: Text, since: number, isUndone?: boolean} | null} */ (null),
+  );
   if (shown.current && isAnsweredSince(shown.current.text.id, shown.current.since)) {
     shown.current = null;
     queueMicrotask(onTaken);
@@ -90,7 +92,7 @@ export function useQuestions(onTaken) {
       if (last.replaces) return;
       const text = last.question ?? { ...last, labelled: false };
       const label = last.skip ? {} : { intent: last.intent, slots: last.slots };
-      shown.current = { text: { ...text, ...label }, since: performance.now() };
+      shown.current = { text: { ...text, ...label }, since: performance.now(), isUndone: true };
     },
   };
 }

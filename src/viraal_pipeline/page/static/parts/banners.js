@@ -20,8 +20,8 @@ function cause(failure) {
     return html`<b>The server does not answer.</b> Check that <code>viraal label</code> still runs.`;
   }
   if (failure.status === 401) {
-    return html`<b>This page's address is out of date.</b> Open the one that
-      <code>viraal label</code> printed.`;
+    return html`<b>This page lacks the right token.</b> Open the whole address that
+      <code>viraal label</code> printed last.`;
   }
   return html`<b>${failure.message}</b>`;
 }

@@ -4,6 +4,7 @@
 import { namesOf, OUT_OF_SCOPE } from "../core/names.js";
 import { findMoreLike } from "../core/places.js";
 import { classes, html, useId, useLayoutEffect, useRef } from "../core/view.js";
+import { Speech } from "./news.js";
 
 const ICONS = {
   check: "m5 12.5 4.5 4.5L19 7.5",
@@ -28,14 +29,15 @@ export const IconButton = ({ icon, label, ...rest }) =>
     <${Icon} name=${icon} />
   </button>`;
 
-/** @param {{text: Text}} props */
-export const MoreLike = ({ text }) =>
+/** @param {{text: Text, tabindex?: number}} props */
+export const MoreLike = ({ text, tabindex }) =>
   // Labels sought around a held-out text would flatter the score.
   text.held_out
     ? html`<span class="square" />`
     : html`<${IconButton}
         icon="search"
         label="More like this"
+        tabindex=${tabindex}
         onClick=${() => findMoreLike(text)}
       />`;
 
@@ -65,6 +67,12 @@ export const Problem = ({ failure, retry }) =>
     <p>${failure.message}</p>
     ${retry && html`<button type="button" onClick=${retry}>Try again</button>`}
   </div>`;
+
+/** @param {{complaint: string, children?: Children}} props A remark, or else why a key did nothing. */
+export const Note = ({ complaint, children }) =>
+  complaint
+    ? html`<p key="complaint" class="note complaint" role="alert">${complaint}</p>`
+    : html`<p class="note">${children}</p>`;
 
 /** @param {{checked: boolean, onChange: (checked: boolean) => void, children: Children}} props */
 export const Switch = ({ checked, onChange, children }) =>
@@ -114,5 +122,6 @@ export function Dialog({ title, wide, onClose, children }) {
     <h2 id=${id}>${title}</h2>
     ${children}
     <${IconButton} icon="close" label="Close" data-corner onClick=${onClose} />
+    <${Speech} />
   </dialog>`;
 }

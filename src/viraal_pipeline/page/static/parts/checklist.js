@@ -1,36 +1,50 @@
 // Texts that are given one intent together. Only those that have been on the screen count.
 /** @import { Answer, Children, Text, Via } from "../types.js" */
-import { useGlance, useKeys } from "../core/keys.js";
-import { OUT_OF_SCOPE } from "../core/names.js";
+import { focusNext, useGlance, useKeys } from "../core/keys.js";
+import { inWords, OUT_OF_SCOPE } from "../core/names.js";
 import { send, takeBack } from "../core/outbox.js";
+import { findMoreLike } from "../core/places.js";
 import { useSeen } from "../core/seen.js";
 import { classes, html, useLayoutEffect, useRef, useState } from "../core/view.js";
 import { counted } from "../core/wording.js";
-import { Intent, Legend, MoreLike } from "./basics.js";
+import { Intent, Legend, MoreLike, Note } from "./basics.js";
 import { IntentPicker } from "./intent-picker.js";
 import { Marked } from "./message.js";
 import { speak, tell } from "./news.js";
 
 /**
+ * @typedef {object} Labelled
+ * @property {string} intent
+ * @property {Text[]} taken
+ * @property {Text[]} unticked
+ * @property {Text[]} passedOver those of the unticked that stand above a taken one
+ */
+
+/**
  * @param {object} props
- * @param {Children} props.heading
+ * @param {string} props.title
+ * @param {string} props.about
  * @param {{title?: string, texts: Text[]}[]} props.sections
  * @param {Via} props.via
  * @param {boolean} [props.startsTicked]
  * @param {string | null} [props.guess] the intent that it starts with
  * @param {string} [props.suggested] a new name to offer
  * @param {[string, string][]} [props.keys] the screen's own shortcuts
- * @param {(taken: Text[], passedOver: Text[], intent: string) => void} props.onLabelled
+ * @param {(labelled: Labelled) => void} props.onLabelled
  * @param {() => void} [props.onUndone]
+ * @param {() => void} [props.onMore] in place of more like the message that has the focus
+ * @param {Children} [props.children] more buttons
  */
 export function Checklist({
-  heading,
+  title,
+  about,
   sections,
   via,
   startsTicked,
   guess = null,
   suggested,
   keys = [],
+  children,
   ...on
 }) {
   const list = useRef(/** @type {HTMLElement | null} */ (null));
@@ -40,6 +54,7 @@ export function Checklist({
   const [ticked, setTicked] = useState(new Set(startsTicked ? texts.map(({ id }) => id) : []));
   const [given, setGiven] = useState(/** @type {Map<string, Answer>} */ (new Map()));
   const [intent, setIntent] = useState(guess);
+  const [complaint, setComplaint] = useState("");
   const lastTicked = useRef(-1);
 
   const open = texts.filter(({ id, labelled }) => !labelled && !given.has(id));
@@ -50,6 +65,7 @@ export function Checklist({
 
   const focus = () => list.current?.focus({ preventScroll: true });
   useLayoutEffect(focus, []);
+  useLayoutEffect(() => setComplaint(""), [intent, ticked]);
 
   /** @type {(some: Text[], isOn: boolean) => void} */
   function tick(some, isOn) {
@@ -67,38 +83,34 @@ export function Checklist({
     tick(texts.slice(Math.min(from, at), Math.max(from, at) + 1), !ticked.has(text.id));
   }
 
-  /** @type {(direction: number, ticks?: boolean) => void} */
-  function move(direction, ticks) {
-    const boxes = [...(list.current?.querySelectorAll("input") ?? [])];
-    const at = boxes.findIndex((box) => box === document.activeElement);
-    const to = boxes.at(at < 0 ? Math.min(direction, 0) : (at + direction) % boxes.length);
-    to?.focus();
-    if (ticks) to?.click();
+  const move = (/** @type {number} */ direction) => focusNext(list.current, "input", direction);
+
+  function findMore() {
+    const id = document.activeElement?.closest("[data-id]")?.getAttribute("data-id");
+    const text = texts.find((each) => each.id === id) ?? texts[0];
+    if (text && !text.held_out) findMoreLike(text);
   }
 
   /** @param {string | null} name */
   function label(name) {
     if (!wasSeen()) return;
     focus();
-    if (!taken.length) return tell("Tick the messages to label first.");
-    if (!name) return tell("Pick an intent first, or type a new name.");
+    if (!taken.length) return setComplaint("Tick the messages to label first.");
+    if (!name) return setComplaint("Pick an intent first, or type a new name.");
     const answers = send(
       via,
       taken.map(({ id }) => ({ id, intent: name, slots: null })),
     );
     setGiven(new Map([...given, ...answers.map((each) => /** @type {const} */ ([each.id, each]))]));
-    const as = name === OUT_OF_SCOPE ? "out of scope" : name;
-    tell(`Labelled ${counted(taken.length, "message")} as ${as}.`, () => {
+    tell(`Labelled ${counted(taken.length, "message")} as ${inWords(name)}.`, () => {
       takeBack(via, answers);
       setGiven(given);
       on.onUndone?.();
     });
     const above = inView.slice(0, inView.indexOf(taken[taken.length - 1]));
-    on.onLabelled(
-      taken,
-      above.filter(({ id }) => !ticked.has(id)),
-      name,
-    );
+    const unticked = inView.filter(({ id }) => !ticked.has(id));
+    const passedOver = unticked.filter((text) => above.includes(text));
+    on.onLabelled({ intent: name, taken, unticked, passedOver });
   }
 
   useKeys(list, {
@@ -107,8 +119,9 @@ export function Checklist({
     "Ctrl+a": tickAll,
     ArrowDown: () => move(1),
     ArrowUp: () => move(-1),
-    "Shift+ArrowDown": () => move(1, true),
-    "Shift+ArrowUp": () => move(-1, true),
+    "Shift+ArrowDown": () => move(1)?.click(),
+    "Shift+ArrowUp": () => move(-1)?.click(),
+    "=": on.onMore ?? findMore,
   });
 
   /** @param {Text} text */
@@ -135,23 +148,33 @@ export function Checklist({
               <${Intent} intent=${given.get(text.id)?.intent ?? text.intent} />
             </div>`
       }
-      <${MoreLike} text=${text} />
+      <${MoreLike} text=${text} tabindex=${-1} />
     </li>`;
   }
 
   return html`<div class="editor">
     <section class="checklist list card" aria-label="Messages">
       <div class="top">
-        ${heading}
+        <div>
+          <h2><bdi>${title}</bdi></h2>
+          <p class="hint">${about}</p>
+        </div>
         <button type="button" class="quiet last" onClick=${() => (tickAll(), focus())}>
           ${isAll ? "Untick all" : "Tick all in view"}
         </button>
       </div>
-      <div ref=${list} class="scrolls" tabindex="-1">
+      <div
+        ref=${list}
+        class="scrolls"
+        tabindex="-1"
+        role="group"
+        aria-label=${`${title}. ${about}`}
+      >
+        ${!texts.length && html`<p class="empty">All of these have a label.</p>`}
         ${sections.map(
-          ({ title, texts: some }) =>
+          ({ title: part, texts: some }) =>
             some.length > 0 &&
-            html`${title && html`<h3>${title}</h3>`}
+            html`${part && html`<h3>${part}</h3>`}
               <ul class="rows">
                 ${some.map(row)}
               </ul>`,
@@ -159,12 +182,17 @@ export function Checklist({
       </div>
       <div class="actions">
         <button type="button" class="primary" onClick=${() => label(intent)}>
-          Label ${counted(taken.length, "message")} <kbd>Enter</kbd>
+          <span class="clipped">
+            Label ${taken.length}
+            ${intent ? html`as <bdi>${inWords(intent)}</bdi>` : "ticked"}</span
+          >
+          <kbd>Enter</kbd>
         </button>
         <button type="button" onClick=${() => label(OUT_OF_SCOPE)}>
           Out of scope <kbd>0</kbd>
         </button>
-        ${nUnseen > 0 && html`<p class="note">Scroll to see ${nUnseen} more.</p>`}
+        ${children}
+        <${Note} complaint=${complaint}>${nUnseen > 0 && `Scroll to see ${nUnseen} more.`}<//>
       </div>
     </section>
     <${IntentPicker}

@@ -111,7 +111,11 @@ export function useDraft(text, snaps) {
       edit({ slots: draft.slots.filter((each) => each !== gone) });
       speak(`Removed ${gone.label}`);
     },
-    click(/** @type {Range | null} */ unit) {
+    click(/** @type {Range | null} */ unit, /** @type {boolean} */ grows) {
+      if (unit && selection && grows) {
+        const { start, end } = selection;
+        return resize({ start: Math.min(start, unit.start), end: Math.max(end, unit.end) });
+      }
       select(unit && (draft.slots.find((each) => overlap(each, unit)) ?? unit));
     },
     /** A drag over slots of one type mends their bounds, with no need to name it again. */

@@ -1,7 +1,7 @@
 // One message, and all that it takes to label it. Give each text an editor of its own, by `key`.
 /** @import { Children, Label, Range, Text, View } from "../types.js" */
 import { UNDO, useGlance, useKeys } from "../core/keys.js";
-import { namesOf, offered, OUT_OF_SCOPE } from "../core/names.js";
+import { inWords, namesOf, offered, OUT_OF_SCOPE } from "../core/names.js";
 import { findMoreLike } from "../core/places.js";
 import { scheme, useStatus } from "../core/project.js";
 import { covered, unitsOf } from "../core/spans.js";
@@ -17,11 +17,11 @@ import {
   useShared,
   useState,
 } from "../core/view.js";
-import { Intent, Legend, MoreLike, Switch } from "./basics.js";
+import { Intent, Legend, MoreLike, Note, Switch } from "./basics.js";
 import { useDraft } from "./draft.js";
 import { IntentPicker } from "./intent-picker.js";
 import { Marked, slotsInWords, useColours } from "./message.js";
-import { hush, speak, tell } from "./news.js";
+import { hush, speak } from "./news.js";
 import { Picker } from "./picker.js";
 import { follow } from "./pointing.js";
 
@@ -53,17 +53,22 @@ export function Editor({ text, note, views = [], skipName = "Skip", children, ..
   const wasSeen = useGlance();
   const draft = useDraft(text, snaps);
   const [dragged, setDragged] = useState(/** @type {Range | null} */ (null));
+  const [complaint, setComplaint] = useState("");
   const nViewsTaken = useRef(0);
   const { selection, slot } = draft;
   const focus = () => area.current?.focus({ preventScroll: true });
 
   useLayoutEffect(focus, []);
   useEffect(focus, []); // a dialog opens after its content is drawn
+  useLayoutEffect(() => {
+    setComplaint("");
+    area.current?.querySelector(".selected, .chosen")?.scrollIntoView({ block: "nearest" });
+  }, [selection, draft.intent]);
 
   /** @param {() => void} action */
   function finish(action) {
     focus();
-    if (!wasSeen()) return tell("That came too quickly to be meant for this message.");
+    if (!wasSeen()) return setComplaint("Too quick to be meant for this message. Press again.");
     hush();
     draft.forget();
     action();
@@ -77,21 +82,20 @@ export function Editor({ text, note, views = [], skipName = "Skip", children, ..
     const needsIntent = text.labelled ? text.intent !== null : names.intents.length > 0;
     if (intent !== null || (label.slots && !needsIntent)) return finish(() => on.onSave(label));
     focus();
-    tell("Pick an intent first, or press 0 if none fits.");
+    setComplaint("Pick an intent first, or press 0 if none fits.");
   }
 
   function accept() {
     if (!selection || slot) return save();
     focus();
-    tell("Pick a slot type for the selected words, or press Esc.");
+    setComplaint("Pick a slot type for the selected words, or press Esc.");
   }
 
   /** @param {string | null} intent */
   function pick(intent) {
     if (savesOnPick) return save(intent);
-    hush();
     draft.edit({ intent });
-    speak(`Intent: ${intent ?? "none"}`);
+    speak(`Intent: ${intent ? inWords(intent) : "none"}`);
   }
 
   /** @param {View} view */
@@ -120,8 +124,9 @@ export function Editor({ text, note, views = [], skipName = "Skip", children, ..
     Backspace: remove,
     ArrowRight: () => draft.step(rightwards()),
     ArrowLeft: () => draft.step(-rightwards()),
-    ArrowDown: () => draft.stepToSlot(1),
-    ArrowUp: () => draft.stepToSlot(-1),
+    // With no slot, these scroll a long message.
+    ArrowDown: draft.slots.length > 0 && (() => draft.stepToSlot(1)),
+    ArrowUp: draft.slots.length > 0 && (() => draft.stepToSlot(-1)),
     "Shift+ArrowRight": () => draft.extend(rightwards()),
     "Shift+ArrowLeft": () => draft.extend(-rightwards()),
     "Shift+ArrowDown": () => draft.moveStart(1),
@@ -136,8 +141,15 @@ export function Editor({ text, note, views = [], skipName = "Skip", children, ..
     follow(event, event.altKey ? unitsOf(text.text, null) : draft.units, {
       onMove: setDragged,
       onDrag: draft.drag,
-      onClick: draft.click,
+      onClick: (unit) => draft.click(unit, event.shiftKey),
     });
+
+  /** @param {ClipboardEvent} event */
+  function copy(event) {
+    const words = selection ? covered(text.text, selection) : text.text;
+    event.clipboardData?.setData("text/plain", words);
+    event.preventDefault();
+  }
 
   const usual = namesOf(draft.intent).flatMap(
     (intent) => names.intents.find(({ name }) => name === intent)?.slots ?? [],
@@ -178,7 +190,7 @@ export function Editor({ text, note, views = [], skipName = "Skip", children, ..
       <section class="question card" aria-label="The message">
         <div class="top">
           <div class="intents"><${Intent} intent=${draft.intent} absent="No intent yet" /></div>
-          <p class="note">${draft.isEdited ? "Changed by you" : note}</p>
+          <${Note} complaint=${complaint}>${draft.isEdited ? "Changed by you" : note}<//>
           <${MoreLike} text=${text} />
         </div>
         <div
@@ -190,6 +202,7 @@ export function Editor({ text, note, views = [], skipName = "Skip", children, ..
           aria-describedby=${id}
           tabindex="0"
           onPointerDown=${press}
+          onCopy=${copy}
         >
           <${Marked}
             text=${text.text}

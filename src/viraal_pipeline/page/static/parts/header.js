@@ -1,4 +1,4 @@
-import { useKeys } from "../core/keys.js";
+import { keepFocus, useKeys } from "../core/keys.js";
 import { holdUp, waiting, waitingAnswers } from "../core/outbox.js";
 import { place } from "../core/places.js";
 import { annotator, outage, status } from "../core/project.js";
@@ -47,7 +47,7 @@ export function Header({ screens }) {
 
   return html`<header ref=${root}>
     <span class="brand"><img src="static/icon.svg" alt="" />VirAAL</span>
-    <nav aria-label="Screens">
+    <nav aria-label="Screens" onMouseDown=${keepFocus}>
       ${screens.map(
         ({ to, title }) =>
           html`<a href=${`#${to}`} aria-current=${to === here ? "page" : undefined}>
@@ -56,7 +56,7 @@ export function Header({ screens }) {
           </a>`,
       )}
     </nav>
-    <div class="tools">
+    <div class="tools" onMouseDown=${keepFocus}>
       ${work && html`<span class="work">${work}</span>`}
       ${now && html`<span class="count"><b>${number(now.n_labelled)}</b> labelled</span><${Saving} />`}
       ${

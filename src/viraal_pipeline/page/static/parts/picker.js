@@ -1,6 +1,6 @@
 // A list of intents or slot types. Number keys pick, letters filter, and a new name is made.
 /** @import { Children } from "../types.js" */
-import { isComposing, useKeys } from "../core/keys.js";
+import { isComposing, keepFocus, useKeys } from "../core/keys.js";
 import { cleaned, looksLike, matching } from "../core/names.js";
 import {
   classes,
@@ -100,7 +100,7 @@ export function Picker({
       class=${classes(isTyping && i === active && "active")}
       aria-selected=${chosen.includes(row.name)}
       title=${row.description || row.name}
-      onMouseDown=${(/** @type {Event} */ event) => event.preventDefault()}
+      onMouseDown=${keepFocus}
       onClick=${() => leave(row)}
     >
       <kbd class=${classes((isTyping ? i !== active : i >= N_NUMBERED) && "blank")}

@@ -1,5 +1,5 @@
 // Discover: the pool in groups, each of which can be named and labelled in one step.
-/** @import { Group } from "../types.js" */
+/** @import { Group, Text } from "../types.js" */
 import { address } from "../core/api.js";
 import { useKeys } from "../core/keys.js";
 import { nameFrom } from "../core/names.js";
@@ -12,9 +12,13 @@ import { Choice, Empty, Icon, Problem, Waiting } from "../parts/basics.js";
 import { Checklist } from "../parts/checklist.js";
 
 const PAGE = 100;
+const N_WORTH_A_NAME = 4; // so many left out of a group may well be another intent
 
-/** @param {{unknown: boolean, children: unknown}} props */
-function Groups({ unknown, children }) {
+/** An id alone may stand for another group once the pool has been grouped anew. */
+const keyOf = (/** @type {Group} */ { id, name }) => `${id} ${name}`;
+
+/** @param {{unknown: boolean, onUnknown: (unknown: boolean) => void}} props */
+function Groups({ unknown, onUnknown }) {
   const root = useRef(/** @type {HTMLElement | null} */ (null));
   const now = useStatus();
   const [limit, setLimit] = useState(PAGE);
@@ -24,99 +28,120 @@ function Groups({ unknown, children }) {
   const groups = reply?.groups ?? [];
   const isWorking = !reply || reply.state === "working";
   // The group as it was opened: its texts must not change while somebody reads them.
-  const [open, setOpen] = useState(/** @type {{group: Group, since: number} | null} */ (null));
+  const [open, setOpen] = useState(
+    /** @type {{group: Group, since: number, isRest?: boolean} | null} */ (null),
+  );
+  const [isThrough, setThrough] = useState(false);
   const [named, setNamed] = useState(/** @type {Record<string, string>} */ ({}));
+  const at = groups.findIndex((group) => open && keyOf(group) === keyOf(open.group));
+  const isNamed = (/** @type {Group} */ group) =>
+    keyOf(group) in named || (!unknown && group.n_labelled > 0);
 
-  /** @param {Group | undefined} group */
-  function show(group) {
-    if (!group) return;
-    const left = (/** @type {Group["typical"]} */ texts) =>
-      texts.filter(({ id }) => !isAnsweredSince(id, asked.askedAt));
+  /** @type {(group: Group | undefined, isRest?: boolean) => void} */
+  function show(group, isRest) {
+    setThrough(!group && groups.length > 0);
+    if (!group) return setOpen(null);
+    const left = (/** @type {Text[]} */ texts) =>
+      texts.filter(({ id }) => !isAnsweredSince(id, isRest ? (open?.since ?? 0) : asked.askedAt));
     const [typical, borderline] = [left(group.typical), left(group.borderline)];
-    setOpen({ group: { ...group, typical, borderline }, since: performance.now() });
+    setOpen({ group: { ...group, typical, borderline }, since: performance.now(), isRest });
   }
 
-  /** @param {number} direction */
-  function step(direction) {
-    const at = groups.findIndex(({ id }) => id === open?.group.id);
-    show(groups.at((at + direction) % groups.length));
-  }
+  const onwards = () => show(groups[isThrough ? 0 : at + 1]);
+  const back = () => show(groups.at(isThrough ? -1 : Math.max(at - 1, 0)));
 
   useEffect(() => {
-    if (!open) show(groups.find(({ n_labelled }) => !n_labelled) ?? groups[0]);
+    if (!open && !isThrough) show(groups.find((group) => !isNamed(group)) ?? groups[0]);
     const timer = reply?.state === "working" ? setTimeout(asked.retry, 700) : 0;
     return () => clearTimeout(timer);
   }, [reply]);
   useLayoutEffect(() => {
     root.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   }, [open]);
-  useKeys(root, { ArrowRight: () => step(1), ArrowLeft: () => step(-1) });
+  useKeys(root, { ArrowRight: onwards, ArrowLeft: back });
 
-  /** @param {Group} group */
-  const item = (group) => {
-    const isOpen = group.id === open?.group.id;
-    return html`<li key=${group.id}>
+  /** @type {(group: Group, i: number) => unknown} */
+  const item = (group, i) =>
+    html`<li key=${group.id}>
       <button
         type="button"
         class="row"
-        tabindex=${isOpen ? 0 : -1}
-        aria-current=${isOpen}
+        tabindex=${i === Math.max(at, 0) ? 0 : -1}
+        title=${group.name}
+        aria-current=${i === at}
         onClick=${() => show(group)}
       >
         <bdi class="clipped">${group.name}</bdi>
-        ${(group.n_labelled > 0 || named[group.name]) && html`<span class="good" role="img" aria-label="Has labels"><${Icon} name="check" /></span>`}
+        ${isNamed(group) && html`<span class="good" role="img" aria-label="Has labels"><${Icon} name="check" /></span>`}
         <small>${percent(group.share, 1)}</small>
       </button>
     </li>`;
-  };
 
-  function content() {
-    if (!open) {
-      if (asked.failure) return html`<${Problem} failure=${asked.failure} retry=${asked.retry} />`;
-      if (isWorking || groups.length)
-        return html`<${Waiting}>Sorting the messages into groups…<//>`;
-      return html`<${Empty}
-        title=${unknown ? "Every group fits an intent that you have" : "No groups to show"}
-      >
-        <p>Rare intents may still hide among the messages. Search finds those.</p>
-        <a class="button primary" href="#label">Go on labelling</a>
-      <//>`;
+  function pause() {
+    if (asked.failure) return html`<${Problem} failure=${asked.failure} retry=${asked.retry} />`;
+    if (!isThrough && (isWorking || groups.length)) {
+      return html`<${Waiting}>Sorting the messages into groups…<//>`;
     }
-    const { group } = open;
-    const intent = named[group.name] ?? group.intent;
+    const none = unknown ? "Every group fits an intent that you have" : "No groups to show";
+    return html`<${Empty} title=${isThrough ? "That was the last group" : none}>
+      <p>
+        Next, the model asks about the messages that it can learn most from. Rare intents may still
+        hide among them: Search finds those.
+      </p>
+      <a class="button primary" href="#label">Go on to Label</a>
+    <//>`;
+  }
+
+  /** @param {NonNullable<typeof open>} opened */
+  function checklist({ group, since, isRest }) {
+    /** @type {(labelled: {intent: string, unticked: Text[]}) => void} */
+    function moveOn({ intent, unticked }) {
+      setNamed({ [keyOf(group)]: intent, ...named });
+      if (unticked.length >= N_WORTH_A_NAME) show(group, true);
+      else show(groups.slice(at + 1).find((each) => !isNamed(each)));
+    }
+    const undone = () => {
+      setNamed(named);
+      setThrough(false);
+      setOpen({ group, since: performance.now(), isRest });
+    };
+    const about = isRest
+      ? "The rest of this group. Tick any that share another intent."
+      : `${counted(group.size, "message")}, ${percent(group.share, 1)} of all. Untick what does not belong, and name the intent.`;
     return html`<${Checklist}
-      key=${open.since}
+      key=${since}
       via="group"
-      startsTicked
-      heading=${html`<div>
-        <h2><bdi>${group.name}</bdi></h2>
-        <p class="hint">
-          ${counted(group.size, "message")}, ${percent(group.share, 1)} of all. Untick what does not
-          belong.
-        </p>
-      </div>`}
+      startsTicked=${!isRest}
+      title=${group.name}
+      about=${about}
       sections=${[
         { title: "Typical", texts: group.typical },
         { title: "Borderline", texts: group.borderline },
       ]}
-      guess=${intent}
-      suggested=${nameFrom(group.name)}
+      guess=${isRest ? null : (named[keyOf(group)] ?? group.intent)}
+      suggested=${isRest ? undefined : nameFrom(group.name)}
       keys=${[["←, →", "group"]]}
-      onLabelled=${(
-        /** @type {unknown} */ _,
-        /** @type {unknown} */ __,
-        /** @type {string} */ name,
-      ) => {
-        setNamed({ ...named, [group.name]: name });
-        if (groups.length > 1) step(1);
-      }}
-      onUndone=${() => (setNamed(named), setOpen({ group, since: performance.now() }))}
-    />`;
+      onLabelled=${moveOn}
+      onUndone=${undone}
+    >
+      <button type="button" onClick=${onwards}>Next group <kbd>→</kbd></button>
+    <//>`;
   }
 
+  const nNamed = groups.filter(isNamed).length;
   return html`<div class="discover" ref=${root}>
     <section class="list card" aria-label="Groups">
-      <div class="top">${children}</div>
+      <div class="top">
+        <${Choice}
+          label="Which groups"
+          value=${unknown}
+          options=${[
+            [false, "All groups"],
+            [true, "No intent yet"],
+          ]}
+          onChange=${onUnknown}
+        />
+      </div>
       <div class="scrolls">
         <ul class="rows">
           ${groups.map(item)}
@@ -129,22 +154,21 @@ function Groups({ unknown, children }) {
           </button>`
         }
       </div>
+      ${
+        nNamed > 0 &&
+        html`<div class="actions">
+          <p class="note">
+            ${nNamed} of ${number(reply?.total ?? 0)} have labels. Once new intents stop turning up,
+            <a href="#label">go on to Label</a>.
+          </p>
+        </div>`
+      }
     </section>
-    ${content()}
+    ${open ? checklist(open) : pause()}
   </div>`;
 }
 
 export function Discover() {
   const [unknown, setUnknown] = useState(false);
-  return html`<${Groups} key=${unknown} unknown=${unknown}>
-    <${Choice}
-      label="Which groups"
-      value=${unknown}
-      options=${[
-        [false, "All groups"],
-        [true, "No intent yet"],
-      ]}
-      onChange=${setUnknown}
-    />
-  <//>`;
+  return html`<${Groups} key=${unknown} unknown=${unknown} onUnknown=${setUnknown} />`;
 }

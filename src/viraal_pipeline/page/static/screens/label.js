@@ -11,12 +11,13 @@ import { Editor } from "../parts/editor.js";
 import { Marked } from "../parts/message.js";
 import { speak, tell } from "../parts/news.js";
 
-/** @param {Text} text */
-function noteOn(text) {
+/** @param {{text: Text, isUndone?: boolean}} shown */
+function noteOn({ text, isUndone }) {
+  if (isUndone) return "Taken back: answer it again";
   if (text.held_out) return "No guess here: this one measures the model";
-  if (text.intent === null) return "No guess yet: the model learns from your answers";
-  const best = text.ranking?.[0]?.intent;
-  return best && best !== text.intent ? "Check this label" : "The model's guess";
+  if (text.intent === null && !text.slots?.length)
+    return "No guess yet: the model learns from your answers";
+  return "The model's guess";
 }
 
 /** @param {{recent: Recent[], open?: Recent, onOpen: (answer: Recent) => void}} props */
@@ -133,7 +134,7 @@ export function Label() {
         ? html`<${Editor}
             key=${changed ? changed.key : shown?.since}
             text=${text}
-            note=${changed ? "You are changing an earlier answer" : noteOn(text)}
+            note=${changed ? "You are changing an earlier answer" : shown && noteOn(shown)}
             onSave=${answer}
             onSkip=${() => answer(null)}
             onUndo=${undo}

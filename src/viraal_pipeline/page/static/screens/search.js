@@ -51,10 +51,10 @@ export function Search() {
   /** @param {string} how */
   const ask = (how) => (search.value = { ...NO_SEARCH, words: typed.trim(), mode: how });
   const findMore = learnt && (() => (search.value = learnt));
-  useKeys(box, { Escape: () => (box.current?.focus(), box.current?.select()), "=": findMore });
+  useKeys(box, { Escape: () => (box.current?.focus(), box.current?.select()) });
 
-  /** @type {(taken: Text[], passedOver: Text[], intent: string) => void} */
-  function learn(taken, passedOver, intent) {
+  /** @param {import("../parts/checklist.js").Labelled} labelled */
+  function learn({ taken, passedOver, intent }) {
     setLearnt({
       ...NO_SEARCH,
       like: [...like, ...taken.map((text) => ({ ...text, intent, labelled: true }))].slice(
@@ -87,13 +87,8 @@ export function Search() {
     return html`<${Checklist}
       key=${found.askedAt}
       via="search"
-      heading=${html`<div>
-          <h2>
-            ${total === null ? "Nearest in meaning" : `${counted(total, "message")} with these words`}
-          </h2>
-          <p class="hint">Tick those that share an intent.</p>
-        </div>
-        ${findMore && html`<button type="button" onClick=${findMore}>More like those labelled <kbd>=</kbd></button>`}`}
+      title=${total === null ? "Nearest in meaning" : `${counted(total, "message")} with these words`}
+      about="Tick those that share an intent."
       sections=${[{ texts: hits }]}
       guess=${like.findLast(({ labelled }) => labelled)?.intent}
       keys=${[
@@ -101,8 +96,10 @@ export function Search() {
         ["Esc", "new search"],
       ]}
       onLabelled=${learn}
+      onMore=${findMore}
       onUndone=${() => setLearnt(null)}
-    />`;
+      >${findMore && html`<button type="button" onClick=${findMore}>More like those labelled <kbd>=</kbd></button>`}<//
+    >`;
   }
 
   return html`<div class="column">

@@ -8,6 +8,7 @@ import { html, useRef, useShared, useState } from "../../core/view.js";
 import { counted } from "../../core/wording.js";
 import { Empty, Problem, Waiting } from "../../parts/basics.js";
 import { Editor } from "../../parts/editor.js";
+import { useUndo } from "../../parts/news.js";
 import { settle } from "./settle.js";
 
 const REASONS = {
@@ -20,6 +21,7 @@ export function Doubts() {
   const { version, n_to_review } = useStatus();
   const [putOff, setPutOff] = useState(/** @type {string[]} */ ([]));
   const asked = useReply(address("review", { limit: 100 }), `${version} ${n_to_review}`);
+  const undo = useUndo();
   useShared(waiting);
   /** @type {Doubt[]} */
   const all = (asked.reply?.items ?? []).filter(
@@ -52,6 +54,7 @@ export function Doubts() {
     views=${item.views}
     skipName="Later"
     onSave=${answer}
+    onUndo=${undo}
     onWithdraw=${() => answer(null)}
     onSkip=${() => ((shown.current = undefined), setPutOff([...putOff, item.id]))}
   />`;

@@ -1,10 +1,11 @@
 // Every label, to filter and to change.
 /** @import { Label, Text } from "../../types.js" */
 import { address } from "../../core/api.js";
+import { focusNext, useKeys } from "../../core/keys.js";
 import { OUT_OF_SCOPE } from "../../core/names.js";
 import { scheme, useStatus } from "../../core/project.js";
 import { useReply } from "../../core/requests.js";
-import { html, useShared, useState, withValue } from "../../core/view.js";
+import { html, useRef, useShared, useState, withValue } from "../../core/view.js";
 import { counted, number } from "../../core/wording.js";
 import { Dialog, Empty, Intent, MoreLike, Problem, Waiting } from "../../parts/basics.js";
 import { Editor } from "../../parts/editor.js";
@@ -23,6 +24,16 @@ export function Labels({ filter, onFilter }) {
   /** @type {{total: number, labels: (Text & {annotators: string[]})[]} | null} */
   const reply = asked.reply;
   const close = () => setOpen(null);
+  const root = useRef(null);
+  const canTurnTo = (/** @type {number} */ offset) => offset >= 0 && offset < (reply?.total ?? 0);
+  const turnTo = (/** @type {number} */ offset) =>
+    canTurnTo(offset) && onFilter({ ...filter, offset });
+  useKeys(root, {
+    ArrowDown: () => focusNext(root.current, ".row", 1),
+    ArrowUp: () => focusNext(root.current, ".row", -1),
+    ArrowLeft: () => turnTo(filter.offset - PAGE),
+    ArrowRight: () => turnTo(filter.offset + PAGE),
+  });
   /** @param {string} field */
   const setting = (field) =>
     withValue((value) => onFilter({ ...filter, offset: 0, [field]: value }));
@@ -43,12 +54,8 @@ export function Labels({ filter, onFilter }) {
 
   /** @type {(name: string, offset: number) => unknown} */
   const turn = (name, offset) =>
-    html`<button
-      type="button"
-      disabled=${offset < 0 || offset >= (reply?.total ?? 0)}
-      onClick=${() => onFilter({ ...filter, offset })}
-    >
-      ${name}
+    html`<button type="button" disabled=${!canTurnTo(offset)} onClick=${() => turnTo(offset)}>
+      ${name} <kbd>${offset < filter.offset ? "←" : "→"}</kbd>
     </button>`;
 
   function content() {
@@ -90,7 +97,7 @@ export function Labels({ filter, onFilter }) {
 
   /** @param {Label | null} label */
   const answer = (label) => (open && settle(open, label), close());
-  return html`<section class="list card" aria-label="All labels">
+  return html`<section ref=${root} class="list card" aria-label="All labels">
     <div class="top toolbar">
       <input
         class="grows"

@@ -1,14 +1,14 @@
 // The intents and slot types: describe, rename, merge and split them.
 /** @import { Kind, Name } from "../../types.js" */
 import { post } from "../../core/api.js";
-import { cleaned } from "../../core/names.js";
+import { cleaned, matching } from "../../core/names.js";
 import { waiting } from "../../core/outbox.js";
 import { refresh, scheme } from "../../core/project.js";
 import { useAction } from "../../core/requests.js";
 import { html, submitting, useId, useShared, useState, withValue } from "../../core/view.js";
 import { counted, number } from "../../core/wording.js";
 import { Dialog, Problem } from "../../parts/basics.js";
-import { tell } from "../../parts/news.js";
+import { forgetUndoing, tell } from "../../parts/news.js";
 import { Split } from "./split.js";
 
 const NOUNS = { intent: "intent", slot: "slot type" };
@@ -34,6 +34,7 @@ function Edit({ kind, old, all, onClose }) {
       }
       await refresh();
       onClose();
+      forgetUndoing();
       tell(merges ? `Merged ${old.name} into ${name}.` : `Saved ${name}.`);
     });
 
@@ -94,6 +95,7 @@ function Edit({ kind, old, all, onClose }) {
 export function Names({ onBrowse }) {
   const { intents, slots } = useShared(scheme);
   const [dialog, setDialog] = useState(/** @type {unknown} */ (null));
+  const [typed, setTyped] = useState("");
   const close = () => setDialog(null);
 
   /** @type {(kind: Kind, title: string, all: Name[], about: string) => unknown} */
@@ -136,16 +138,20 @@ export function Names({ onBrowse }) {
       </li>`;
     return html`<section class="list card" aria-label=${title}>
       <div class="top">
-        <div>
+        <div class="grows">
           <h2>${title}</h2>
           <p class="hint">${about}</p>
         </div>
-        <button type="button" class="last" onClick=${() => edit(null)}>New ${NOUNS[kind]}</button>
+        ${kind === "intent" && html`<input type="search" dir="auto" aria-label="Find an intent" placeholder="Find an intent" value=${typed} onInput=${withValue(setTyped)} />`}
+        <button type="button" onClick=${() => edit(null)}>New ${NOUNS[kind]}</button>
       </div>
       ${
         all.length
           ? html`<ul class="rows scrolls">
-              ${all.map(row)}
+              ${matching(
+                all.toSorted((a, b) => a.name.localeCompare(b.name)),
+                kind === "intent" ? typed : "",
+              ).map(row)}
             </ul>`
           : html`<p class="hint">None yet. You can also make one while you label.</p>`
       }

@@ -1,6 +1,7 @@
 // Splitting an intent: the server proposes parts, and a person names and mends them.
 /** @import { Name, Text } from "../../types.js" */
 import { address, post } from "../../core/api.js";
+import { focusNext, useKeys } from "../../core/keys.js";
 import { cleaned, nameFrom } from "../../core/names.js";
 import { waiting } from "../../core/outbox.js";
 import { annotator, refresh } from "../../core/project.js";
@@ -18,7 +19,7 @@ import {
 import { counted, number } from "../../core/wording.js";
 import { Choice, Dialog, Icon, Problem, Waiting } from "../../parts/basics.js";
 import { Marked } from "../../parts/message.js";
-import { tell } from "../../parts/news.js";
+import { forgetUndoing, tell } from "../../parts/news.js";
 
 /** @typedef {{name: string, texts: Text[]}} Part */
 
@@ -55,6 +56,11 @@ function Parts({ intent, proposal, onClose }) {
     (rows[moved.row] ?? rows.at(-1) ?? part?.querySelector("input"))?.focus();
   }, [moved]);
 
+  useKeys(root, {
+    ArrowDown: () => focusNext(root.current, ".row", 1),
+    ArrowUp: () => focusNext(root.current, ".row", -1),
+  });
+
   const split = () =>
     run(async () => {
       const ids = parts.map(({ texts }) => texts.map(({ id }) => id).filter((id) => seen.has(id)));
@@ -65,6 +71,7 @@ function Parts({ intent, proposal, onClose }) {
       });
       await refresh();
       onClose();
+      forgetUndoing();
       const rest = n_to_sort ? ` ${counted(n_to_sort, "message")} will be asked again.` : "";
       tell(`Split ${intent.name} into ${names.join(" and ")}.${rest}`);
     });
@@ -90,6 +97,7 @@ function Parts({ intent, proposal, onClose }) {
               <button
                 type="button"
                 class="row"
+                tabindex=${text === texts[0] ? 0 : -1}
                 title="Move to the next part"
                 onClick=${() => move(i, text)}
               >

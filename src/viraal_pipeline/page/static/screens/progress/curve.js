@@ -1,7 +1,7 @@
 // A learning curve, with its interval as a band.
-/** @import { Point } from "../types.js" */
-import { html } from "../core/view.js";
-import { number, percent } from "../core/wording.js";
+/** @import { Metric, Point } from "../../types.js" */
+import { html } from "../../core/view.js";
+import { number, percent } from "../../core/wording.js";
 
 const [WIDTH, HEIGHT] = [760, 220];
 const [LEFT, RIGHT, TOP, BOTTOM] = [46, 24, 10, 42];
@@ -16,10 +16,10 @@ function ticksTo(most) {
   return Array.from({ length: Math.ceil(most / step) + 1 }, (_, i) => i * step);
 }
 
-/** @param {{curve: Point[], metric: string, name: string}} props */
+/** @param {{curve: Point[], metric: Metric, name: string}} props */
 export function Curve({ curve, metric, name }) {
-  const points = curve.flatMap(({ n_labels: n, scores }) =>
-    scores[metric] ? [{ n, ...scores[metric] }] : [],
+  const points = curve.flatMap(({ n_labels: n, [metric]: score }) =>
+    score ? [{ n, ...score }] : [],
   );
   const across = ticksTo(Math.max(...points.map(({ n }) => n), 1));
   const lowest = Math.min(...points.map(({ low }) => low));
@@ -50,9 +50,7 @@ export function Curve({ curve, metric, name }) {
           <text x=${LEFT - 8} y=${y(share) + 4} text-anchor="end">${percent(share)}</text>`,
     )}
     ${across.map((n) => html`<text x=${x(n)} y=${HEIGHT - BOTTOM + 18} text-anchor="middle">${number(n)}</text>`)}
-    <text x=${(WIDTH + LEFT) / 2} y=${HEIGHT - 4} text-anchor="middle">
-      Labels learnt from. The band shows where the true score likely lies.
-    </text>
+    <text x=${(WIDTH + LEFT) / 2} y=${HEIGHT - 4} text-anchor="middle">Labels learnt from</text>
     <polygon class="band" points=${[...line("high"), ...line("low").reverse()].join(" ")} />
     <polyline class="line" points=${line("value").join(" ")} />
     ${points.map(
