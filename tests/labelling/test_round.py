@@ -36,7 +36,7 @@ def three_rounds(make_team, demo):
         train = learner.train
 
         def spy(*arguments, **options):
-            if not options.get("start"):
+            if len(learner.features) < len(encoded.texts):
                 seen.append({row.text for row in encoded.texts[: len(learner.features)]})
             return train(*arguments, **options)
 
@@ -113,7 +113,7 @@ def test_scores_and_calibration_are_of_the_network_that_never_saw_the_held_out_r
     assert (card["n_labels"], card["n_rows"], card["is_of_saved_model"]) == (240, 60, False)
     assert card["slot_f1"]["value"] == pytest.approx(scores["slot_f1"])
     assert card["macro_f1"] == pytest.approx(scores["intent_macro_f1"])
-    assert card["scored"] in printed[3] and "before it saw the held-out rows" in card["scored"]
+    assert card["scored"] in printed[3] and "trained without the held-out rows" in card["scored"]
     assert f"Intent F1 (macro): {100 * card['macro_f1']:.1f}" in printed[3]
     assert [point["n_labels"] for point in last_assessment(desk)["curve"]] == [80, 160, 240]
     assert vars(saved) == pytest.approx(vars(expected.calibration), abs=0.01)

@@ -59,13 +59,13 @@ class Outcome:
                     f"The weakest {kind} is {name}: found in {result.n_found} of "
                     f"{result.n_examples} {rows} examples{falsely}."
                 )
-            lines = table(kind, ledger, assessment)
+            lines = table(kind, ledger, assessment.results[kind])
             if n_unjudged := sum(line.result.n_examples < ENOUGH_EXAMPLES for line in lines):
                 yield (
                     f"The scores say little about {n_unjudged} of the {len(lines)} {kind}s, "
                     f"with under {ENOUGH_EXAMPLES} {rows} examples each."
                 )
-        lines = table("intent", ledger, None)
+        lines = table("intent", ledger, {})
         if n_bare := sum(not line.n_labels and line.name != OUT_OF_SCOPE for line in lines):
             yield f"{n_bare} of the intents have no label yet."
 

@@ -15,6 +15,7 @@ def render_page(outcome: Outcome) -> str:
     template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
     jinja = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     ledger, assessment = outcome.plan.ledger, outcome.assessment
+    results = assessment.results if assessment else {}
     return jinja.from_string(template).render(
         outcome=outcome,
         assessment=assessment,
@@ -22,5 +23,5 @@ def render_page(outcome: Outcome) -> str:
         now=datetime.now().astimezone(),
         metrics=METRICS,
         enough=ENOUGH_EXAMPLES,
-        tables={kind: table(kind, ledger, assessment) for kind in KINDS},
+        tables={kind: table(kind, ledger, results.get(kind, {})) for kind in KINDS},
     )

@@ -14,6 +14,7 @@ from viraal_pipeline.labelling.round.settings import Labelling
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.scheme import Scheme
 
+_WHILE_THE_PAGE_SAVES = 3  # seconds
 _HOW_TO_LEAVE = (
     "Every round looks there for corrections; if your team has left it for good, set "
     "`left_label_studio: true` under `labelling` in conf/base/parameters.yml"
@@ -33,7 +34,7 @@ def begin_round(
 ) -> Intake:
     """Claim the round, and store what is new in the files and in Label Studio."""
     with suppress(Busy):  # before the pull, or it could miss the tasks that another run pushes
-        desk.claim()
+        desk.claim(_WHILE_THE_PAGE_SAVES)
     project, pulled = _pull(server, desk.store.name, Ledger(desk.store, scheme), settings)
     intake = submit(desk, scheme, handed_in, pulled)
     if not desk.has_claim:

@@ -1,13 +1,13 @@
 """What unseen rows say of a model: scores, the curve so far, each label's errors, and advice."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from viraal_pipeline.corpus.intents import JOINER, OUT_OF_SCOPE
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.evaluation.by_label import KINDS, LabelResult, LabelResults, label_results
+from viraal_pipeline.evaluation.by_label import LabelResult, LabelResults, label_results
 from viraal_pipeline.evaluation.intervals import Interval, score_interval, share_interval
 from viraal_pipeline.evaluation.metrics import METRICS, score, tallies
 from viraal_pipeline.labelling.round.advice import UNTRIED, Advice, advise
@@ -31,8 +31,8 @@ class Basis(Enum):
 
     SAVED = "The scores are of the model itself, which never saw the held-out rows."
     BLIND = (
-        "The scores are of the model as it was before it saw the held-out rows. "
-        "The saved model went on to learn those too."
+        "The scores are of a twin of the saved model, trained without the held-out rows. "
+        "The saved model learnt those too."
     )
     FOLDS = (
         f"The scores are of {N_FOLDS} shorter trainings, each tried on the part of the labels "
@@ -79,17 +79,7 @@ class Assessment:
         return _CAVEAT if self.is_cross_validated else None
 
     def weakest(self, kind: str) -> list[str]:
-        """The names that failed, those surest to be weak first.
-
-        A wrong intent counts against the true one, not the one that received it. A false slot
-        may have no true one to count against.
-        """
-        failed = []
-        for name, each in self.results[kind].items():
-            n_all = each.n_examples + (each.n_false if kind == "slot" else 0)
-            if (share := share_interval(each.n_found, n_all)) and share.value < 1:
-                failed.append((share.high, name))
-        return [name for _, name in sorted(failed)]
+        return _weakest(kind, self.results[kind])
 
     def for_card(self) -> dict[str, Any]:
         """What a saved model says of itself."""
@@ -104,7 +94,7 @@ class Assessment:
             card["threshold"] = self._threshold()
         return card
 
-    def as_json(self, ledger: Ledger) -> dict[str, Any]:
+    def as_json(self) -> dict[str, Any]:
         """It quotes no text."""
         curve = [
             {"n_labels": n} | {metric: each._asdict() for metric, each in scores.items()}
@@ -117,7 +107,10 @@ class Assessment:
             "curve": curve,
             "advice": self.advice._asdict(),
             "threshold": self._threshold(),
-            **{f"{kind}s": list(map(_as_json, table(kind, ledger, self))) for kind in KINDS},
+            "results": {
+                kind: {name: [r.n_examples, r.n_found, r.n_false] for name, r in results.items()}
+                for kind, results in self.results.items()
+            },
         }
 
     def _method(self) -> dict[str, Any]:
@@ -133,7 +126,7 @@ class Assessment:
     def _threshold(self) -> dict[str, Any] | None:
         if not self.threshold:
             return None
-        advised = asdict(self.threshold)
+        advised = self.threshold._asdict()
         return {"target": self.target_precision, "value": advised.pop("threshold"), **advised}
 
 
@@ -157,7 +150,7 @@ def assess(
     return Assessment(basis, len(gold), curve, macro_f1, results, advise(counts, n_next), outside)
 
 
-def table(kind: str, ledger: Ledger, assessment: Assessment | None) -> list[Line]:
+def table(kind: str, ledger: Ledger, scored: Mapping[str, LabelResult]) -> list[Line]:
     """Every name: the weakest first, and those that were tried on the fewest examples last."""
     intents, slots = name_counts(ledger.labels.values(), apart=True)
     offered = ledger.offered
@@ -166,9 +159,8 @@ def table(kind: str, ledger: Ledger, assessment: Assessment | None) -> list[Line
     )
     # An intent of several names is scored name by name.
     single = [name for name in descriptions if kind == "slot" or JOINER not in name]
-    results = {name: LabelResult() for name in (*single, *counts)}
-    results |= assessment.results[kind] if assessment else {}
-    failed = assessment.weakest(kind) if assessment else []
+    results = {name: LabelResult() for name in (*single, *counts)} | dict(scored)
+    failed = _weakest(kind, scored)
     others = [name for name in results if name not in failed]
     others.sort(key=lambda name: -results[name].n_examples)
     return [
@@ -177,15 +169,15 @@ def table(kind: str, ledger: Ledger, assessment: Assessment | None) -> list[Line
     ]
 
 
-def _as_json(line: Line) -> dict[str, Any]:
-    result, found = line.result, line.result.found
-    return {
-        "name": line.name,
-        "count": line.n_labels,
-        "n_examples": result.n_examples,
-        "n_found": result.n_found,
-        "n_false": result.n_false,
-        "f1": result.f1 if found else None,
-        "low": found.low if found else None,
-        "high": found.high if found else None,
-    }
+def _weakest(kind: str, results: Mapping[str, LabelResult]) -> list[str]:
+    """The names that failed, those surest to be weak first.
+
+    A wrong intent counts against the true one, not the one that received it. A false slot may have
+    no true one to count against.
+    """
+    failed = []
+    for name, each in results.items():
+        n_all = each.n_examples + (each.n_false if kind == "slot" else 0)
+        if (share := share_interval(each.n_found, n_all)) and share.value < 1:
+            failed.append((share.high, name))
+    return [name for _, name in sorted(failed)]

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -54,10 +54,14 @@ class Desk:
             self._take_snapshot()  # of what a killed run or an earlier release wrote
         self._is_open = True
 
-    def claim(self) -> None:
+    def claim(self, patience: float = 0) -> None:
         """The sole right to train, until `close`. It keeps nobody from the store."""
-        self._until_closed.enter_context(self._locked(".round.lock", patience=0))
+        self._until_closed.enter_context(self.claimed(patience))
         self.has_claim = True
+
+    def claimed(self, patience: float = 0) -> AbstractContextManager[None]:
+        """The same for a moment, to keep a training that went on without it."""
+        return nullcontext() if self.has_claim else self._locked(".round.lock", patience)
 
     @contextmanager
     def writing(self, made_from: Ledger | None = None) -> Iterator[None]:

@@ -1,7 +1,8 @@
-"""The sheet of labels to check."""
+"""The labels to check, and their sheet."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from viraal_pipeline.corpus.formats import markup
 from viraal_pipeline.corpus.utterance import Utterance
@@ -14,37 +15,68 @@ from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.records import Answer, row_id, text_key
 
 
+_IN_A_SHEET = {
+    "waiting": "an earlier answer came back",
+    "conflict": "conflict",
+    "orphan": "skipped, and the label's file is gone",
+    "doubt": "the model disagrees",
+}
+
+
+class Check(NamedTuple):
+    key: str
+    reason: str  # a key of _IN_A_SHEET
+    answers: Sequence[Answer] = ()  # that differ
+    suggestion: Utterance | None = None  # the model's
+
+
+def to_check(
+    ledger: Ledger,
+    suggestions: Iterable[Utterance],
+    n_doubts: int,
+    handed_in: HandedIn | None = None,
+    listed: Collection[str] = (),
+) -> list[Check]:
+    """What waits, every conflict, then the surest doubts; but no key that is already `listed`."""
+    checks = {}
+    for key in ledger.history:
+        if key in listed or ledger.last_heard(key).passes:
+            continue
+        if waiting := ledger.waiting(key):
+            checks[key] = Check(key, "waiting", waiting + ledger.conflict(key))
+        elif not ledger.is_held_out(key) and (answers := ledger.conflict(key)):
+            checks[key] = Check(key, "conflict", answers)
+        elif handed_in and _outlives_skip(key, ledger, handed_in):
+            checks[key] = Check(key, "orphan", [ledger.last_heard(key)])
+    limit = len(checks) + n_doubts
+    for suggestion in suggestions:
+        key = text_key(suggestion.text)
+        is_open = key in ledger.labels and key not in listed and not ledger.last_heard(key).review
+        if len(checks) < limit and is_open:
+            checks.setdefault(key, Check(key, "doubt", (), suggestion))
+    return list(checks.values())
+
+
 def review_sheets(
     plan: Plan, intake: Intake, suggestions: Sequence[Utterance], folder: Path
 ) -> list[Sheet]:
-    """What waits, every conflict, then the surest doubts. A row starts as the label that counts."""
+    """A row starts as the label that counts."""
     if not (plan.trains or intake.n_new):  # an answer may wait for review, and change no label
         return []
-    ledger, settings, reasons = plan.ledger, plan.settings, {}
+    ledger, settings = plan.ledger, plan.settings
     # A number of its own, or an answer in it could pass for an old copy.
     used = {int(a.review.removeprefix("review")) for a in ledger.answers() if a.review}
     number = next_number(folder, max(plan.round.number, max(used, default=0) + 1))
     # What an earlier sheet asks is not asked again, unless it has just had a new answer.
     fresh = {answer.key for answer in ledger.last_news()} if intake.n_new else set()
     listed = pending_reviews(folder, ledger).keys() - fresh
-    for key in ledger.history:
-        if key in listed or ledger.last_heard(key).passes:
-            continue
-        if waiting := ledger.waiting(key):
-            reasons[key] = "an earlier answer came back", _views(waiting + ledger.conflict(key))
-        elif not ledger.is_held_out(key) and (answers := ledger.conflict(key)):
-            reasons[key] = "conflict", _views(answers)
-        elif _outlives_skip(key, ledger, intake.handed_in):
-            reasons[key] = "skipped, and the label's file is gone", _views([ledger.last_heard(key)])
-    limit = len(reasons) + settings.review_size
-    for suggestion in suggestions:
-        key = text_key(suggestion.text)
-        if len(reasons) < limit and key not in listed and not ledger.last_heard(key).review:
-            reasons.setdefault(key, ("the model disagrees", _in_words(suggestion)))
     rows: list[tuple[str | None, ...]] = []
-    for key, reason in reasons.items():
+    for key, reason, answers, suggestion in to_check(
+        ledger, suggestions, settings.review_size, intake.handed_in, listed
+    ):
         shown = ledger.labels.get(key) or ledger.waiting(key)[-1].utterance
-        rows.append((*cells_of(row_id(key, number), shown), None, *reason))
+        other_view = _in_words(suggestion) if suggestion else _views(answers)
+        rows.append((*cells_of(row_id(key, number), shown), None, _IN_A_SHEET[reason], other_view))
     name = f"review_{number:03}.{'csv' if settings.format == 'csv' else 'xlsx'}"
     return [Sheet(name, rows, ledger.offered, ("reason", "other_view"))] if rows else []
 

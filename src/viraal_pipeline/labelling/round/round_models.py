@@ -6,6 +6,7 @@ A run that only asks whether one is whole imports no torch.
 import hashlib
 import json
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.labelling.round.desk import Desk
 from viraal_pipeline.learning.recipes import DEFAULT_RECIPE, recipe_class
-from viraal_pipeline.models.packing import Arrays, pack, unpack
+from viraal_pipeline.models.packing import Arrays, pack, read_info, unpack
 from viraal_pipeline.models.versions import DAMAGE, FromLaterRelease
 
 if TYPE_CHECKING:
@@ -54,6 +55,13 @@ class RoundModel:
             return None
         recipe, cpu = recipe_class(info["network"]["kind"]), choose_device("cpu")
         return cls(recipe.rebuild(info["network"], weights, cpu), info["n_labelled"])
+
+    @staticmethod
+    def n_labelled_at(path: Path) -> int | None:
+        """Without reading its weights."""
+        with suppress(OSError, *DAMAGE):
+            return int(read_info(path)["n_labelled"])
+        return None
 
     @staticmethod
     def is_whole(path: Path) -> bool:

@@ -1,32 +1,36 @@
 """A round's learner and model: trained now, or taken up again to pick a batch.
 
 The network that is scored, and that picks texts, never meets a held-out row. The one that is saved
-goes on from it for a short while, with those rows too.
+is its twin, trained with those rows too.
 """
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from numpy.random import Generator
 
-from viraal_pipeline.basics.progress import Report, progress_bar
+from viraal_pipeline.basics.machine import cpu_count
+from viraal_pipeline.basics.progress import Report, ignore_progress, progress_bar
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.evaluation.confidence import calibrate, judge
 from viraal_pipeline.labelling.round.assessment import N_FOLDS, Assessment, Basis, assess
-from viraal_pipeline.labelling.round.desk import Desk
+from viraal_pipeline.labelling.round.desk import Busy, Desk
 from viraal_pipeline.labelling.round.encoded import EncodedRound
-from viraal_pipeline.labelling.round.folds import cross_validation
+from viraal_pipeline.labelling.round.folds import Folds
 from viraal_pipeline.labelling.round.round_models import RoundModel
+from viraal_pipeline.labelling.round.spare_core import meanwhile
 from viraal_pipeline.learning.learner import Learner
 from viraal_pipeline.learning.model import Model
 from viraal_pipeline.models.inference import Guess
 from viraal_pipeline.models.learnt import exact_record_path
 from viraal_pipeline.models.network import Network
 
-_FIRST_TRAINING = 0.8  # of the time, where the held-out rows are learnt after it
+_WORTH_A_PROCESS = 300  # labels and candidates: it takes seconds to start
+_POINTS_A_CURVE = 16
 
 
 @dataclass(frozen=True)
@@ -43,12 +47,27 @@ class Trained:
         rows = [self.encoded.texts[position] for position in positions]
         if not self.encoded.training:
             return rows
-        return list(map(Guess.applied_to, self.learner.guess(positions), rows))
+        guesses = (
+            self.encoded.guesses(self.model.network, rows)
+            if self.model
+            else self.learner.guess(positions)
+        )
+        return list(map(Guess.applied_to, guesses, rows))
 
     def doubts(self) -> list[Utterance]:
         """What it would say instead of the labels most likely to be wrong, surest first."""
         rows = self.encoded.training
         return [doubt.guess.applied_to(rows[doubt.position]) for doubt in self.learner.doubts()]
+
+    def keep(self, desk: Desk, save: bool = False) -> Path | None:
+        """Commits a training that held no claim, unless another is under way or came first."""
+        with desk.claimed():
+            if desk.store.rounds() != self.encoded.plan.ledger.rounds:
+                raise Busy("Another training was finished meanwhile; try again")
+            desk.check_none_forgotten(self.encoded.plan.ledger)
+            version = self.save_model(desk) if save else None
+            self.commit(desk)
+        return version
 
     def save_model(self, desk: Desk) -> Path:
         """A new version, laid out as the catalog does it."""
@@ -62,7 +81,8 @@ class Trained:
         """Last of all: from here on the round counts as done, and no run repeats it."""
         assert self.learner.network and self.assessment
         encoded, plan = self.encoded, self.encoded.plan
-        summary = self.assessment.as_json(plan.ledger) | {"round": plan.round.number}
+        summary = self.assessment.as_json()
+        summary |= {"round": plan.round.number, "n_labels": len(plan.ledger.labels)}
         network = RoundModel(self.learner.network, len(encoded.training))
         with desk.writing(plan.ledger):
             network.save(desk.round_model(plan.round.number), encoded.encoder, summary)
@@ -70,7 +90,11 @@ class Trained:
 
 
 def train(
-    encoded: EncodedRound, desk: Desk, report: Report | None = None, ships: bool = True
+    encoded: EncodedRound,
+    desk: Desk,
+    report: Report | None = None,
+    ships: bool = True,
+    spare_core: bool = True,
 ) -> Trained:
     """Writes nothing. If the plan has no training, the quick learner stands in for it.
 
@@ -80,31 +104,41 @@ def train(
     if not plan.trains:
         return Trained(encoded, _taken_up(encoded, desk))
     extra = encoded.held_out if ships and plan.settings.train_on_held_out else []
-    learnt = [*encoded.training, *extra]
-    learner = final = encoded.learner()
-    with (
-        cross_validation(encoded) if plan.cross_validates else nullcontext() as fold_guesses,
-        _progress(f"Training on {len(learnt)} labels", report) as told,
-    ):
-        first = _FIRST_TRAINING if extra else 1
-        history = learner.train("vat", seed, report=lambda share: told(first * share))
-        if extra:
-            final = encoded.learner(with_held_out=True)
-            final.train(
-                "vat", seed, report=lambda s: told(first + (1 - first) * s), start=learner.network
-            )
-        guesses = fold_guesses() if fold_guesses else None
-    assert learner.network and final.network
+    learner, learnt = encoded.learner(), [*encoded.training, *extra]
+    twin = encoded.learner(with_held_out=True) if extra else None
+    folds = Folds.of(encoded) if plan.cross_validates else None
+    has_core = (
+        spare_core
+        and bool(twin or folds)
+        and (encoded.compute.workers or cpu_count()) > 1
+        and len(encoded.texts) >= _WORTH_A_PROCESS
+    )
+    with _progress(f"Training on {len(learnt)} labels", report) as told:
+        own = 0.5 if (twin or folds) and not has_core else 1  # of the time
+        later = ignore_progress if has_core else lambda share: told(own + (1 - own) * share)
+        with meanwhile(partial(_train_others, twin, folds, seed, later), has_core) as others:
+            history = learner.train("vat", seed, report=lambda share: told(own * share))
+            saved, guesses = others()
+    assert learner.network
+    saved = saved or learner.network
     if guesses:
         gold, basis = encoded.training, Basis.FOLDS
         answers = {len(gold) * (N_FOLDS - 1) // N_FOLDS: guesses}
     else:
         gold, basis = encoded.held_out, Basis.BLIND if extra else Basis.SAVED
         answers = _held_out_guesses(encoded, learner.network, desk)
-    assessment = _assessed(encoded, gold, answers, basis, final.network)
-    model = _model(encoded, final.network, learnt, assessment)
+    assessment = _assessed(encoded, gold, answers, basis, saved)
+    model = _model(encoded, saved, learnt, assessment)
     desk.check_none_forgotten(plan.ledger)  # no model is to appear that learnt an erased text
     return Trained(encoded, learner, model, assessment, history.losses)
+
+
+def _train_others(
+    twin: Learner | None, folds: Folds | None, seed: int, report: Report
+) -> tuple[Network | None, list[Guess] | None]:
+    if twin:
+        twin.train("vat", seed, report=report)
+    return twin.network if twin else None, folds.guesses(seed) if folds else None
 
 
 @contextmanager
@@ -127,12 +161,20 @@ def _taken_up(encoded: EncodedRound, desk: Desk) -> Learner:
 def _held_out_guesses(
     encoded: EncodedRound, network: Network, desk: Desk
 ) -> dict[int, list[Guess]]:
-    """Those of this network and of smaller, earlier ones, by number of training labels."""
-    networks = {len(encoded.training): network}
-    for round_ in reversed(encoded.plan.ledger.rounds):
-        earlier = RoundModel.load(desk.round_model(round_.number), encoded.encoder)
-        if earlier and earlier.n_labelled < len(encoded.training):
-            networks.setdefault(earlier.n_labelled, earlier.network)
+    """Those of this network and of smaller, earlier ones, by number of training labels.
+
+    One that knows an intent which was split since would fail on it, and pass that off as a gain.
+    """
+    ledger, n_now = encoded.plan.ledger, len(encoded.training)
+    networks = {n_now: network}
+    for path in (desk.round_model(each.number) for each in reversed(ledger.rounds)):
+        n = RoundModel.n_labelled_at(path)
+        if n is None or min(abs(n - other) for other in networks) < n_now / _POINTS_A_CURVE:
+            continue
+        if n < n_now and (earlier := RoundModel.load(path, encoded.encoder)):
+            known = (ledger.scheme.present_name("intents", i) for i in earlier.network.labels.intents)
+            if ledger.scheme.retired.isdisjoint(known):
+                networks[n] = earlier.network
     return {n: encoded.guesses(each, encoded.held_out) for n, each in networks.items()}
 
 
