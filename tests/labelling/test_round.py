@@ -267,7 +267,7 @@ def test_the_scheme_fills_the_drop_down_and_merges_names(team):
     scheme.write_text("intents:\n  pay_bill: Pays a bill\n  no: Declines\nslots: [amount]\n")
     team.round()
     workbook = load_workbook(team.to_label / "batch_001.xlsx")
-    assert [cell.value for cell in workbook["choices"]["A"] if cell.value] == ["pay_bill", "no"]
+    assert [cell.value for cell in workbook["choices"]["A"] if cell.value] == ["pay_bill", "no", "out_of_scope"]
     assert ("intent", "no", "Declines") in workbook["labelling guide"].iter_rows(values_only=True)
 
     team.fill(team.to_label / "batch_001.xlsx", intent="pay_blil")

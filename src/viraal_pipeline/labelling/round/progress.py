@@ -28,7 +28,9 @@ def progress(desk: Desk, ledger: Ledger) -> dict[str, Any]:
 
 def _still_true(kind: str, counts: dict[str, list[int]], scheme: Scheme) -> dict[str, LabelResult]:
     """A name that was merged or retired since has no score until the next training."""
-    present = {n: scheme.present_name("intents" if kind == "intent" else "slots", n) for n in counts}
+    present = {
+        n: scheme.present_name("intents" if kind == "intent" else "slots", n) for n in counts
+    }
     n_merged = Counter(present.values())
     return {
         name: LabelResult(*counts[old][:3])  # type: ignore[arg-type]

@@ -14,7 +14,6 @@ from viraal_pipeline.labelling.round.plan import Plan
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.records import Answer, row_id, text_key
 
-
 _IN_A_SHEET = {
     "waiting": "an earlier answer came back",
     "conflict": "conflict",

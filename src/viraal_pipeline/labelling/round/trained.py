@@ -17,6 +17,7 @@ from viraal_pipeline.basics.machine import cpu_count
 from viraal_pipeline.basics.progress import Report, ignore_progress, progress_bar
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.evaluation.confidence import calibrate, judge
+from viraal_pipeline.evaluation.threshold import advise_threshold
 from viraal_pipeline.labelling.round.assessment import N_FOLDS, Assessment, Basis, assess
 from viraal_pipeline.labelling.round.desk import Busy, Desk
 from viraal_pipeline.labelling.round.encoded import EncodedRound
@@ -29,7 +30,7 @@ from viraal_pipeline.models.inference import Guess
 from viraal_pipeline.models.learnt import exact_record_path
 from viraal_pipeline.models.network import Network
 
-_WORTH_A_PROCESS = 300  # labels and candidates: it takes seconds to start
+_WORTH_A_PROCESS = 500  # in `Recipe.cost`: it takes seconds to start
 _POINTS_A_CURVE = 16
 
 
@@ -111,7 +112,7 @@ def train(
         spare_core
         and bool(twin or folds)
         and (encoded.compute.workers or cpu_count()) > 1
-        and len(encoded.texts) >= _WORTH_A_PROCESS
+        and encoded.recipe.cost("vat", len(learnt), len(encoded.texts)) >= _WORTH_A_PROCESS
     )
     with _progress(f"Training on {len(learnt)} labels", report) as told:
         own = 0.5 if (twin or folds) and not has_core else 1  # of the time
@@ -172,7 +173,9 @@ def _held_out_guesses(
         if n is None or min(abs(n - other) for other in networks) < n_now / _POINTS_A_CURVE:
             continue
         if n < n_now and (earlier := RoundModel.load(path, encoded.encoder)):
-            known = (ledger.scheme.present_name("intents", i) for i in earlier.network.labels.intents)
+            known = (
+                ledger.scheme.present_name("intents", i) for i in earlier.network.labels.intents
+            )
             if ledger.scheme.retired.isdisjoint(known):
                 networks[n] = earlier.network
     return {n: encoded.guesses(each, encoded.held_out) for n, each in networks.items()}
@@ -195,6 +198,7 @@ def _assessed(
         assess(gold, answers, plan.n_next, basis),
         calibrated=calibrate(*judge(gold, newest)),
         target_precision=precision,
+        threshold=advise_threshold(saved, precision, gold, newest),
     )
 
 
