@@ -131,8 +131,8 @@ def test_it_is_append_only(store, statement):
 
 def test_a_later_format_or_another_file_is_refused_untouched(store, tmp_path):
     with closing(sqlite3.connect(store.path)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (2,)
-        db.execute("PRAGMA user_version = 3")
+        assert db.execute("PRAGMA user_version").fetchone() == (3,)
+        db.execute("PRAGMA user_version = 4")
     other = tmp_path / "other.sqlite"
     other.write_text("not a database, " * 50)
 

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from datetime import datetime
@@ -24,6 +24,12 @@ from viraal_pipeline.labelling.store.records import (
     row_id,
 )
 from viraal_pipeline.labelling.store.scheme import Scheme
+
+
+class StoreFailure(InputError):
+    """No fault of what was to be read or written, so it may work later."""
+
+    is_full = False
 
 
 def is_store(path: Path) -> bool:
@@ -111,6 +117,11 @@ class LabelStore:
             }
             return counts | {"answers": _last_number(db)}
 
+    def stamp(self) -> tuple[object, ...]:
+        """Differs after any write that a ledger would show, and in another store."""
+        with self._transaction() as db:
+            return _stamp(db)
+
     def add_answers(
         self,
         answers: Iterable[Answer],
@@ -143,14 +154,28 @@ class LabelStore:
             moves = [(old, new, last) for old, new in news.moves.items()]
             db.executemany("INSERT INTO moves VALUES (NULL, ?, ?, ?)", moves)
             db.executemany("INSERT INTO cut VALUES (?, ?)", [(n, time) for n in news.cut])
-            db.executemany(
-                f"INSERT INTO answers VALUES ({', '.join('?' * 16)})",
-                map(_answer_cells, news.answers),
-            )
-            if scheme and (renamings := scheme.without_descriptions()) != _renamings(db):
-                cells = renamings.model_dump_json(exclude_defaults=True), time
-                db.execute("INSERT INTO renamings VALUES (NULL, ?, ?)", cells)
+            _insert(db, news.answers)
+            if scheme:
+                _record_renamings(db, scheme)
         return news.n_new
+
+    def add_page_answers(
+        self, answers: Sequence[Answer], undone: Collection[int], scheme: Scheme | None
+    ) -> tuple[list[Answer], tuple[object, ...]]:
+        """Returns them with their numbers, and the new `stamp`. No earlier answer is read."""
+        with self._transaction(write=True) as db:
+            store_format.upgrade(db)
+            numbered = [replace(a, number=n) for n, a in enumerate(answers, _last_number(db) + 1)]
+            _insert(db, numbered)
+            db.executemany(
+                "INSERT INTO page_answers VALUES (?, ?, ?)",
+                [(each.number, each.receipt, each.held_out) for each in numbered],
+            )
+            undone = [*undone, *(each.number for each in numbered if each.is_undone)]
+            db.executemany("INSERT INTO undone VALUES (?, ?)", [(n, now()) for n in undone])
+            if scheme:
+                _record_renamings(db, scheme)
+            return numbered, _stamp(db)
 
     def add_batch(self, batch: Batch) -> None:
         with self._transaction(write=True) as db:
@@ -183,7 +208,7 @@ class LabelStore:
                 db.execute(f"DELETE FROM {table} WHERE key IN (SELECT key FROM forgotten)").rowcount
                 for table in store_format.WITH_TEXT
             ]
-            if not store_format.is_format_1(db):  # a cut row may hold the start of one of them
+            if store_format.version(db) > 1:  # a cut row may hold the start of one of them
                 db.execute("DELETE FROM answers WHERE number IN (SELECT answer FROM cut)")
             db.execute("COMMIT")
             db.execute("VACUUM")  # a page that was split earlier may still hold a copy
@@ -206,22 +231,25 @@ class LabelStore:
             yield self._reading
             return
         if not (may_be_new or self.path.exists()):
-            raise InputError(f"{self.path}: there is no label store")
+            raise StoreFailure(f"{self.path}: there is no label store")
         try:
             with closing(connect(self.path)) as db, db:
                 db.row_factory = sqlite3.Row
                 db.execute("PRAGMA secure_delete = ON")
+                db.execute("PRAGMA synchronous = EXTRA")  # or a power cut could undo a commit
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 if not (may_be_new and store_format.is_empty(db)):
                     self._check_format(db)
                 yield db
         except sqlite3.Error as error:
-            raise InputError(f"{self.path}: {error}. The store is as it was") from error
+            failure = StoreFailure(f"{self.path}: {error}. The store is as it was")
+            failure.is_full = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL
+            raise failure from error
 
     def _check_format(self, db: sqlite3.Connection) -> None:
         if db.execute("PRAGMA application_id").fetchone()[0] != store_format.APPLICATION_ID:
             raise InputError(f"{self.path}: is not a VirAAL label store")
-        if db.execute("PRAGMA user_version").fetchone()[0] > store_format.FORMAT_VERSION:
+        if store_format.version(db) > store_format.FORMAT_VERSION:
             raise InputError(f"{self.path}: saved by a later release of VirAAL; upgrade to open it")
 
 
@@ -229,8 +257,25 @@ def _last_number(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT total(seq) FROM sqlite_sequence").fetchone()[0])
 
 
+def _stamp(db: sqlite3.Connection) -> tuple[object, ...]:
+    counted = sorted(store_format.tables(db) - {*store_format.WITH_TEXT, "page_answers"})
+    counts = ", ".join(f"(SELECT count(*) FROM {table})" for table in counted)
+    return _last_number(db), *db.execute(f"SELECT name, {counts} FROM identity").fetchone()
+
+
+def _insert(db: sqlite3.Connection, answers: Iterable[Answer]) -> None:
+    cells = map(_answer_cells, answers)
+    db.executemany(f"INSERT INTO answers VALUES ({', '.join('?' * 16)})", cells)
+
+
+def _record_renamings(db: sqlite3.Connection, scheme: Scheme) -> None:
+    if (renamings := scheme.without_descriptions()) != _renamings(db):
+        cells = renamings.model_dump_json(exclude_defaults=True), now()
+        db.execute("INSERT INTO renamings VALUES (NULL, ?, ?)", cells)
+
+
 def _added_rows(db: sqlite3.Connection, table: str) -> list[sqlite3.Row]:
-    if store_format.is_format_1(db):
+    if table not in store_format.tables(db):
         return []
     return db.execute(f"SELECT * FROM {table} ORDER BY 1").fetchall()
 
@@ -258,6 +303,8 @@ def _answer_cells(answer: Answer) -> tuple[str | int | None, ...]:
 def _answers(db: sqlite3.Connection) -> list[Answer]:
     rows = [dict(row) for row in db.execute("SELECT * FROM answers ORDER BY number")]
     moves, cut = _added_rows(db, "moves"), {row["answer"] for row in _added_rows(db, "cut")}
+    on_page = {number: cells for number, *cells in _added_rows(db, "page_answers")}
+    undone = {row["answer"] for row in _added_rows(db, "undone")}
     last_to_arrive = {(row["source"], row["received_at"]): row["number"] for row in rows}
     answers = []
     for row in rows:
@@ -276,6 +323,7 @@ def _answers(db: sqlite3.Connection) -> list[Answer]:
             if row["source"] == old and row["number"] <= last_answer:
                 row["source"] = new
         origin = ("annotator", "source", "place", "labelled_at", "received_at", "number")
+        receipt, held_out = on_page.get(row["number"], (None, False))
         answers.append(
             Answer(
                 said,
@@ -283,6 +331,9 @@ def _answers(db: sqlite3.Connection) -> list[Answer]:
                 withdraws=bool(row["withdraws"]),
                 may_be_cut=None if row["may_be_cut"] is None else bool(row["may_be_cut"]),
                 is_cut=row["number"] in cut,
+                receipt=receipt,
+                held_out=bool(held_out),
+                is_undone=row["number"] in undone,
             )
         )
     return answers

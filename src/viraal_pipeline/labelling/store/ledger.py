@@ -1,9 +1,13 @@
 """Where the labelling stands: what the store's history adds up to."""
 
+import copy
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
+from typing import Self, TypeVar
 
+from viraal_pipeline.corpus.intents import names_of
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.store import voices
 from viraal_pipeline.labelling.store.database import LabelStore
@@ -11,39 +15,99 @@ from viraal_pipeline.labelling.store.records import Answer, Batch, Question, row
 from viraal_pipeline.labelling.store.scheme import Scheme
 from viraal_pipeline.labelling.store.unasked_slots import without_unasked_slots
 
+T = TypeVar("T")
+
 
 class Ledger:
-    """A snapshot, by text key, with the renamings applied and one spelling for each name."""
+    """A snapshot, by text key, with the renamings applied and one spelling for each name.
+
+    An intent that was split and retired is no label: its text is in `to_resort`.
+    """
 
     def __init__(self, store: LabelStore, scheme: Scheme) -> None:
         with store.at_one_moment() as still:
             self.batches, self.rounds = still.batches(), still.rounds()
             self.forgotten, stored = still.forgotten(), still.answers()
-        answers = [answer for answer in stored if not answer.is_cut]
-        self._n_cut = len(stored) - len(answers)
-        self.scheme = scheme = scheme.merging_spellings(a.utterance for a in answers)
-        # Agreement and copies move no label, so they call for no training and no review.
-        self._news = [answer for answer in answers if answer.effect in ("counts", "waits")]
-        self.last_answer = self._news[-1].number if self._news else 0
-        by_key = defaultdict(list)
-        for answer in without_unasked_slots(answers, self.batches):
-            by_key[answer.key].append(replace(answer, utterance=scheme.renamed(answer.utterance)))
-        self.history = {key: voices.in_order(said) for key, said in by_key.items()}
-        self._standing = {
-            key: [word for word in voices.last_words(history) if word.utterance.is_labelled]
-            for key, history in self.history.items()
-        }
-        self.labels = {key: _newest(key, said) for key, said in self._standing.items() if said}
+        answers = [answer for answer in stored if not (answer.is_cut or answer.is_undone)]
+        self._n_void = len(stored) - len(answers)
+        self.scheme = scheme.merging_spellings(a.utterance for a in answers)
+        self.on_page = {(a.key, a.receipt): a for a in stored if a.receipt}  # the undone ones too
+        self.history: dict[str, list[Answer]] = {}
+        self.labels: dict[str, Utterance] = {}
+        self.to_resort: dict[str, str] = {}  # the retired intent of each
+        self._standing: dict[str, list[Answer]] = {}
+        self._news: list[Answer] = []
         # A text that was given up and asked again is what its last question made it.
         self._held_out = {q.key: q.held_out for batch in self.batches for q in batch.questions}
         self.once_given_up = {q.key for b in self.batches if b.given_up for q in b.questions}
-        self.offered = scheme.with_names_of(self.labels.values())
+        self._hear(without_unasked_slots(answers, self.batches))
+
+    def following(self, answers: Sequence[Answer], undone: Sequence[Answer] = ()) -> Self:
+        """The ledger after these answers on the page, at a cost that hardly grows with the store.
+
+        Their names must be new, or spelt as here.
+        """
+        later = copy.copy(self)
+        vars(later).pop("offered", None)
+        for name in ("on_page", "history", "labels", "to_resort", "_standing", "_news"):
+            setattr(later, name, getattr(self, name).copy())
+        for answer in undone:
+            later._news = [each for each in later._news if each.number != answer.number]
+            left = [each for each in later.history[answer.key] if each.number != answer.number]
+            later._add_up(answer.key, left)
+        void = [replace(answer, is_undone=True) for answer in undone]
+        later.on_page |= {(a.key, a.receipt): a for a in (*answers, *void) if a.receipt}
+        later._n_void += len(undone) + sum(answer.is_undone for answer in answers)
+        later._hear(answer for answer in answers if not answer.is_undone)
+        return later
+
+    def _hear(self, answers: Iterable[Answer]) -> None:
+        by_key = defaultdict(list)
+        for answer in answers:
+            if (renamed := self.scheme.renamed(answer.utterance)) is not answer.utterance:
+                answer = replace(answer, utterance=renamed)
+            by_key[answer.key].append(answer)
+            # Agreement and copies move no label, so they call for no training and no review.
+            if answer.effect in ("counts", "waits"):
+                self._news.append(answer)
+        for key, said in by_key.items():
+            self._add_up(key, [*self.history.get(key, ()), *said])
+
+    def _add_up(self, key: str, answers: Sequence[Answer]) -> None:
+        history = voices.in_order(sorted(answers, key=lambda answer: answer.number))
+        words = voices.last_words(history)
+        standing = [
+            word if row is word.utterance else replace(word, utterance=row)
+            for word in words
+            if (row := self._unretired(word.utterance)).is_labelled
+        ]
+        label = _newest(key, standing) if standing else None
+        intents = [word.utterance.intent for word in words if word.utterance.intent]
+        retired = intents[-1] if intents and not (label and label.intent) else None
+        _put(self.history, key, history)
+        _put(self._standing, key, standing)
+        _put(self.labels, key, label)
+        _put(self.to_resort, key, retired)
+
+    def _unretired(self, row: Utterance) -> Utterance:
+        retired = self.scheme.retired
+        is_retired = retired and row.intent and not retired.isdisjoint(names_of(row.intent))
+        return replace(row, intent=None) if is_retired else row
+
+    @cached_property
+    def offered(self) -> Scheme:
+        return self.scheme.with_names_of(self.labels.values())
+
+    @property
+    def last_answer(self) -> int:
+        return self._news[-1].number if self._news else 0
 
     @property
     def state(self) -> list[object]:
         """Changes whenever a label does, and on the upgrade from format 1, which mends some."""
         renamings = self.scheme.rename_intents, self.scheme.rename_slots
-        return [self.last_answer, len(self.forgotten), *renamings, self._n_cut]
+        retired = sorted(self.scheme.retired)
+        return [self.last_answer, len(self.forgotten), *renamings, self._n_void, *retired]
 
     @property
     def training(self) -> list[Utterance]:
@@ -55,10 +119,10 @@ class Ledger:
 
     @property
     def n_skipped(self) -> int:
-        return len(self.history) - len(self.labels)
+        return len(self.history) - len(self.labels) - len(self.to_resort.keys() - self.labels)
 
     def is_held_out(self, key: str) -> bool:
-        return self._held_out.get(key, False)
+        return self._held_out.get(key, False) or any(a.held_out for a in self.history.get(key, ()))
 
     def standing(self, key: str) -> list[Answer]:
         """The answers on this text that nothing has replaced, oldest first."""
@@ -68,7 +132,8 @@ class Ledger:
         for batch in self.batches:
             for question in () if batch.given_up else batch.questions:
                 if question.key not in self.history:
-                    yield batch, question
+                    guess = self._unretired(self.scheme.renamed(question.utterance))
+                    yield batch, replace(question, utterance=guess)
 
     def never_to_ask(self) -> set[str]:
         return {*self.history, *self.forgotten, *(q.key for _, q in self.open_questions())}
@@ -107,8 +172,21 @@ class Ledger:
 
     def conflict(self, key: str) -> list[Answer]:
         """The answers on this text that still stand, if they disagree."""
-        standing = self._standing[key]
-        return standing if _disagree([answer.utterance for answer in standing]) else []
+        standing = self.standing(key)
+        if len(standing) < 2:
+            return []
+        rows, newest = [answer.utterance for answer in standing], self.labels[key].intent
+        # To move a text into a part of an intent that was split is not to disagree.
+        wholes = {old for old, parts in self.scheme.splits.items() if newest in parts}
+        rows = [replace(row, intent=newest) if row.intent in wholes else row for row in rows]
+        return standing if _disagree(rows) else []
+
+
+def _put(by_key: dict[str, T], key: str, value: T | None) -> None:
+    if value:
+        by_key[key] = value
+    else:
+        by_key.pop(key, None)
 
 
 def _disagree(said: Sequence[Utterance]) -> bool:

@@ -33,7 +33,7 @@ def find_news(
 
     `left_open` has the keys of each file's unfinished rows.
     """
-    stored = [answer for answer in stored if not answer.is_cut]
+    stored = [answer for answer in stored if not (answer.is_cut or answer.is_undone)]
     says = _last_said(arriving)
     moves = _moves(stored, says, saved_at)
     stored = [replace(a, source=moves[a.source]) if a.source in moves else a for a in stored]

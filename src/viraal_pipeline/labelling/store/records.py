@@ -11,6 +11,7 @@ from viraal_pipeline.corpus.utterance import Span, Utterance, text_key
 Opinion = tuple[str | None, tuple[Span, ...] | None, bool]  # intent, slots, and if it withdraws
 RowName = tuple[str, str, str | None, str | None]  # source, key, annotator, review
 
+PAGE = "labelling page"  # as a source
 # Half a copy of such a file cannot be read at all.
 _READ_WHOLE_OR_NOT = (".xlsx", ".xlsm", ".parquet", ".json", ".jsonl")
 _ROW_ID = re.compile(r"(?:t|(?P<review>review\d+)-)(?P<key>[0-9a-f]{16})")
@@ -51,6 +52,10 @@ class Answer:
     agrees_with: int | None = None  # that answer's number
     may_be_cut: bool | None = False  # its file ended in mid-line here; None if format 1 cannot tell
     is_cut: bool = False  # the file has completed the row since, so it says nothing
+    # On the page, where `place` is the screen:
+    receipt: str | None = None  # by which its sender repeats it, or takes it back
+    held_out: bool = False  # its text was drawn at random, and shown with no guess
+    is_undone: bool = False
 
     @cached_property
     def key(self) -> str:

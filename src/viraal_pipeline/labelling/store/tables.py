@@ -3,7 +3,7 @@
 import sqlite3
 import uuid
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = 0x56414C31
 _TABLES = {
     "identity": "name TEXT NOT NULL",
@@ -24,11 +24,18 @@ _ADDED_COLUMNS = {
     "answers": ("withdraws INTEGER", "effect TEXT", "agrees_with INTEGER", "may_be_cut INTEGER"),
     "batches": ("offers_slots INTEGER",),
 }
-_ADDED_TABLES = {
-    "cut": "answer INTEGER PRIMARY KEY, created_at TEXT NOT NULL",
-    "moves": """number INTEGER PRIMARY KEY, old TEXT NOT NULL, new TEXT NOT NULL,
+_ADDED_TABLES = {  # by the format that adds them
+    2: {
+        "cut": "answer INTEGER PRIMARY KEY, created_at TEXT NOT NULL",
+        "moves": """number INTEGER PRIMARY KEY, old TEXT NOT NULL, new TEXT NOT NULL,
         last_answer INTEGER NOT NULL""",
-    "renamings": "number INTEGER PRIMARY KEY, scheme TEXT NOT NULL, created_at TEXT NOT NULL",
+        "renamings": "number INTEGER PRIMARY KEY, scheme TEXT NOT NULL, created_at TEXT NOT NULL",
+    },
+    3: {
+        "page_answers": """answer INTEGER PRIMARY KEY, receipt TEXT NOT NULL,
+        held_out INTEGER NOT NULL""",
+        "undone": "answer INTEGER PRIMARY KEY, created_at TEXT NOT NULL",
+    },
 }
 WITH_TEXT = ("answers", "questions")
 _FORGOTTEN = "old.key IN (SELECT key FROM forgotten)"
@@ -38,12 +45,12 @@ def is_empty(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
 
 
-def is_format_1(db: sqlite3.Connection) -> bool:
-    return bool(db.execute("PRAGMA user_version").fetchone()[0] == 1)
+def version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
 def tables(db: sqlite3.Connection) -> set[str]:
-    return set(_TABLES if is_format_1(db) else _TABLES | _ADDED_TABLES)
+    return set(_TABLES).union(*(_ADDED_TABLES[each] for each in range(2, version(db) + 1)))
 
 
 def create(db: sqlite3.Connection) -> None:
@@ -57,17 +64,19 @@ def create(db: sqlite3.Connection) -> None:
 
 
 def upgrade(db: sqlite3.Connection) -> bool:
-    """Whether there was anything to do. It only adds: no row changes."""
-    if not is_format_1(db):
+    """Whether it was of format 1. It only adds: no row changes."""
+    before = version(db)
+    for later in range(before + 1, FORMAT_VERSION + 1):
+        for table, columns in _ADDED_TABLES[later].items():
+            _create_table(db, table, columns)
+        db.execute(f"PRAGMA user_version = {later}")
+    if before > 1:
         return False
-    for table, columns in _ADDED_TABLES.items():
-        _create_table(db, table, columns)
     for table, added in _ADDED_COLUMNS.items():
         for column in added:
             db.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
     db.execute("DROP TRIGGER no_delete_answers")
     _refuse(db, "delete", "answers", f"{_FORGOTTEN} OR old.number IN (SELECT answer FROM cut)")
-    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
     return True
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from viraal_pipeline.labelling.store.records import Answer, Batch, parse_row_id
+from viraal_pipeline.labelling.store.records import PAGE, Answer, Batch, parse_row_id
 
 
 def without_unasked_slots(answers: Sequence[Answer], batches: Sequence[Batch]) -> Iterator[Answer]:
@@ -11,7 +11,9 @@ def without_unasked_slots(answers: Sequence[Answer], batches: Sequence[Batch]) -
     batch_of = {question.key: batch for batch in batches for question in batch.questions}
 
     def sheet_of(answer: Answer) -> tuple[str, str | int] | None:
-        """Label Studio is one source for all batches."""
+        """Label Studio is one source for all batches. The page says itself what it asked for."""
+        if answer.source == PAGE:
+            return None
         if answer.review:
             return answer.source, answer.review
         is_ours = answer.key in batch_of and parse_row_id(answer.utterance.id)[0]
