@@ -185,6 +185,17 @@ def test_a_threshold_rejects_as_predict_does_under_any_spelling_of_out_of_scope(
     assert "from 0 to 1" in evaluate(OLD, gold, "--threshold=nan")[1]
 
 
+def test_the_advised_threshold_is_scored_too(evaluate, demo, tmp_path):
+    model = load_model(OLD)
+    model.about["threshold"] = {"target": 0.9, "value": 0.35}
+    model.save(advised := tmp_path / "advised")
+
+    scores, tables = evaluate(advised, [*demo[:5], replace(demo[5], intent="out_of_scope")])
+
+    assert scores["scope"]["advised_threshold"] == scores["scope"]["curve"][4]["threshold"] == 0.35
+    assert "0.35, advised" in tables and "AUROC" in tables
+
+
 def test_by_label_gives_json_and_tables_that_show_a_message_as_text(evaluate, demo):
     odd = Utterance("odd", "[bold]hi[/] :smile: \x1b[2J", "unheard_of", ())
     gold = [*demo[:2], odd]

@@ -52,7 +52,7 @@ def evaluate(
         seen = sitting.exam.only(sorted(learnt))
         apart = score(seen.gold, seen.predicted) | {"n_rows": len(learnt)}
         scores |= {"n_rows": len(exam.gold), "learnt": apart}
-    scope = exam.scope()
+    scope = exam.scope(sitting.advised_threshold)
     if scope and (scope["n_out_of_scope"] or out_of_scope or threshold is not None):
         scores["scope"] = scope
     if out_of_scope and not (scope and scope["n_out_of_scope"]):
@@ -84,9 +84,13 @@ def _show_tables(scores: dict[str, Any]) -> None:
     )
     show("The commonest confusions", ["Count", "Kind", "True", "Guessed", "Example"], errors)
     if scope := scores.get("scope"):
+        keys = ["n_in_scope", "n_out_of_scope", "in_scope_accuracy", "auroc"]
+        columns = ["In scope", "Out of scope", "Accuracy in scope", "AUROC"]
+        show("Scope", columns, [[scope[key] for key in keys]])
+        names = {scope["advised_threshold"]: ", advised"}
         curve = (
-            (f"{at['threshold']:g}", at["accuracy"], at["coverage"], at["precision"])
-            for at in scope["curve"]
+            (f"{threshold:g}{names.get(threshold, '')}", *figures)
+            for threshold, *figures in map(dict.values, scope["curve"])
         )
         show("Rejecting by in_scope", ["Threshold", "Accuracy", "Coverage", "Precision"], curve)
 

@@ -42,6 +42,7 @@ class Sitting:
     exam: "Exam"
     learnt: "Learnt | None"
     is_calibrated: bool
+    advised_threshold: float | None
 
     def learnt_rows(self) -> set[int]:
         texts = [row.text for row in self.exam.gold]
@@ -72,7 +73,8 @@ def sit(
         loaded = load_model(version)
         answers.append([*loaded.answer(gold)])
         renamings += [each.renamed for each in _schemes(version, loaded.about)]
-        about.append((find_exact_record(version) or loaded.learnt, loaded.calibration is not None))
+        learnt, advice = find_exact_record(version) or loaded.learnt, loaded.about.get("threshold")
+        about.append((learnt, loaded.calibration is not None, advice and advice["value"]))
     exams = mark_exams(gold, answers, [*renamings, with_usual_intent], threshold)
     return [Sitting(exam, *each) for exam, each in zip(exams, about, strict=True)]
 

@@ -35,12 +35,12 @@ class Exam:
         gold, best = ([each[row] for row in rows] for each in (self.gold, self.best))
         return Exam(gold, best, [self.answers[row] for row in rows], self.threshold)
 
-    def scope(self) -> dict[str, Any] | None:
-        """For JSON."""
+    def scope(self, advised: float | None = None) -> dict[str, Any] | None:
+        """For JSON. `advised` is the threshold on the model's card."""
         in_scope = [answer["in_scope"] for answer in self.answers]
-        thresholds = sorted({*THRESHOLDS, self.threshold or 0.0})
+        thresholds = sorted({*THRESHOLDS, self.threshold or 0.0, advised or 0.0})
         scores = scope_scores(self.gold, self.best, in_scope, thresholds)
-        return asdict(scores) if scores else None
+        return asdict(scores) | {"advised_threshold": advised} if scores else None
 
     def reliability(self) -> dict[str, Any] | None:
         """For JSON. None if no row has every kind of label that the model gives."""
