@@ -71,9 +71,9 @@ def advise(counts: Mapping[int, Mapping[str, np.ndarray]], n_next: int) -> Advic
     ahead = _carried_forward(gain, score, math.log(1 + n_next / n_now) / math.log(n_now / n_then))
     reason = f"{moved}; at that rate {n_next} more would bring {_points(ahead)}."
     if ahead.high < _WORTHWHILE_GAIN:
-        return Advice(False, "Stop: another round of this size is hardly worth it.", reason)
+        return Advice(False, f"Stop: {n_next} more labels are hardly worth it.", reason)
     if gain.low > 0 and ahead.value >= _WORTHWHILE_GAIN:
-        return Advice(True, "Go on: another round is worth it.", reason)
+        return Advice(True, "Go on: more labels are worth it.", reason)
     return _unsure(score, reason)
 
 
@@ -96,7 +96,7 @@ def _unsure(score: Interval, reason: str) -> Advice:
         True,
         "Go on, for now.",
         f"{reason} These rows show neither that more labels help, nor that the score is over "
-        f"{_GOOD_ENOUGH:.0%}; another round adds rows to tell by.",
+        f"{_GOOD_ENOUGH:.0%}; further labels add rows to tell by.",
     )
 
 

@@ -12,7 +12,7 @@ from tests.labelling.conftest import Team
 from tests.support import BIN, Workspace
 from viraal_pipeline import read_corpus
 
-PAGE = Path(__file__).parents[2] / "docs/tutorial.md"
+PAGE = Path(__file__).parents[2] / "docs/sheets.md"
 
 
 def follow(code):
