@@ -13,6 +13,7 @@ from benchmarks.common import publish
 from viraal_pipeline import Learner, read_corpus
 from viraal_pipeline.corpus.utterance import same_text
 from viraal_pipeline.evaluation.metrics import score
+from viraal_pipeline.learning.quick.names import name_features
 from viraal_pipeline.learning.recipes.fast import FastRecipe
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.languages import ENGLISH, MULTILINGUAL
@@ -32,6 +33,7 @@ def measure(
     features, test_features = encoder.encode(train), encoder.encode(test)
     learner = Learner(recipe, features, "cpu")
     learner.teach(dict(enumerate(train)))
+    learner.describe(name_features(encoder, dict.fromkeys(row.intent for row in train)))
     about = {"language": language, "encoder": encoder.name, "unread": encoder.unread_share(train)}
     rows = []
     for seed in range(n_seeds):

@@ -1,11 +1,9 @@
 """small-text with breaking ties, over a logistic regression on sentence embeddings, on Banking77.
 
-It gets the pool, the budget, the rounds and the first sets of our own grid, which must have run.
+It gets our pool, our budget and our guide's vectors, and a first quarter from our cold start.
 """
 
 import numpy as np
-import pandas as pd
-import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import LabelEncoder, normalize
 from small_text import (
@@ -15,17 +13,9 @@ from small_text import (
     SklearnDataset,
 )
 
-from benchmarks.common import mirrored, newest, publish
-from benchmarks.grids import WORKSPACE
-from viraal_pipeline import read_corpus
-from viraal_pipeline.corpus.splits import CorpusSettings, Splits, prepare
-from viraal_pipeline.learning.feature_cache import FeatureCache
-from viraal_pipeline.models.encoder import Encoder
-from viraal_pipeline.models.languages import ENGLISH
+from benchmarks.common import publish
+from benchmarks.trials import SEEDS, corpus
 
-CORPUS = "banking77"
-FEATURES = WORKSPACE / CORPUS / "data/04_feature/cache/features"
-ENCODERS = (ENGLISH, "sentence-transformers/all-MiniLM-L6-v2")
 INVERSE_PENALTIES = (10, 100, 1000)
 QUERY_SIZE, N_ROUNDS = 250, 3
 
@@ -46,29 +36,19 @@ def learn(
 
 
 def main() -> None:
-    raw = Splits(read_corpus(mirrored(CORPUS, "train")), [], read_corpus(mirrored(CORPUS, "test")))
-    corpus, _ = prepare(raw, CorpusSettings())
-    train, test = corpus.train, corpus.test
-    names = LabelEncoder().fit([row.intent for row in train])
-    intents, gold = (names.transform([row.intent for row in rows]) for rows in (train, test))
-    first_sets = pd.read_csv(
-        newest(WORKSPACE / CORPUS, "05_model_input/initial_sets.csv"), dtype=str
-    )
-    position = {row.id: index for index, row in enumerate(train)}
+    data = corpus("banking77")
+    names = LabelEncoder().fit([row.intent for row in data.gold])
+    intents, gold = (names.transform([r.intent for r in rows]) for rows in (data.gold, data.test))
+    lab = data.lab()
+    encoded = lab.inputs.pool_features(), lab.inputs.features(data.test, guided=True)
+    pool, tested = (each.meanings.astype(np.float32) for each in encoded)
+    pool, tested = (normalize(vectors - pool.mean(0)) for vectors in (pool, tested))
     rows = []
-    for name in ENCODERS:
-        inputs = FeatureCache(Encoder(name, torch.device("cpu")), train, FEATURES)
-        encoded = inputs.pool_features(), inputs.features(test)
-        pool, tested = (each.sentences.astype(np.float32) for each in encoded)
-        # Centred first: e5's vectors all point nearly one way, which cripples a linear model.
-        pool, tested = (normalize(vectors - pool.mean(0)) for vectors in (pool, tested))
-        for seed, ids in first_sets.groupby("seed")["id"]:
-            first = ids.map(position).to_numpy()
-            for penalty in INVERSE_PENALTIES:
-                accuracy = learn(pool, intents, first, penalty).score(tested, gold)
-                rows.append(
-                    {"encoder": name, "C": penalty, "seed": seed, "intent_accuracy": accuracy}
-                )
+    for seed in SEEDS:
+        first = lab.cold_start(QUERY_SIZE, np.random.default_rng(seed), np.arange(len(pool)))
+        for penalty in INVERSE_PENALTIES:
+            accuracy = learn(pool, intents, np.array(first), penalty).score(tested, gold)
+            rows.append({"C": penalty, "seed": seed, "intent_accuracy": accuracy})
     publish("small_text", rows)
 
 
