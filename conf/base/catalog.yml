@@ -28,6 +28,12 @@ corpus_hash:
   filepath: data/03_primary/corpus_hash.json
   metadata: {kedro-viz: {layer: primary}}
 
+# The known values and synonyms that the training file lists for its slots.
+corpus_values:
+  <<: *json
+  filepath: data/03_primary/corpus_values.json
+  metadata: {kedro-viz: {layer: primary, preview: false}}
+
 # Text only. Its labels are in gold_labels, which trials see only through the simulated annotator.
 pool:
   <<: *corpus

@@ -2,10 +2,18 @@
 #
 # intents:
 #   transfer_money: Sends money to a person or another account
-#   other: A real message that none of the intents covers
+#   block_card: Reports a card as lost or stolen
 # slots:
 #   amount: The number alone, without its currency
 #   payee: Who gets the money
+#
+# A text that fits no intent is `out_of_scope`, which is always offered.
+#
+# A slot's known values, each with its synonyms. A slot that matches one gains `canonical`.
+#
+# values:
+#   account:
+#     savings: [savings account, rainy day fund]
 #
 # Old name: new name. Two old names may share a new one. The store keeps what people wrote.
 #

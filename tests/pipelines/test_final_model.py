@@ -1,6 +1,7 @@
 """The model that an experiment saves, through its node alone."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +9,16 @@ import pandas as pd
 import pytest
 
 from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.corpus.formats import write_corpus
+from viraal_pipeline.datasets.corpora import SourceDataset
 from viraal_pipeline.evaluation.confidence import judge
 from viraal_pipeline.experiments.jobs import Train
+from viraal_pipeline.labelling.store.scheme import Scheme
 from viraal_pipeline.learning.compute import Workbench
 from viraal_pipeline.learning.model import Model
 from viraal_pipeline.models.calibration import fit_calibration
 from viraal_pipeline.pipelines.evaluation.nodes import train_for_serving
+from viraal_pipeline.pipelines.ingestion.nodes import split_corpus
 
 
 @pytest.fixture(scope="module")
@@ -23,13 +28,15 @@ def cache(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def train(tiny_encoder, cache):
-    def run(pool, validation=(), tasks=("joint",), **experiment):
+    def run(pool, validation=(), tasks=("joint",), listed=None, own=None, **experiment):
         fast = {"steps": 30, "hidden_size": 16, "learning_rate": 0.02, "dropout": 0.1}
         models = train_for_serving(
             pd.DataFrame([{"corpus": "mine", "recipe": "fast", "corpus_hash": ""}]),
             pd.DataFrame({"task": tasks}),
             [row for row in pool if row.is_labelled],
             experiment,
+            listed or {},
+            Scheme(values=own or {}),
             pool=[row.without_labels() for row in pool],
             validation=validation,
             corpus_hash="",
@@ -105,6 +112,26 @@ def test_unlabelled_texts_bring_vat_and_one_task_learns_its_own_labels(train, de
 
     assert (model.about["loss"], model.about["n_labelled"]) == ("vat", 40)
     assert model.predict(["pay Anna"])[0]["slots"] is None
+
+
+def test_the_values_of_a_rasa_file_and_of_the_scheme_give_canonical(train, demo, tmp_path):
+    write_corpus(demo[:100], file := tmp_path / "nlu.yml")
+    payees = [
+        row.text[s.start : s.end] for row in demo[:100] for s in row.slots if s.label == "payee"
+    ]
+    (first, _), (second, _) = Counter(payees).most_common(2)
+    with file.open("a") as more:
+        more.write(f"- synonym: P1\n  examples: |\n    - {first}\n    - {second}\n")
+    corpus = {"train": str(file)}
+    listed = split_corpus(SourceDataset(str(tmp_path), corpus).load(), corpus)[-1]
+    own = {"payee": {"P2": [second]}, "of_another_corpus": {"secret": []}}
+
+    model = train(demo[:100], demo[100:160], listed=listed, own=own)
+
+    assert model.values.listed == {"payee": {"P2": [second], "P1": [first]}}
+    slots = [s for answer in model.predict([r.text for r in demo[:100]]) for s in answer["slots"]]
+    found = {(slot["value"], slot["canonical"]) for slot in slots if "canonical" in slot}
+    assert found and found <= {(first, "P1"), (second, "P2")}
 
 
 def test_none_is_saved_that_cannot_be_calibrated_or_is_not_wanted(train, demo, caplog):

@@ -25,6 +25,9 @@ def read_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--span-keys", metavar="START,END,LABEL", help="A slot's keys, if unusual.")
     @click.option("--offsets", type=click.Choice(get_args(Offsets)), help="What offsets count.")
     @click.option(
+        "--overlaps", type=click.Choice(["longest", "shortest"]), help="Which of two slots stays."
+    )
+    @click.option(
         "--brackets", type=click.Choice(["slots", "text"]), help="What [a](b) in a text is."
     )
     @click.option("--one-hot", type=bool, metavar="yes|no", help="Columns of 0 and 1 are intents.")

@@ -13,6 +13,10 @@ from viraal_pipeline.corpus.words import Bounds, split_words
 MAX_TEXT_LENGTH = 5_000
 
 
+class Overlap(ValueError):
+    """Two slots share a character."""
+
+
 @dataclass(frozen=True, slots=True, order=True)
 class Span:
     """A slot: `text[start:end]`, in Unicode code points."""
@@ -80,7 +84,7 @@ def clean_spans(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
     ordered = tuple(sorted(trimmed))
     for first, second in pairwise(ordered):
         if second.start < first.end:
-            raise ValueError(f"slots {_describe(first)} and {_describe(second)} overlap")
+            raise Overlap(f"slots {_describe(first)} and {_describe(second)} overlap")
     return ordered
 
 

@@ -10,6 +10,7 @@ from viraal_pipeline.corpus import public
 from viraal_pipeline.corpus.formats import iter_utterances, options_under, read_corpus, write_corpus
 from viraal_pipeline.corpus.splits import CorpusSettings, Splits
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.corpus.values import ValueLists
 from viraal_pipeline.datasets.results import Pinned
 
 
@@ -53,12 +54,13 @@ class SourceDataset(AbstractDataset[None, Splits]):
         is_official = not any(paths)
         if not settings.train:
             paths = [given or own for given, own in zip(paths, self._files(settings), strict=True)]
-        notices: Counter[str] = Counter()
+        notices, listed = Counter[str](), ValueLists()
         with options_under("corpus"):
             train, valid, test = (
-                list(iter_utterances(path, settings, notices)) if path else [] for path in paths
+                list(iter_utterances(path, settings, notices, values=values)) if path else []
+                for path, values in zip(paths, (listed, None, None), strict=True)
             )
-        return Splits(train, valid, test, is_official, notices)
+        return Splits(train, valid, test, is_official, notices, listed.by_slot())
 
     def save(self, data: None) -> None:
         raise DatasetError("Raw data is never written")

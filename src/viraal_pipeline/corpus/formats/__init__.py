@@ -124,6 +124,7 @@ def read_corpus(
     slots_column: str | None = None,
     span_keys: str | Sequence[str] = (),
     offsets: str | None = None,
+    overlaps: str | None = None,
     brackets: str | None = None,
     one_hot: bool | None = None,
     ignore_columns: str | Sequence[str] = (),

@@ -5,17 +5,20 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from viraal_pipeline.corpus.formats import columns, intents, native, offsets, unread
+from viraal_pipeline.corpus.formats import columns, intents, native, offsets, overlaps, unread
 from viraal_pipeline.corpus.formats.advice import flag, read_or_ignore
 from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Routine, Row
 from viraal_pipeline.corpus.formats.source import Source, is_usable
-from viraal_pipeline.corpus.utterance import Span, Utterance, clean_name, clean_spans
+from viraal_pipeline.corpus.utterance import Overlap, Span, Utterance, clean_name
 
 
 def task_rows(task: dict[str, Any], notices: Counter[str]) -> list[Row]:
     """A row for each annotation, oldest first, or one open row. Raise ValueError on a bad task."""
-    return _rows(task, 1, ReadOptions(), notices)
+    try:
+        return _rows(task, 1, ReadOptions(), notices)
+    except Overlap as error:  # a server's tasks take no option, and are mended there
+        raise ValueError(f"{error.__cause__}; remove one") from None
 
 
 def is_task(item: Any) -> bool:
@@ -129,7 +132,7 @@ def _labels(
     if others := len(chosen.keys() - {field}):
         notices["results that are neither an intent nor a slot"] += others
     intent = intents.joined([*(typed or chosen.get(field, [])), *added], notices)
-    return clean_name(intent) or None, clean_spans(text, spans)
+    return clean_name(intent) or None, overlaps.settled(text, spans, options, notices)
 
 
 def _span(text: str, value: dict[str, Any]) -> Span:

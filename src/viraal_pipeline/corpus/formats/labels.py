@@ -22,7 +22,7 @@ from viraal_pipeline.corpus.formats.source import Labels, Source, Tokens, is_usa
 from viraal_pipeline.corpus.formats.tagged import is_tag, split_tags
 from viraal_pipeline.corpus.formats.unread import Unread
 from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
-from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans
+from viraal_pipeline.corpus.utterance import Span, Utterance
 
 _ROWS_THAT_TELL = 2_000
 
@@ -81,7 +81,7 @@ class LabelReader:
 
         others = [p for p in (*columns.others, *(p for _, p in columns.labels)) if p not in used]
         if others:
-            slots = None if slots is None else clean_spans(text, slots)
+            slots = self.source.slots(text, slots)
             row = Utterance("", text, intent or None, slots, tokens)
             fields = ((columns.header[position], cells[position]) for position in others)
             # Label Studio's flat exports have the intent under whatever the project calls it.

@@ -33,6 +33,7 @@ class ReadOptions(Parameters):
     slots_column: str | None = None
     span_keys: tuple[str, ...] = ()  # of a slot's start, end and name
     offsets: Offsets | None = None
+    overlaps: Literal["longest", "shortest"] | None = None  # which of two slots stays
     brackets: Literal["slots", "text"] | None = None
     one_hot: bool | None = None
     ignore_columns: tuple[str, ...] = ()

@@ -10,14 +10,13 @@ from typing import IO, Any, BinaryIO
 from zipfile import BadZipFile
 
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.corpus.formats import decoding
+from viraal_pipeline.corpus.formats import decoding, overlaps
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
 from viraal_pipeline.corpus.utterance import (
     MAX_TEXT_LENGTH,
     Span,
     Utterance,
     clean_name,
-    clean_spans,
     without_halves,
 )
 from viraal_pipeline.corpus.values import ValueLists
@@ -124,6 +123,9 @@ class Source:
         if count:
             self.notices[f"{kind} not used"] += count
 
+    def slots(self, text: str, spans: Iterable[Span] | None) -> tuple[Span, ...] | None:
+        return None if spans is None else overlaps.settled(text, spans, self.options, self.notices)
+
     def row_or_fault(
         self, place: str, id: str, text: str, labels: Callable[[], Labels], tokens: Tokens = None
     ) -> Iterator[Row]:
@@ -145,6 +147,6 @@ class Source:
         if not (labels and self.options.labels and is_usable(text)):
             return Row(Utterance(id, text, tokens=tokens), place, "open")
         intent, spans = labels()
-        slots = None if spans is None else clean_spans(text, spans)
+        slots = self.slots(text, spans)
         utterance = Utterance(id, text, clean_name(intent or "") or None, slots, tokens)
         return Row(utterance, place, "done" if utterance.is_labelled else "open")

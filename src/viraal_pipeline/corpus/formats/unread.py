@@ -14,7 +14,7 @@ from viraal_pipeline.corpus.formats.columns import plain_name
 from viraal_pipeline.corpus.formats.source import Source
 from viraal_pipeline.corpus.formats.spans import Unreadable
 from viraal_pipeline.corpus.names import same_name
-from viraal_pipeline.corpus.utterance import Span, Utterance, clean_spans, same_text
+from viraal_pipeline.corpus.utterance import Overlap, Span, Utterance, clean_spans, same_text
 
 OUTER = "outer"  # the key under which a nested record has the fields around it
 Fields = Iterable[tuple[str, Any]]
@@ -133,7 +133,7 @@ class Unread:
             found = self.read_slots(slots.Cell(name, cell, row.text, row.tokens))
             if not {*clean_spans(row.text, found or ())} <= {*(row.slots or ())}:
                 self._note(place, name, "slots", reading)
-        except InputError:  # about its offsets, which is said when it is read
+        except (InputError, Overlap):  # about its offsets, which is said when it is read
             self._note(place, name, "slots", reading)
         except ValueError as error:
             flags = error.flags if isinstance(error, Unreadable) else ()

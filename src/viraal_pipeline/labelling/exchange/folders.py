@@ -149,7 +149,7 @@ def _may_be_cut(last: Answer, path: Path, size: int) -> bool:
 
 def _options_for(path: Path, options: ReadOptions) -> ReadOptions:
     """The columns named for files from elsewhere do not apply to our own."""
-    plain = ReadOptions(encoding=options.encoding, ignore_columns=options.ignore_columns)
+    plain = ReadOptions(**options.model_dump(include={"encoding", "ignore_columns", "overlaps"}))
     if options.model_dump(include=set(ReadOptions.model_fields)) != plain.model_dump():
         with suppress(InputError):
             for row in islice(iter_rows(path, plain.without_labels(), Counter()), 1):

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Unpack
 import pandas as pd
 
 from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.corpus.names import same_name
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.corpus.values import Values, each_value, gathered
 from viraal_pipeline.evaluation.by_label import label_scores
 from viraal_pipeline.evaluation.metrics import score
 from viraal_pipeline.evaluation.savings import label_savings
@@ -14,8 +16,10 @@ from viraal_pipeline.evaluation.scope import scope_scores
 from viraal_pipeline.evaluation.summary import COUNTS, SCORES
 from viraal_pipeline.experiments.design import Experiment
 from viraal_pipeline.experiments.trial import load_trials
+from viraal_pipeline.labelling.store.scheme import Scheme
 from viraal_pipeline.models.labels import Task
 from viraal_pipeline.pipelines.stage import Group, LabInputs, check_follows, open_lab
+from viraal_pipeline.runtime.values import Values as Lookup
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -100,6 +104,8 @@ def train_for_serving(
     summary: pd.DataFrame,
     gold_labels: list[Utterance],
     experiment: Group,
+    corpus_values: Values,
+    label_scheme: Scheme,
     **given: Unpack[LabInputs],
 ) -> Iterator["Model"]:
     """A model on all labels, for the tasks that were scored. No score has a say in it.
@@ -120,6 +126,11 @@ def train_for_serving(
     task: Task = tasks.pop() if len(tasks) == 1 else "joint"
     about = dict(trials.iloc[0][["corpus", "recipe"]])
     try:
-        yield train_final_model(lab, len(pool), gold_labels, validation, task, about)
+        model = train_final_model(lab, len(pool), gold_labels, validation, task, about)
     except TooFewLabels as reason:
         logger.warning("No model is saved: %s", reason)
+        return
+    # The workspace's scheme may be about another corpus, whose values must not ship with this one.
+    slots = {same_name(span.label) for row in gold_labels for span in row.slots or ()}
+    known = [*each_value(label_scheme.values), *each_value(corpus_values)]
+    yield replace(model, values=Lookup(gathered(k for k in known if same_name(k[0]) in slots)))

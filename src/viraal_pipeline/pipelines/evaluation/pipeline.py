@@ -12,7 +12,8 @@ def create_pipeline() -> Pipeline:
     scoring = stage("evaluation", [Node(nodes.score_models, inputs, outputs, name="score_models")])
     settings = {"experiment": "params:experiment"}
     for_savings = {"results": "results"} | settings
-    for_serving = lab_inputs_and("trials", "summary", "gold_labels") | settings
+    learnt_from = ["trials", "summary", "gold_labels"]
+    for_serving = lab_inputs_and(*learnt_from, "corpus_values", "label_scheme") | settings
     # Outside the stage's box, in which kedro-viz would hide `results` and `summary`.
     afterwards = [
         Node(summarise, "results", "summary", name="summarise"),

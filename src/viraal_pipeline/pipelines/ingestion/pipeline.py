@@ -5,6 +5,7 @@ from viraal_pipeline.pipelines.stage import stage
 
 
 def create_pipeline() -> Pipeline:
-    outputs = ["pool", "gold_labels", "validation", "test", "corpus_summary", "corpus_hash"]
+    rows = ["pool", "gold_labels", "validation", "test"]
+    outputs = [*rows, "corpus_summary", "corpus_hash", "corpus_values"]
     split = Node(split_corpus, ["raw_corpus", "params:corpus"], outputs, name="split_corpus")
     return stage("ingestion", [split])

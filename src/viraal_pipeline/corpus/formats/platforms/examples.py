@@ -106,7 +106,7 @@ def rows(source: Source, examples: Iterable[Example]) -> Iterator[Row]:
             if example.traits[column].casefold() != wanted:
                 source.notices[f"rows with another {column} left out"] += 1
                 continue
-        labels = partial(_labels, example, settled, source.notices)
+        labels = partial(_labels, source, example, settled)
         yield from source.row_or_fault(example.place, str(number), example.text, labels)
 
 
@@ -128,11 +128,12 @@ def _settled(source: Source, examples: list[Example]) -> str:
     return min(fitting, default=EITHER[0])
 
 
-def _labels(example: Example, settled: str, notices: Counter[str]) -> Labels:
+def _labels(source: Source, example: Example, settled: str) -> Labels:
     if example.spans is None:
         return example.intent, None
     reading, slots = settled if example.counts == EITHER else example.counts[0], []
-    for span in _innermost(example.spans, notices):
+    spans = example.spans if source.options.overlaps else _innermost(example.spans, source.notices)
+    for span in spans:
         if span.start < 0 or not (slot := offsets.counted(example.text, span, reading)):
             raise ValueError(f"slot {span.label} ({span.start}-{span.end}) lies outside the text")
         slots.append(slot)
