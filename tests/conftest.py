@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 import string
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ gc.set_threshold(50_000)  # a full collection walks all of torch, transformers a
 torch.set_num_threads(1)  # the tests run side by side
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each new process compiles our source again
 
 
 @pytest.fixture(scope="session")
@@ -59,17 +61,22 @@ def tiny_encoder(tmp_path_factory, demo):
 
 @pytest.fixture(scope="session")
 def make_workspace(tmp_path_factory, tiny_encoder):
+    from kedro.framework import startup
     from mlflow import MlflowClient
+    from mlflow.store.db import utils
 
+    # These give every workspace the same, and would take a third of a second for each run.
+    startup.configure_project = cache(startup.configure_project)
+    utils._get_latest_schema_revision = cache(utils._get_latest_schema_revision)
     # The demo and MLflow's tables take seconds to make, so workspaces start from a copy.
     original = tmp_path_factory.mktemp("original")
     create_workspace(original)
     MlflowClient(f"sqlite:///{original / 'mlflow.db'}").search_experiments()
 
-    def make():
+    def make(**settings):
         root = tmp_path_factory.mktemp("workspace")
         shutil.copytree(original, root, dirs_exist_ok=True)
-        return Workspace(root, tiny_encoder)
+        return Workspace(root, tiny_encoder, **settings)
 
     return make
 

@@ -16,6 +16,7 @@ import requests
 import torch
 import yaml
 
+from tests.warm import WarmProcess
 from viraal_pipeline.corpus.formats import markup
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.models.fast_network import FastNetwork
@@ -33,9 +34,9 @@ LABELS = LabelSet(("a", "b", "c"), ("O", "B-x", "I-x", "B-y", "I-y"))
 class Workspace:
     """One that `viraal init` made, given networks that train in a moment."""
 
-    def __init__(self, root, encoder):
+    def __init__(self, root, encoder, steps=40):
         self.root = root
-        fast = {"steps": 40, "hidden_size": 16, "learning_rate": 0.02, "dropout": 0.1}
+        fast = {"steps": steps, "hidden_size": 16, "learning_rate": 0.02, "dropout": 0.1}
         paper = {"epochs": 1, "hidden_size": 8, "tag_embedding_size": 8}
         model = {"encoder": str(encoder), "fast": fast, "paper": paper}
         arms = {"strategies": ["random", "entropy"], "rounds": 2, "n_seeds": 2}
@@ -57,12 +58,15 @@ class Workspace:
             session.run(pipeline_names=[pipeline])
         return printed.getvalue()
 
-    def start(self, program, *arguments, **options):
+    def start(self, program, *arguments, variables=None, **options):
+        """With the libraries imported, and these variables added. Given a whole `env`, cold."""
+        command = [BIN / program, *map(str, arguments)]
+        if "env" not in options:
+            wide = {"COLUMNS": "300"}  # so that no log line is wrapped
+            return WarmProcess(command, self.root, os.environ | wide | (variables or {}))
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **options}
-        options.setdefault("env", os.environ | {"COLUMNS": "300"})  # so that no log line is wrapped
         # A shell's background job, such as CI, would hand on that it ignores Ctrl-C.
         options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-        command = [BIN / program, *map(str, arguments)]
         return subprocess.Popen(
             command, cwd=self.root, text=True, start_new_session=True, **options
         )

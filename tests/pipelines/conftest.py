@@ -1,6 +1,14 @@
+from functools import partial
+
 import pytest
 
 from viraal_pipeline.corpus.formats import write_corpus
+
+
+@pytest.fixture(scope="session")
+def make_workspace(make_workspace):
+    """A grid is dozens of trainings, and no test here needs them to learn much."""
+    return partial(make_workspace, steps=10)
 
 
 @pytest.fixture(scope="session")
@@ -38,7 +46,7 @@ def agrees_with_the_grid(finished):
     """Whether a workspace's trials have the scores, keys and queries that they have there."""
 
     def outcome(workspace, names):
-        results = workspace.table("08_reporting/results.csv")
+        results = workspace.table("08_reporting/results.csv").fillna("")
         queried = workspace.table("07_model_output/queried_ids.csv")
         results = results[results["name"].isin(names)]
         queried = queried[queried["trial"].isin(results["trial"])]
