@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Generator
-from io import BufferedIOBase
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -13,13 +13,8 @@ from viraal_pipeline.corpus.utterance import Utterance
 EXISTING = click.Path(exists=True, path_type=Path)
 
 
-def read(
-    file: Path,
-    options: ReadOptions,
-    keep_unusable: bool = False,
-    stream: BufferedIOBase | None = None,
-) -> Generator[Utterance, None, None]:
+def read(file: Path, options: ReadOptions, **more: Any) -> Generator[Utterance, None, None]:
     notices: Counter[str] = Counter()
-    yield from iter_utterances(file, options, notices, keep_unusable, stream)
+    yield from iter_utterances(file, options, notices, **more)
     for notice, count in notices.items():
         click.echo(f"{file}: {notice}: {count}", err=True)

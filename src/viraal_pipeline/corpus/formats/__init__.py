@@ -7,6 +7,7 @@ from dataclasses import replace
 from io import BufferedIOBase
 from itertools import groupby, islice
 from pathlib import Path
+from typing import Any
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.files import atomic_path
@@ -78,16 +79,10 @@ def iter_rows(
 
 
 def iter_utterances(
-    path: Path,
-    options: ReadOptions,
-    notices: Counter[str],
-    keep_unusable: bool = False,
-    stream: BufferedIOBase | None = None,
-    values: ValueLists | None = None,
+    path: Path, options: ReadOptions, notices: Counter[str], **more: Any
 ) -> Iterator[Utterance]:
     """As `iter_rows`, but with each task's newest labels, and one spelling for each name."""
-    rows = iter_rows(path, options, notices, keep_unusable, stream, values)
-    utterances = _newest(rows, notices)
+    utterances = _newest(iter_rows(path, options, notices, **more), notices)
     if not options.labels:
         yield from utterances
     spellings = Spellings()
@@ -110,33 +105,14 @@ def _newest(rows: Iterable[Row], notices: Counter[str]) -> Iterator[Utterance]:
         yield (done or versions)[-1].utterance
 
 
-def read_corpus(
-    path: str | Path,
-    *,
-    format: str | None = None,
-    text_column: str | None = None,
-    intent_column: str | None = None,
-    encoding: str = "utf-8-sig",
-    keep_column: str | None = None,
-    keep_value: str | None = None,
-    records: str | None = None,
-    columns: str | Sequence[str] = (),
-    slots_column: str | None = None,
-    span_keys: str | Sequence[str] = (),
-    offsets: str | None = None,
-    overlaps: str | None = None,
-    brackets: str | None = None,
-    one_hot: bool | None = None,
-    ignore_columns: str | Sequence[str] = (),
-) -> list[Utterance]:
+def read_corpus(path: str | Path, **options: Any) -> list[Utterance]:
     """The utterances of a file in any supported format. What is left out is logged.
 
+    `options` are the fields of `ReadOptions`, such as `text_column`, which docs/formats.md lists.
     Raise InputError, a ValueError, with the file, place and cause of every bad row.
     """
-    arguments = locals()
-    options = ReadOptions.parse({name: arguments[name] for name in ReadOptions.model_fields})
     notices: Counter[str] = Counter()
-    utterances = list(iter_utterances(Path(path), options, notices))
+    utterances = list(iter_utterances(Path(path), ReadOptions.parse(options), notices))
     for notice, count in notices.items():
         logger.warning("%s: %s: %d", path, notice, count)
     return utterances
