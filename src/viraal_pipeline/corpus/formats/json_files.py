@@ -10,7 +10,7 @@ from typing import Any
 from viraal_pipeline.corpus.formats import discovery, label_studio, native, nested, platforms
 from viraal_pipeline.corpus.formats.nested import Items
 from viraal_pipeline.corpus.formats.rows import Row
-from viraal_pipeline.corpus.formats.source import MAX_WHOLE_SIZE, Source
+from viraal_pipeline.corpus.formats.source import Source
 
 
 def read(source: Source) -> Iterator[Row]:
@@ -53,21 +53,13 @@ def _lines(source: Source) -> Iterator[tuple[str, Any]]:
         try:
             yield place, native.loads(line)
         except json.JSONDecodeError as error:
-            source.fault(place, _syntax_fault(error))
+            source.fault(place, native.syntax_fault(error))
 
 
 def _document(source: Source) -> Items:
-    source.limit_size(MAX_WHOLE_SIZE, what="the JSON file, which is read whole,")
-    try:
-        document = native.loads(source.text().rstrip() or "[]")
-    except json.JSONDecodeError as error:
-        raise source.refusal(f"line {error.lineno}: {_syntax_fault(error)}") from None
+    document = native.document(source, if_empty="[]")
     if isinstance(document, dict):
         document = nested.rows_of_columns(document, source.options) or document
     if not isinstance(document, list):
         return lambda _: [(nested.DOCUMENT, document)]
     return lambda _: ((f"item {number}", value) for number, value in enumerate(document, 1))
-
-
-def _syntax_fault(error: json.JSONDecodeError) -> str:
-    return f"not valid JSON at character {error.colno} ({error.msg.removesuffix(' at')})"

@@ -32,6 +32,17 @@ def loads(text: str) -> Any:
     return _DECODER.decode(text)
 
 
+def document(source: Source, if_empty: str = "") -> Any:
+    try:
+        return loads(source.whole("JSON").rstrip() or if_empty)
+    except json.JSONDecodeError as error:
+        raise source.refusal(f"line {error.lineno}: {syntax_fault(error)}") from None
+
+
+def syntax_fault(error: json.JSONDecodeError) -> str:
+    return f"not valid JSON at character {error.colno} ({error.msg.removesuffix(' at')})"
+
+
 def decoded(cell: Any) -> Any:
     """CSV and xlsx hold a list or an object as JSON in a cell, or as pandas prints it."""
     if isinstance(cell, str) and cell.startswith(("[", "{")) and cell.rstrip().endswith(("]", "}")):

@@ -95,6 +95,10 @@ class Source:
         with self.open() as file:
             return decoding.whole(file, self.options.encoding, self.path, at_most)
 
+    def whole(self, kind: str, megabytes: int = MAX_WHOLE_SIZE) -> str:
+        self.limit_size(megabytes, what=f"the {kind} file, which is read whole,")
+        return self.text()
+
     def lines(self) -> Iterator[str]:
         with self.open() as file:
             yield from decoding.lines(file, self.options.encoding, self.path)

@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from viraal_pipeline.corpus.formats import native
 from viraal_pipeline.corpus.formats.platforms import (
     bundle,
     clu,
@@ -111,7 +112,7 @@ def _read_file(source: Source) -> Iterator[Row]:
     name, ending = (source.options.format or "").lower(), source.path.suffix.lower()
     top = "" if ending in (".yml", ".yaml", ".md") else source.text(10**6).lstrip()
     if ending == ".json" or top.startswith(("{", "[")):
-        content = examples.json_in(source)
+        content = native.document(source)
         if name in _JSON_READERS:
             return examples.rows(source, _JSON_READERS[name].examples(source, content))
         if not (isinstance(content, dict) and rasa_json.KEY in content):
@@ -145,7 +146,7 @@ def _parts(source: Source, files: bundle.Bundle) -> Iterator[tuple[Source, Itera
     if paths := dialogflow.files(files):
         for path in paths:
             part = files.part(source, path)
-            phrases = dialogflow.examples(part, examples.json_in(part), files)
+            phrases = dialogflow.examples(part, native.document(part), files)
             yield part, examples.rows(part, phrases)
         return
     n_others = len(files.paths)

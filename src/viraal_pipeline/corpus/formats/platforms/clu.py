@@ -39,19 +39,11 @@ class _Definition(Shape):
     sublists: tuple[_Value, ...] = Field((), validation_alias=AliasPath("list", "sublists"))
 
 
-class _Assets(Shape):
-    utterances: list[_Utterance]
-    entities: tuple[_Definition, ...] = ()
-
-
-class _Metadata(Shape):
-    language: str = ""
-
-
 class _Project(Shape):
     string_index_type: Literal["Utf16CodeUnit", "UnicodeCodePoint"] = "Utf16CodeUnit"
-    metadata: _Metadata = _Metadata.model_construct()
-    assets: _Assets
+    language: str | None = Field(None, validation_alias=AliasPath("metadata", "language"))
+    utterances: list[_Utterance] = Field(validation_alias=AliasPath("assets", "utterances"))
+    entities: list[_Definition] | None = Field([], validation_alias=AliasPath("assets", "entities"))
 
 
 def recognises(document: dict[str, Any]) -> bool:
@@ -61,12 +53,12 @@ def recognises(document: dict[str, Any]) -> bool:
 def examples(source: Source, content: Any) -> Iterator[Example]:
     content = {"assets": {"utterances": content}} if isinstance(content, list) else content
     project = shaped(source, _Project, content, "a CLU conversation project")
-    for entity in project.assets.entities:
+    for entity in project.entities or ():
         for value in entity.sublists:
             synonyms = (text for language in value.synonyms for text in language.values)
             source.values.add(entity.category, value.list_key, synonyms)
-    for number, utterance in enumerate(project.assets.utterances, 1):
-        language = utterance.language or project.metadata.language
+    for number, utterance in enumerate(project.utterances, 1):
+        language = utterance.language or project.language or ""
         yield Example(
             f"utterance {number}",
             utterance.text,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from viraal_pipeline.corpus.formats import native
 from viraal_pipeline.corpus.formats.platforms.bundle import Bundle
 from viraal_pipeline.corpus.formats.platforms.examples import (
     Example,
@@ -12,7 +13,6 @@ from viraal_pipeline.corpus.formats.platforms.examples import (
     Shape,
     T,
     joined,
-    json_in,
     shaped,
     take_values,
 )
@@ -133,4 +133,4 @@ def _beside(source: Source, bundle: Bundle | None, path: Path, shape: type[T]) -
     if not (path in bundle if bundle else path.is_file()):
         return None
     part = bundle.part(source, path) if bundle else source.part(path)
-    return shaped(part, shape, json_in(part), "Dialogflow")
+    return shaped(part, shape, native.document(part), "Dialogflow")

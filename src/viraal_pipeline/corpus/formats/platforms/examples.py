@@ -1,6 +1,5 @@
 """What the platforms' readers share: from an export's examples to rows."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -10,10 +9,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
-from viraal_pipeline.corpus.formats import native, offsets
+from viraal_pipeline.corpus.formats import offsets
 from viraal_pipeline.corpus.formats.advice import flag
 from viraal_pipeline.corpus.formats.rows import Row
-from viraal_pipeline.corpus.formats.source import MAX_WHOLE_SIZE, Labels, Source, is_usable
+from viraal_pipeline.corpus.formats.source import Labels, Source, is_usable
 from viraal_pipeline.corpus.utterance import Span
 
 T = TypeVar("T")
@@ -53,14 +52,6 @@ def take_values(source: Source, entity: str, values: Iterable[Listed]) -> None:
             source.count_unused("patterns", len(listed.patterns))
         else:
             source.values.add(entity, listed.value, listed.synonyms)
-
-
-def json_in(source: Source) -> Any:
-    source.limit_size(MAX_WHOLE_SIZE, what="the JSON file, which is read whole,")
-    try:
-        return native.loads(source.text())
-    except json.JSONDecodeError as error:
-        raise source.refusal(f"line {error.lineno}: not valid JSON ({error.msg})") from None
 
 
 def shaped(source: Source, shape: type[T], content: Any, platform: str) -> T:

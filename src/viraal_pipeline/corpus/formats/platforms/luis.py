@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from viraal_pipeline.corpus.formats.platforms import rasa_entities
 from viraal_pipeline.corpus.formats.platforms.examples import EITHER, Example, Shape, shaped
@@ -28,9 +28,7 @@ class _Utterance(Shape):
 
 
 class _Feature(Shape):
-    model_config = ConfigDict(protected_namespaces=())
-
-    model_name: str = ""
+    listed: str = Field("", alias="modelName")
 
 
 class _Definition(Shape):
@@ -95,7 +93,7 @@ def _link(
 ) -> None:
     """A list gives its values to its own roles, and to each entity that has it as a feature."""
     name = parents + entity.name
-    for listed in (*own, *(feature.model_name for feature in entity.features)):
+    for listed in (*own, *(feature.listed for feature in entity.features)):
         for role in ("", *entity.roles):
             values.fills(listed, rasa_entities.qualified(name, role))
     for child in entity.children:

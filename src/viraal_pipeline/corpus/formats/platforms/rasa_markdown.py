@@ -6,7 +6,7 @@ from itertools import count
 
 from viraal_pipeline.corpus.formats.platforms.rasa_entities import BLOCKS, row, take_block
 from viraal_pipeline.corpus.formats.rows import Row
-from viraal_pipeline.corpus.formats.source import MAX_WHOLE_SIZE, Source
+from viraal_pipeline.corpus.formats.source import Source
 
 _SECTION = re.compile(r"^[ \t]*#{2,}[ \t]*(intent|synonym|regex|lookup)[ \t]*:(.*)", re.M | re.I)
 _STORY = re.compile(r"^##.*\n\* .+\n[ \t]+- ", re.M)  # as is a file of responses
@@ -18,8 +18,7 @@ def recognises(text: str) -> bool:
 
 
 def read(source: Source) -> Iterator[Row]:
-    source.limit_size(MAX_WHOLE_SIZE, what="the Markdown file, which is read whole,")
-    text = _COMMENT.sub(_without_comment, source.text())
+    text = _COMMENT.sub(_without_comment, source.whole("Markdown"))
     if not recognises(text):
         if not (stories := _STORY.findall(text)):
             raise source.refusal(

@@ -1,5 +1,6 @@
 """Training data that Rasa reads as we mean it: YAML, or JSON where the name ends so."""
 
+import io
 import json
 import re
 from collections import Counter, defaultdict
@@ -9,8 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-from yaml import ScalarNode
+from ruamel.yaml import YAML
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString as Quoted
+from ruamel.yaml.scalarstring import LiteralScalarString
 
 from viraal_pipeline.corpus.formats.platforms import rasa_entities, rasa_json
 from viraal_pipeline.corpus.utterance import Utterance
@@ -19,26 +21,9 @@ from viraal_pipeline.corpus.values import ValueLists
 # All that Rasa takes for an entity, which is more than people mean as one: from any `[` to the
 # next `]`, if brackets of any kind follow. It has no escape.
 _TAKEN_FOR_ENTITY = re.compile(r"\[[^\]]+\](?:\([^:)]+(?::[^)]+)?\)|\{[^}]+\}|\[.*?\])")
-# Rasa reads YAML 1.2, where `1e5` is a number, and fills in a bare `${NAME}`.
-_SAFE_UNQUOTED = re.compile(r"[^\W\d_][\w./#+% -]*")
+# `1e5` is a number in YAML 1.2 and `no` a truth value in 1.1, and Rasa fills in a bare `${NAME}`.
+_SAFE_UNQUOTED = re.compile(r"(?i)(?!(?:yes|no|on|off)$)[^\W\d_][\w./#+% -]*")
 _KEEPS_BACKSLASHES = "# Keep this é: in a file of ASCII alone, Rasa takes \\u for an escape.\n"
-
-
-class _Block(str):
-    """Lines that are written after a `|`."""
-
-
-class _Quoted(str):
-    """A text that must come back as it is."""
-
-
-class _Dumper(yaml.SafeDumper):
-    """Keeps our two styles out of PyYAML's global dumper."""
-
-
-_STR = "tag:yaml.org,2002:str"
-_Dumper.add_representer(_Block, lambda _, text: ScalarNode(_STR, str(text), style="|"))
-_Dumper.add_representer(_Quoted, lambda _, text: ScalarNode(_STR, str(text), style='"'))
 
 
 def write(utterances: Iterable[Utterance], path: Path, notices: Counter[str]) -> None:
@@ -88,18 +73,20 @@ def _yaml(utterances: Iterable[Utterance], notices: Counter[str]) -> str:
             by_intent[utterance.intent or ""].append(example)
             notices["texts whose outer spaces Rasa will drop"] += example != example.strip("\r\n ")
     blocks = [
-        {"intent": name if _SAFE_UNQUOTED.fullmatch(name) else _Quoted(name)} | _listed(examples)
+        {"intent": name if _SAFE_UNQUOTED.fullmatch(name) else Quoted(name)} | _listed(examples)
         for name, examples in by_intent.items()
     ]
-    content = {"version": "3.1", "nlu": blocks}
-    text = yaml.dump(content, None, _Dumper, allow_unicode=True, sort_keys=False, width=2**30)
+    yaml = YAML()
+    yaml.width = 2**30
+    yaml.dump({"version": "3.1", "nlu": blocks}, out := io.StringIO())
+    text = out.getvalue()
     return _KEEPS_BACKSLASHES + text if text.isascii() and "\\u" in text.lower() else text
 
 
 def _listed(examples: list[str]) -> dict[str, Any]:
     if all(example.strip().splitlines() == [example] for example in examples):
-        return {"examples": _Block("".join(f"- {example}\n" for example in examples))}
-    return {"examples": [{"text": _Quoted(example)} for example in examples]}
+        return {"examples": LiteralScalarString("".join(f"- {example}\n" for example in examples))}
+    return {"examples": [{"text": Quoted(example)} for example in examples]}
 
 
 def _marked(utterance: Utterance) -> str | None:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from pydantic import AliasPath, Field
+
 from viraal_pipeline.corpus.formats.platforms.examples import (
     EITHER,
     Example,
@@ -40,13 +42,9 @@ class _Entity(Shape):
     values: tuple[Listed, ...] = ()
 
 
-class _Condition(Shape):
-    intent: str | None = None
-
-
 class _Action(Shape):
     title: str = ""
-    condition: _Condition | None = None
+    intent: str | None = Field(None, validation_alias=AliasPath("condition", "intent"))
 
 
 class _Workspace(Shape):
@@ -93,8 +91,4 @@ def _workspace(content: Any) -> Any:
 def _titles(workspace: _Workspace) -> dict[str | None, str]:
     """An action's intent has a made-up name, such as `action_114_intent_442`."""
     uses = Counter(action.title for action in workspace.actions)
-    return {
-        action.condition.intent: action.title
-        for action in workspace.actions
-        if action.condition and action.title and uses[action.title] == 1
-    }
+    return {a.intent: a.title for a in workspace.actions if a.title and uses[a.title] == 1}

@@ -7,9 +7,8 @@ from viraal_pipeline.corpus.formats.source import MAX_YAML_SIZE, Source
 
 
 def documents(source: Source) -> list[Node]:
-    source.limit_size(MAX_YAML_SIZE, what="the YAML file, which is read whole,")
     try:
-        return list(yaml.compose_all(source.text(), yaml.SafeLoader))
+        return list(yaml.compose_all(source.whole("YAML", MAX_YAML_SIZE), yaml.SafeLoader))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise source.refusal(f"line {line}: not valid YAML ({error.problem})") from None
