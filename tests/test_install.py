@@ -105,7 +105,6 @@ def test_an_install_from_git_is_whole_and_its_models_require_that_commit(
 def test_kedro_packages_a_workspaces_modules_and_settings_and_no_text(
     tmp_path, monkeypatch, modules
 ):
-    from kedro.framework.cli import project
     from kedro.framework.startup import bootstrap_project
 
     from viraal_pipeline import cli
@@ -118,7 +117,7 @@ def test_kedro_packages_a_workspaces_modules_and_settings_and_no_text(
     for name in [*modules, "chats.csv", "data/01_raw/pool/a.py", *(f"conf/{p}" for p in private)]:
         (tmp_path / name).write_text("label_studio: {}")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(project, "call", offline)
+    monkeypatch.setattr(cli, "call", offline)
 
     cli.package.main([], obj=bootstrap_project(tmp_path), standalone_mode=False)
 

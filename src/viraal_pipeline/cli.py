@@ -1,11 +1,14 @@
 """Kedro looks here for a project's own commands, which are Kedro's with one change each."""
 
 import copy
+import sys
 import tarfile
 from typing import Any
 
 import click
 from kedro.framework.cli import project
+from kedro.framework.cli.utils import call
+from kedro.framework.startup import ProjectMetadata
 
 from viraal_pipeline.basics.access import guarded
 from viraal_pipeline.basics.files import atomic_path
@@ -33,19 +36,19 @@ run.params = [
 
 
 @click.command()
-@click.pass_context
-def package(context: click.Context) -> None:
+@click.pass_obj
+def package(metadata: ProjectMetadata) -> None:
     """Make a wheel, and an archive of conf/ with no credentials and nothing of conf/local."""
 
     def public(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
         is_private = member.name.startswith("conf/local/") or "credentials" in member.name
         return None if is_private else member
 
-    root = context.obj.project_path
+    root = metadata.project_path
     with guarded(root):
-        context.invoke(project.package)  # its archive leaves out only conf/local/*.yml
+        call([sys.executable, "-m", "build", "--wheel", "--outdir", "dist"], cwd=root)
     with (
-        atomic_path(root / f"dist/conf-{context.obj.package_name}.tar.gz") as draft,
+        atomic_path(root / f"dist/conf-{metadata.package_name}.tar.gz") as draft,
         tarfile.open(draft, "w:gz") as archive,
     ):
         archive.add(root / "conf", "conf", filter=public)

@@ -123,7 +123,7 @@ def test_the_values_of_a_rasa_file_and_of_the_scheme_give_canonical(train, demo,
     with file.open("a") as more:
         more.write(f"- synonym: P1\n  examples: |\n    - {first}\n    - {second}\n")
     corpus = {"train": str(file)}
-    listed = split_corpus(SourceDataset(str(tmp_path), corpus).load(), corpus)[-1]
+    listed = split_corpus(SourceDataset(str(tmp_path), corpus=corpus).load(), corpus)[-1]
     own = {"payee": {"P2": [second]}, "of_another_corpus": {"secret": []}}
 
     model = train(demo[:100], demo[100:160], listed=listed, own=own)

@@ -39,16 +39,27 @@ class CorpusDataset(LocalDataset):
         write_corpus(data, self._claim_save_path(), "native")
 
 
-class SourceDataset(AbstractDataset[None, Splits]):
+class OneWay(AbstractDataset[Any, Any]):
+    def __init__(
+        self, path: str = "", metadata: dict[str, Any] | None = None, **options: Any
+    ) -> None:
+        self.path, self.metadata, self._options = Path(path), metadata, options
+
+    def load(self) -> Any:
+        raise DatasetError(f"{type(self).__name__} is only written")
+
+    def save(self, data: Any) -> None:
+        raise DatasetError(f"{type(self).__name__} is only read")
+
+    def _describe(self) -> dict[str, Any]:
+        return {"path": self.path}
+
+
+class SourceDataset(OneWay):
     """The files that the `corpus` parameters name, or the demo, or a public corpus."""
 
-    def __init__(
-        self, path: str, corpus: dict[str, Any], metadata: dict[str, Any] | None = None
-    ) -> None:
-        self._folder, self._corpus, self.metadata = Path(path), corpus, metadata
-
     def load(self) -> Splits:
-        settings = CorpusSettings.parse(self._corpus, "corpus")
+        settings = CorpusSettings.parse(self._options["corpus"], "corpus")
         names = (settings.train, settings.valid, settings.test)
         paths = [Path(name).expanduser() if name else None for name in names]
         is_official = not any(paths)
@@ -62,14 +73,8 @@ class SourceDataset(AbstractDataset[None, Splits]):
             )
         return Splits(train, valid, test, is_official, notices, listed.by_slot())
 
-    def save(self, data: None) -> None:
-        raise DatasetError("Raw data is never written")
-
     def _files(self, settings: CorpusSettings) -> list[Path | None]:
         if settings.source == "demo":
-            return [self._folder / "demo/train.jsonl", None, self._folder / "demo/test.jsonl"]
+            return [self.path / "demo/train.jsonl", None, self.path / "demo/test.jsonl"]
         names = public.CORPORA[settings.source]
-        return [public.fetch(name, self._folder / "public") for name in names]
-
-    def _describe(self) -> dict[str, Any]:
-        return {"path": self._folder}
+        return [public.fetch(name, self.path / "public") for name in names]

@@ -2,12 +2,9 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-from kedro.io import AbstractDataset, DatasetError
 
 from viraal_pipeline.basics.files import atomic_path
-from viraal_pipeline.datasets.corpora import LocalDataset
+from viraal_pipeline.datasets.corpora import LocalDataset, OneWay
 from viraal_pipeline.labelling.exchange.folders import HandedIn, Pool, read_labels
 from viraal_pipeline.labelling.exchange.label_studio_api import LabelStudio
 from viraal_pipeline.labelling.round.desk import Desk
@@ -17,46 +14,30 @@ from viraal_pipeline.labelling.store.database import LabelStore
 from viraal_pipeline.labelling.store.scheme import Scheme
 
 
-class _OneWay(AbstractDataset[Any, Any]):
-    def __init__(
-        self, path: str = "", metadata: dict[str, Any] | None = None, **options: Any
-    ) -> None:
-        self.path, self.metadata, self._options = Path(path), metadata, options
-
-    def load(self) -> Any:
-        raise DatasetError(f"{type(self).__name__} is only written")
-
-    def save(self, data: Any) -> None:
-        raise DatasetError(f"{type(self).__name__} is only read")
-
-    def _describe(self) -> dict[str, Any]:
-        return {"path": self.path}
-
-
-class PoolDataset(_OneWay):
+class PoolDataset(OneWay):
     def load(self) -> Pool:
         return Pool(self.path, Labelling.parse(self._options["labelling"], "labelling").pool)
 
 
-class LabelFilesDataset(_OneWay):
+class LabelFilesDataset(OneWay):
     def load(self) -> HandedIn:
         settings = Labelling.parse(self._options["labelling"], "labelling")
         return read_labels(self.path, settings.labels)
 
 
-class SchemeDataset(_OneWay):
+class SchemeDataset(OneWay):
     def load(self) -> Scheme:
         return Scheme.read(self.path)
 
 
-class LabelStudioDataset(_OneWay):
+class LabelStudioDataset(OneWay):
     """Connects only when it is called on."""
 
     def load(self) -> LabelStudio:
         return LabelStudio(self._options["credentials"])
 
 
-class DeskDataset(_OneWay):
+class DeskDataset(OneWay):
     """The label store. A node writes to it in transactions, and hands on the open desk."""
 
     @cached_property
@@ -75,7 +56,7 @@ class DeskDataset(_OneWay):
         self.desk.close()
 
 
-class SheetsDataset(_OneWay):
+class SheetsDataset(OneWay):
     def save(self, data: Sheets) -> None:
         data.write(self.path)
 

@@ -3,9 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from kedro.io import AbstractDataset, DatasetError
-
-from viraal_pipeline.datasets.corpora import LocalDataset
+from viraal_pipeline.datasets.corpora import LocalDataset, OneWay
 from viraal_pipeline.learning.compute import Workbench
 from viraal_pipeline.models.learnt import exact_record_path
 
@@ -27,23 +25,8 @@ class ModelDataset(LocalDataset):
             data.learnt.save(exact_record_path(Path(self._filepath).parent, version))
 
 
-class WorkbenchDataset(AbstractDataset[None, Workbench]):
+class WorkbenchDataset(OneWay):
     """The folder of the feature and trial caches, and that of a recipe's downloads."""
 
-    def __init__(
-        self,
-        path: str,
-        downloads: dict[str, str],
-        vectors: str | None = None,  # in the first release's catalogs; the recipe has its own
-        metadata: dict[str, Any] | None = None,
-    ) -> None:
-        self._cache, self._downloads, self.metadata = Path(path), Path(downloads["path"]), metadata
-
     def load(self) -> Workbench:
-        return Workbench(self._cache, self._downloads)
-
-    def save(self, data: None) -> None:
-        raise DatasetError("The caches are written by the trials themselves")
-
-    def _describe(self) -> dict[str, Any]:
-        return {"path": self._cache}
+        return Workbench(self.path, Path(self._options["downloads"]["path"]))

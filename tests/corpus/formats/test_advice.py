@@ -348,7 +348,7 @@ def test_a_file_is_read_or_every_piece_of_advice_works(save, tmp_path, name, con
 def test_the_advice_also_works_as_parameters(save, tmp_path, name, content, flags, rows):
     def loads(corpus):
         try:
-            return [seen(SourceDataset(str(tmp_path), corpus).load().train)[: len(rows)]]
+            return [seen(SourceDataset(str(tmp_path), corpus=corpus).load().train)[: len(rows)]]
         except Exception as error:
             message = str(error)
         assert "--" not in message and len(corpus) < 4, message
