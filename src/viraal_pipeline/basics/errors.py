@@ -1,5 +1,7 @@
 """The error that users can mend themselves."""
 
+from pathlib import Path
+
 import click
 
 
@@ -8,3 +10,8 @@ class InputError(click.ClickException, ValueError):
 
     The message names the file, the row and the cause, and quotes no utterance.
     """
+
+
+class FromLaterRelease(InputError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path}: saved by a later release of VirAAL; upgrade to open it")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from functools import cache
 
 from viraal_pipeline.corpus.intents import JOINER
 from viraal_pipeline.corpus.utterance import Utterance, clean_name
@@ -41,9 +41,8 @@ class Spellings:
         slots = Counter(span.label for row in rows for span in row.slots or ())
         _choose(self._intents, (name for name, _ in parts.most_common()))
         _choose(self._slots, (name for name, _ in slots.most_common()))
-        new_intents = {old: new for old in set(intents) if (new := self.intent(old)) != old}
-        new_slots = {old: new for old in slots if (new := self.slot(old)) != old}
-        unified = [_respelt(row, new_intents, new_slots) for row in rows]
+        intent, slot = cache(self.intent), cache(self.slot)
+        unified = [row.renamed(intent, slot) for row in rows]
         self.n_respelt += sum(new is not old for new, old in zip(unified, rows, strict=True))
         return unified
 
@@ -51,12 +50,3 @@ class Spellings:
 def _choose(chosen: dict[str, str], names: Iterable[str]) -> None:
     for name in names:
         chosen.setdefault(same_name(name), name)
-
-
-def _respelt(row: Utterance, intents: dict[str, str], slots: dict[str, str]) -> Utterance:
-    if row.intent in intents:
-        row = replace(row, intent=intents[row.intent])
-    if slots and row.slots and any(span.label in slots for span in row.slots):
-        spans = (replace(span, label=slots.get(span.label, span.label)) for span in row.slots)
-        row = replace(row, slots=tuple(spans))
-    return row

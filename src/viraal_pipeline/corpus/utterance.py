@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -43,6 +43,14 @@ class Utterance:
     @property
     def is_labelled(self) -> bool:
         return self.intent is not None or self.slots is not None
+
+    def renamed(self, intent: Callable[[str], str], slot: Callable[[str], str]) -> "Utterance":
+        """The same object, if no name changes."""
+        name, slots = self.intent and intent(self.intent), self.slots
+        if slots and any(slot(span.label) != span.label for span in slots):
+            slots = tuple(replace(span, label=slot(span.label)) for span in slots)
+        is_same = (name, slots) == (self.intent, self.slots)
+        return self if is_same else replace(self, intent=name, slots=slots)
 
     def without_labels(self) -> "Utterance":
         return replace(self, intent=None, slots=None)

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing, suppress
+from copy import copy
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -31,7 +32,7 @@ class ClusterWorkers:
     def __init__(self, bench: Bench, cache: TrialCache, address: str) -> None:
         self._client, self._cache = _connect(address), cache
         # A task, unlike scattered data, is made again when the workers that held it are lost.
-        self._bench = self._submit(_unchanged, bench)
+        self._bench = self._submit(copy, bench)
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, bytes | Failure | float]]:
         """Yield each job's outcome, and meanwhile a share of 0, since workers report none."""
@@ -109,10 +110,6 @@ def _connect(address: str) -> Any:
         logger.warning("Waiting for a worker to join the scheduler at %s", address)
         client.wait_for_workers(1)
     return client
-
-
-def _unchanged(bench: Bench) -> Bench:
-    return bench
 
 
 def _run(job: Job, model: bytes, bench: Bench) -> bytes | Failure:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import safetensors.numpy
 
-from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.errors import FromLaterRelease, InputError
 from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance, without_halves
 from viraal_pipeline.learning.recipes import RECIPES, recipe_class
@@ -21,7 +21,6 @@ from viraal_pipeline.models.versions import (
     READER,
     WEIGHTS,
     Damaged,
-    FromLaterRelease,
     checked_header,
     newest_version,
     share_encoder,

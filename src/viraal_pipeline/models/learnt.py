@@ -10,10 +10,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from viraal_pipeline.basics.errors import FromLaterRelease
 from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.basics.hashing import file_checksum
 from viraal_pipeline.corpus.utterance import text_key
-from viraal_pipeline.models.versions import DAMAGE, HEADER, FromLaterRelease
+from viraal_pipeline.models.versions import DAMAGE, HEADER
 
 FORMAT_VERSION = 1
 _WHOLE_BITS = 64

@@ -11,7 +11,7 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
-from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.errors import FromLaterRelease, InputError
 from viraal_pipeline.basics.hashing import file_checksum
 from viraal_pipeline.models.encoder_files import missing_from
 
@@ -32,11 +32,6 @@ class Damaged(InputError):
             f"{folder}: the model is damaged ({cause}); copy it again, or train it anew{advice}"
         )
         self.cause = cause
-
-
-class FromLaterRelease(InputError):
-    def __init__(self, path: Path) -> None:
-        super().__init__(f"{path}: saved by a later release of VirAAL; upgrade to open it")
 
 
 def newest_version(path: Path) -> Path:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.corpus.formats import delimited, markup, xlsx
 from viraal_pipeline.corpus.utterance import Utterance
@@ -20,11 +19,8 @@ def write_table(
     guide: Sequence[Sequence[str]] = (),
 ) -> None:
     """Write CSV or xlsx, by the suffix. Only xlsx has drop-downs (`choices`) and a guide sheet."""
-    suffix = path.suffix.lower()
-    if suffix not in (".csv", ".xlsx"):
-        raise InputError(f"{path}: a table's name must end in .csv or .xlsx")
     with atomic_path(path) as draft:
-        if suffix == ".xlsx":
+        if path.suffix.lower() == ".xlsx":
             xlsx.write(draft, columns, rows, choices, guide)
         else:
             delimited.write(draft, columns, rows)

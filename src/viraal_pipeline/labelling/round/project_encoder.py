@@ -5,7 +5,7 @@ import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.errors import FromLaterRelease, InputError
 from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.round.desk import Desk
@@ -14,7 +14,6 @@ from viraal_pipeline.learning.recipes import ModelSettings
 from viraal_pipeline.models.encoder_files import fingerprint_of, locate, on_this_machine
 from viraal_pipeline.models.languages import AUTO, encoder_for
 from viraal_pipeline.models.packing import read_info
-from viraal_pipeline.models.versions import FromLaterRelease
 
 if TYPE_CHECKING:
     from viraal_pipeline.models.features import Reader

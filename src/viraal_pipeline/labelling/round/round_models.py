@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from viraal_pipeline.basics.errors import FromLaterRelease
 from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.labelling.round.desk import Desk
 from viraal_pipeline.learning.recipes import DEFAULT_RECIPE, recipe_class
 from viraal_pipeline.models.packing import Arrays, pack, read_info, unpack
-from viraal_pipeline.models.versions import DAMAGE, FromLaterRelease
+from viraal_pipeline.models.versions import DAMAGE
 
 if TYPE_CHECKING:
     from viraal_pipeline.models.features import Reader

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -148,12 +147,7 @@ class Scheme(Parameters):
         )
 
     def renamed(self, utterance: Utterance) -> Utterance:
-        intent, slots = utterance.intent and self._intent(utterance.intent), utterance.slots
-        if slots and self.rename_slots:
-            slots = tuple(replace(span, label=self._slot(span.label)) for span in slots)
-        if (intent, slots) == (utterance.intent, utterance.slots):
-            return utterance
-        return replace(utterance, intent=intent, slots=slots)
+        return utterance.renamed(self._intent, self._slot)
 
     def merging_spellings(self, rows: Iterable[Utterance]) -> "Scheme":
         """Also renames `Pay_bill` to `pay_bill`: to the scheme's spelling, or the commonest."""
@@ -223,7 +217,7 @@ class Scheme(Parameters):
 
     @cached_property
     def _slot(self) -> Callable[[str], str]:
-        return _renamer(self.rename_slots)
+        return cache(_renamer(self.rename_slots))
 
 
 def workspace_around(path: Path) -> Path | None:
