@@ -21,7 +21,7 @@ _TRIES = 20
 def atomic_path(target: Path) -> Iterator[Path]:
     """Yield a hidden path to write a file or folder to, and rename it to `target` on success."""
     clear_partials(target.parent)
-    with _locked_folder_in(target.parent) as folder:
+    with private_scratch(target.parent) as folder:
         draft = folder / f".draft{target.suffix}"
         yield draft
         for path in draft.rglob("*") if draft.is_dir() else [draft]:
@@ -55,7 +55,7 @@ def clear_partials_under(top: Path) -> None:
 
 
 @contextmanager
-def _locked_folder_in(parent: Path) -> Iterator[Path]:
+def private_scratch(parent: Path) -> Iterator[Path]:
     """The system lets go of a killed writer's lock, which is how others know its draft is dead."""
     for tries_left in reversed(range(_TRIES)):
         folder = parent / f".partial-{uuid.uuid4().hex}"

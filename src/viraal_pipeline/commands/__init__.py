@@ -12,6 +12,7 @@ from viraal_pipeline.commands import (
     evaluate,
     forget,
     init,
+    label,
     mlflow,
     predict,
     restore,
@@ -42,6 +43,7 @@ main.add_command(convert.convert)
 main.add_command(evaluate.evaluate)
 main.add_command(forget.forget)
 main.add_command(init.init)
+main.add_command(label.label)
 main.add_command(mlflow.mlflow)
 main.add_command(predict.predict)
 main.add_command(restore.restore)

@@ -25,7 +25,7 @@ browser_option = click.option("--browser/--no-browser", default=True, help="Open
 def address_options(port: int) -> Callable[[Any], Any]:
     host_option = click.option("--host", default="127.0.0.1", show_default=True)
     port_option = click.option(
-        "--port", type=click.IntRange(1, 65535), default=port, show_default=True
+        "--port", type=click.IntRange(0, 65535), default=port, show_default=True
     )
     return lambda command: host_option(port_option(command))
 
@@ -35,9 +35,13 @@ def listen(host: str, port: int) -> socket.socket:
     # These are about the tools' own code, and nothing that a user can act on.
     warnings.filterwarnings("ignore", module=r"(kedro_viz|mlflow)\.", message=".*deprecated")
     try:
-        return socket.create_server((host, port))
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise InputError(f"{host}:{port}: {error.strerror}; give another --port") from None
+    # asyncio sets it only on its own sockets. Without it, each reply's body waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def serve_pages(
@@ -68,18 +72,24 @@ def serve_pages(
         return response
 
     app.middleware("http")(confine)
-    if opens_browser:  # in a thread, since a terminal's browser returns only when it is closed
-        threading.Thread(target=webbrowser.open, args=[_url(listener)], daemon=True).start()
+    if opens_browser:
+        open_in_browser(url_of(listener))
     run_server(app, listener, "Open {url}")
 
 
 def run_server(app: Any, listener: socket.socket, greeting: str) -> None:
     import uvicorn
 
-    click.echo(f"{greeting.format(url=_url(listener))} (Ctrl-C stops it)")
+    click.echo(f"{greeting.format(url=url_of(listener))} (Ctrl-C stops it)")
     with suppress(KeyboardInterrupt):
         uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
 
 
-def _url(listener: socket.socket) -> str:
-    return "http://{}:{}".format(*listener.getsockname())
+def open_in_browser(url: str) -> None:
+    """In a thread, since a terminal's browser returns only when it is closed."""
+    threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

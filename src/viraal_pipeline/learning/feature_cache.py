@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.basics.hashing import code_digest, digest
 from viraal_pipeline.basics.progress import Report, ignore_progress, progress_bar
@@ -73,10 +75,29 @@ class FeatureCache:
         rows = {mark: row for row, mark in enumerate([*known, *new])}
         features = parts.pop().take([rows[mark] for mark in marks])
         if new:
-            path.unlink(missing_ok=True)  # or a kill could leave it under the new texts' record
-            provenance.release(self._folder, name)
-            self._write(path, name, self._pool, pack({"names": marks}, features.arrays()))
+            self._roll(name, features)
         return self._guided(features, lambda guide: guide.rolling_features(f"{name}-guide"))
+
+    def rolled(self, name: str) -> list[Utterance]:
+        """The pool's texts that `rolling_features` would not have to encode."""
+        path = self._path(name)
+        had = set(read_info(path)["names"] if path.exists() else ())
+        texts = self._guide.rolled(f"{name}-guide") if self._guide else self._pool
+        return [each for each in texts if self.key([each]) in had]
+
+    def keep_rolling(self, name: str, features: Features) -> None:
+        """Make these features of the pool, which were encoded elsewhere, the rolling entry."""
+        self._roll(name, replace(features, guide=None))
+        if self._guide:
+            meanings, no_words = features.meanings, np.zeros(len(features) + 1, np.int64)
+            guide = Features(meanings[:0], no_words[:0], no_words, meanings)
+            self._guide.keep_rolling(f"{name}-guide", guide)
+
+    def _roll(self, name: str, features: Features) -> None:
+        path, marks = self._path(name), [self.key([each]) for each in self._pool]
+        path.unlink(missing_ok=True)  # or a kill could leave it under the new texts' record
+        provenance.release(self._folder, name)
+        self._write(path, name, self._pool, pack({"names": marks}, features.arrays()))
 
     def _guided(self, own: Features, read: Callable[["FeatureCache"], Features]) -> Features:
         return replace(own, guide=read(self._guide).sentences) if self._guide else own

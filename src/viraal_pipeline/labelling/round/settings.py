@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from viraal_pipeline.basics.parameters import OneOrMore, Parameters, Share
+from viraal_pipeline.basics.parameters import OneOrMore, Parameters
 from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
 from viraal_pipeline.corpus.utterance import clean_name
@@ -32,7 +32,8 @@ class Labelling(Parameters):
     strategy: StrategyName = DEFAULT
     annotators: Annotated[tuple[str, ...], BeforeValidator(_annotators)] = ()
     held_out_share: Annotated[float, Field(ge=0, lt=1)] = 0.2
-    agreement_share: Share = 0
+    agreement_share: Annotated[float, Field(ge=0, le=0.5)] = 0
+    lease_minutes: PositiveFloat = 10
     train: bool = True
     train_on_held_out: bool = True
     out_of_scope: OneOrMore[str] = (OUT_OF_SCOPE,)

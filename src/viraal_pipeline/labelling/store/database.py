@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Span, Utterance
@@ -30,6 +31,14 @@ class StoreFailure(InputError):
     """No fault of what was to be read or written, so it may work later."""
 
     is_full = False
+
+
+class Stamp(NamedTuple):
+    """Differs after any write that a ledger would show."""
+
+    name: str
+    last_answer: int
+    counts: list[int]
 
 
 def is_store(path: Path) -> bool:
@@ -117,8 +126,7 @@ class LabelStore:
             }
             return counts | {"answers": _last_number(db)}
 
-    def stamp(self) -> tuple[object, ...]:
-        """Differs after any write that a ledger would show, and in another store."""
+    def stamp(self) -> Stamp:
         with self._transaction() as db:
             return _stamp(db)
 
@@ -161,7 +169,7 @@ class LabelStore:
 
     def add_page_answers(
         self, answers: Sequence[Answer], undone: Collection[int], scheme: Scheme | None
-    ) -> tuple[list[Answer], tuple[object, ...]]:
+    ) -> tuple[list[Answer], Stamp]:
         """Returns them with their numbers, and the new `stamp`. No earlier answer is read."""
         with self._transaction(write=True) as db:
             store_format.upgrade(db)
@@ -257,10 +265,11 @@ def _last_number(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT total(seq) FROM sqlite_sequence").fetchone()[0])
 
 
-def _stamp(db: sqlite3.Connection) -> tuple[object, ...]:
+def _stamp(db: sqlite3.Connection) -> Stamp:
     counted = sorted(store_format.tables(db) - {*store_format.WITH_TEXT, "page_answers"})
     counts = ", ".join(f"(SELECT count(*) FROM {table})" for table in counted)
-    return _last_number(db), *db.execute(f"SELECT name, {counts} FROM identity").fetchone()
+    name, *found = db.execute(f"SELECT name, {counts} FROM identity").fetchone()
+    return Stamp(name, _last_number(db), found)
 
 
 def _insert(db: sqlite3.Connection, answers: Iterable[Answer]) -> None:

@@ -1,0 +1,194 @@
+"""Gets the texts ready, in a thread of its own: reads the pool, and encodes a sample of it."""
+
+import threading
+from collections.abc import Callable
+from itertools import islice
+from time import monotonic
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from viraal_pipeline.basics.machine import cpu_count
+from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.labelling.exchange.folders import Pool, files_in
+from viraal_pipeline.labelling.live.book import Book, file_stamp
+from viraal_pipeline.labelling.live.pool import PoolTexts, as_numbers, key_of
+from viraal_pipeline.labelling.live.setup import Setup
+from viraal_pipeline.labelling.live.trouble import PATIENCE, Notices, NotReady, explained
+from viraal_pipeline.labelling.round.project_encoder import project_reader
+from viraal_pipeline.labelling.round.sample import reserve_of
+from viraal_pipeline.labelling.store.ledger import Ledger
+from viraal_pipeline.models.provenance import erase_made_from
+
+if TYPE_CHECKING:
+    from viraal_pipeline.labelling.live.vectors import Vectors
+
+State = Literal["empty", "reading", "loading", "encoding", "ready", "failed"]
+
+_ENTRY = "labelling"  # of the feature cache, which rounds share
+_FIRST_TEXTS, _TEXTS_AT_ONCE = 200, 1000
+_FEWEST_OPEN = 500  # below it, more of a large pool is encoded
+_MOST_THREADS = 8
+_SECONDS_BETWEEN_SAVES = 60
+
+
+class Stock:
+    def __init__(
+        self, setup: Setup, book: Book, notices: Notices, on_change: Callable[[], None]
+    ) -> None:
+        self._setup, self._book, self._notices, self._on_change = setup, book, notices, on_change
+        self.state: State = "reading"
+        self.error: str | None = None
+        self.texts: PoolTexts | None = None
+        self.reserve: dict[str, Utterance] = {}  # by key: the held-out questions, in their order
+        self.vectors: Vectors | None = None  # once it holds the first texts
+        self.n_readings = self.n_encoded = self.n_to_encode = 0
+        self._more: list[Utterance] = []  # beyond the sample, once that is used up
+        self._files: object = None
+        self._saved: tuple[int, int] = 0, 0  # how many texts the cache has, and were forgotten
+        self._saved_at = monotonic()
+        self._changed = threading.Condition()
+
+    def pool(self) -> PoolTexts:
+        """Waits while it is first read."""
+        self._wait_for(lambda: self.texts is not None)
+        assert self.texts is not None
+        return self.texts
+
+    def encoded(self) -> "Vectors":
+        """Waits for the first texts."""
+        self._wait_for(lambda: self.vectors is not None)
+        assert self.vectors
+        return self.vectors
+
+    def expect_files(self) -> None:
+        """So that nobody is told of an empty pool while a new file waits to be read."""
+        self._files = None
+        self._enter("encoding" if self.vectors else "reading")
+
+    def work(self) -> bool:
+        """One step. Returns whether there may be more to do at once."""
+        files = [(path, file_stamp(path)) for path in files_in(self._setup.pool)]
+        try:
+            if files != self._files:
+                self._files = files
+                self._read()
+            elif self.state == "failed":
+                return False
+            return self._encode()
+        except Exception as error:
+            self.error = explained(error)
+            self._notices.tell("stock", self.error)
+            self._enter("failed")
+            return False
+
+    def save(self) -> None:
+        """To the cache, so that neither a restart nor a round encodes these texts again."""
+        from viraal_pipeline.learning.feature_cache import FeatureCache
+
+        assert self.vectors
+        now, forgotten = self.vectors.now, self._book.current().forgotten
+        self._saved, self._saved_at = (len(now.rows), len(forgotten)), monotonic()
+        kept = np.flatnonzero(~np.isin(now.keys, as_numbers(forgotten)))
+        cache = FeatureCache(self.vectors.reader, [now.rows[i] for i in kept], self._setup.cache)
+        with self._notices.instead_of_failing("The encoded texts were not kept for next time."):
+            cache.keep_rolling(_ENTRY, now.features.take(kept) if forgotten else now.features)
+        if meanwhile := self._book.current().forgotten - forgotten:
+            erase_made_from(self._setup.cache, meanwhile)
+
+    def _read(self) -> None:
+        pool, ledger = Pool(self._setup.pool, self._setup.labelling.pool), self._book.current()
+        if self.vectors:
+            with self._notices.instead_of_failing("The pool stays as it was."):
+                self._take(PoolTexts.read(pool, ledger.forgotten, self._setup.labelling))
+            return
+        self.error = None
+        self._notices.withdraw("stock")
+        self._enter("reading")
+        self._take(PoolTexts.read(pool, ledger.forgotten, self._setup.labelling))
+
+    def _take(self, texts: PoolTexts) -> None:
+        unasked = self._unasked(texts, self._book.current())
+        drawn = texts.rows(unasked[reserve_of(texts.keys[unasked], self._setup.labelling)])
+        self.reserve, self._more = {key_of(row): row for row in drawn}, []
+        self.texts, self.n_readings = texts, self.n_readings + 1
+        self._enter("encoding" if self.vectors else "reading")
+
+    def _encode(self) -> bool:
+        assert self.texts is not None
+        ledger, sample = self._book.current(), self.texts.sample
+        labelled = [
+            *ledger.labels.values(),
+            *(ledger.history[k][-1].utterance for k in ledger.to_resort),
+        ]
+        wanted = [*sample[:_FIRST_TEXTS], *labelled, *sample[_FIRST_TEXTS:], *self._more]
+        if not wanted:
+            self._enter("empty")
+            return False
+        vectors = self.vectors or self._load(wanted)
+        lacking, n_done = vectors.lacking(wanted), len(vectors.positions)
+        self.n_encoded, self.n_to_encode = n_done, n_done + len(lacking)
+        # A label or two on texts outside the sample is no news.
+        if len(lacking) > _FIRST_TEXTS and self.vectors:
+            self._enter("encoding")
+        size = _FIRST_TEXTS + min(len(labelled), _FIRST_TEXTS)
+        batch, lacking = lacking[: (size := min(max(size, n_done), _TEXTS_AT_ONCE))], lacking[size:]
+        vectors.encode(batch)
+        self.vectors, self.n_encoded = vectors, len(vectors.positions)
+        is_due = monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES
+        has_grown = self.n_encoded > self._saved[0] * (1 if self.state != "ready" else 1.02)
+        was_erased = len(ledger.forgotten) != self._saved[1]
+        is_busy = bool(lacking) or self._top_up(ledger)
+        if batch or self.state != "ready":
+            self._enter("encoding" if is_busy else "ready")
+        if was_erased or (has_grown and (is_due or not is_busy)):
+            self.save()
+        return is_busy
+
+    def _load(self, wanted: list[Utterance]) -> "Vectors":
+        self._enter("loading")
+        from viraal_pipeline.labelling.live.vectors import Vectors
+        from viraal_pipeline.learning.feature_cache import FeatureCache
+
+        setup = self._setup
+        threads = setup.compute.threads or min(cpu_count(), _MOST_THREADS)
+        compute = setup.compute.model_copy(update={"threads": threads})
+        vectors = Vectors(project_reader(setup.model, setup.new_desk(), wanted, compute))
+        wanted = vectors.lacking(wanted)
+        vectors.reader.check(wanted)
+        vectors.reader.encode_guided(wanted[:1])  # loads it, before several threads use it
+        if cached := FeatureCache(vectors.reader, wanted, setup.cache).rolled(_ENTRY):
+            cache = FeatureCache(vectors.reader, cached, setup.cache)
+            vectors.add(cached, cache.rolling_features(_ENTRY))
+        self._saved = len(cached), len(self._book.ledger.forgotten)
+        return vectors
+
+    def _top_up(self, ledger: Ledger) -> bool:
+        assert self.texts is not None and self.vectors
+        texts, n_asked = self.texts, len(ledger.history) + len(self._book.handed_out)
+        n_spare = len(self.vectors.positions) - n_asked - len(self.reserve)
+        if n_spare >= _FEWEST_OPEN or len(texts) == len(texts.sample):
+            return False
+        unasked = self._unasked(texts, ledger)
+        others = unasked[~np.isin(texts.keys[unasked], self.vectors.now.keys)]
+        self._more += texts.rows(islice(others, _TEXTS_AT_ONCE))
+        return len(others) > 0
+
+    def _unasked(self, texts: PoolTexts, ledger: Ledger) -> np.ndarray:
+        taken = texts.positions(as_numbers(ledger.never_to_ask()))
+        return np.delete(np.arange(len(texts)), taken[taken >= 0])
+
+    def _enter(self, state: State) -> None:
+        with self._changed:
+            self.state = state
+            self._changed.notify_all()
+        self._on_change()
+
+    def _wait_for(self, is_there: Callable[[], bool]) -> None:
+        with self._changed:
+            self._changed.wait_for(
+                lambda: is_there() or self.state in ("empty", "failed"), PATIENCE
+            )
+        if not is_there():
+            waits = "The pool is empty" if self.state == "empty" else "The texts are not ready yet"
+            raise NotReady(self.error or waits)

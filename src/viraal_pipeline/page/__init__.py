@@ -1,0 +1,1 @@
+"""The labelling page: its routes, and in `static/` what the browser runs."""

@@ -1,0 +1,1 @@
+"""A file for each group of routes. docs/page-server.md describes them."""
