@@ -46,7 +46,7 @@ export function Header({ screens }) {
       : now?.training.state === "running" && `Training ${percent(now.training.progress)}`;
 
   return html`<header ref=${root}>
-    <span class="brand"><img src="static/icon.svg" alt="" />VirAAL</span>
+    <span class="brand"><img src="static/icon.svg" alt="" /><span>VirAAL</span></span>
     <nav aria-label="Screens" onMouseDown=${keepFocus}>
       ${screens.map(
         ({ to, title }) =>
