@@ -160,7 +160,7 @@ def test_every_strategy_runs_on_it_and_repeats_itself(strategy, missing):
 
 
 def test_the_teacher_labels_the_pool_with_the_intents_that_were_met():
-    intents, probs = pool_intents(POOL, GOLD[:3], {"a": POOL.take([0]), "d": POOL.take([3])})
+    intents, probs, _ = pool_intents(POOL, GOLD[:3], {"a": POOL.take([0]), "d": POOL.take([3])})
 
     assert intents == ("a", "b", "c")
     assert probs.argmax(1).reshape(-1, 4)[:, :3].tolist() == [[0, 1, 2]] * (N // 4)

@@ -272,7 +272,7 @@ def test_one_file_is_split_and_the_last_round_takes_the_rest(workspace, demo, tm
     )
     assert (len(pool), len(test), pool & test) == (40, 10, set())
     assert list(results["n_labelled"]) == [15, 30, 40]
-    assert set(results["strategy"]) == {"by_turns"} and results["slot_f1"].isna().all()
+    assert set(results["strategy"]) == {"herding"} and results["slot_f1"].isna().all()
 
 
 def test_each_task_counts_and_asks_for_its_own_labels_only(workspace, small_corpus, demo, tmp_path):

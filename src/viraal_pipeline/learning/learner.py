@@ -18,10 +18,11 @@ from viraal_pipeline.basics.progress import Report, ignore_progress
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.learning.feature_cache import FeatureCache, encoded_pool
 from viraal_pipeline.learning.model import Model, numbered
+from viraal_pipeline.learning.quick import asking
 from viraal_pipeline.learning.quick.doubts import Doubt, find_doubts
 from viraal_pipeline.learning.quick.model import QuickModel
 from viraal_pipeline.learning.quick.names import name_features
-from viraal_pipeline.learning.quick.shortlist import shortlist
+from viraal_pipeline.learning.quick.prior import Prior
 from viraal_pipeline.learning.recipes import DEFAULT_RECIPE, ModelSettings
 from viraal_pipeline.learning.recipes.base import Recipe, Sources
 from viraal_pipeline.models.features import Features, Reader
@@ -30,15 +31,13 @@ from viraal_pipeline.models.labels import Example, Loss
 from viraal_pipeline.models.languages import AUTO
 from viraal_pipeline.models.network import Network, choose_device
 from viraal_pipeline.models.threads import torch_threads
-from viraal_pipeline.querying.cover import cover
 from viraal_pipeline.querying.query import query
-from viraal_pipeline.querying.registry import RANDOM, checked_strategy
+from viraal_pipeline.querying.registry import DEFAULT, RANDOM, checked_strategy
 from viraal_pipeline.training.loop import Trainer
 from viraal_pipeline.training.schedule import Training
 from viraal_pipeline.training.state import History
 
 Positions = Sequence[int] | np.ndarray
-_MOST_TO_COVER = 20_000
 _libraries = cache(ThreadpoolController)  # finding them takes longer than a guess
 
 
@@ -64,13 +63,11 @@ class Learner:
     ) -> None:
         self.recipe, self.features, self._threads = recipe, features, threads
         self._device = choose_device(device)
-        self.network = network.to(self._device) if network else None
+        self._prior = Prior(network.to(self._device), ()) if network else None
         self.labels: dict[int, Example] = {}
         self.names: dict[str, Features] = {}
         self._guesses_unmet = False
-        self._learnt: tuple[Example, ...] = ()  # by the network
-        self._quick: QuickModel | None = None
-        self._quick_parts: tuple[object, ...] = ()  # what it was made from
+        self._quick: tuple[QuickModel | None, tuple[object, ...]] = None, ()  # and its makings
 
     @classmethod
     def of(
@@ -95,6 +92,11 @@ class Learner:
         learner = cls(made, cached or encoded_pool(reader, pool), device)
         learner.pool, learner.reader = pool, reader
         return learner
+
+    @property
+    def network(self) -> Network | None:
+        """The last that was trained or adopted."""
+        return self._prior.network if self._prior else None
 
     def teach(self, labels: Mapping[int, Utterance | str] | Iterable[Example]) -> None:
         """Give positions their labelled rows, or their intents. The latest label counts."""
@@ -134,8 +136,8 @@ class Learner:
 
     def adopt(self, network: Network, labels: Mapping[int, Example] | None = None) -> None:
         """Take up a network that was trained elsewhere: on `labels`, or on all so far."""
-        self.network = network.to(self._device)
-        self._learnt = _examples(self.labels if labels is None else labels)
+        learnt = _examples(self.labels if labels is None else labels)
+        self._prior = Prior(network.to(self._device), learnt)
 
     def train(
         self,
@@ -158,8 +160,8 @@ class Learner:
             torch.default_generator.manual_seed(seed)  # for layers that take no generator
             schedule = self.recipe.schedule(training, self.features)
             trainer = Trainer(schedule, self._device, validation[1])
-            self.network, history = trainer.run(report, checkpoint, checkpoint_seconds)
-        self._learnt = examples
+            network, history = trainer.run(report, checkpoint, checkpoint_seconds)
+        self._prior = Prior(network, examples)
         return history
 
     def guess(self, which: Positions | Features | None = None, quick: bool = False) -> list[Guess]:
@@ -199,31 +201,28 @@ class Learner:
         """Up to k positions that were not taught. Before any label, they cover the pool."""
         rng, labelled = np.random.default_rng(seed), np.array(sorted(self.labels), np.int64)
         rows = self._positions(candidates)
+        if candidates is not None:
+            rows = np.flatnonzero(np.bincount(rows))  # once each
         rows, strategy = rows[~np.isin(rows, labelled, kind="table")], checked_strategy(strategy)
+        if (k := min(k, len(rows))) <= 0:
+            return []
         with self._limited():
-            if not quick and (network := self._current_network()):
-                return query(
-                    partial(view, network), self.features, rows, labelled, strategy, k, rng
-                )
+            network, model = None if quick else self._current_network(), self._quick_model()
+            if network and (strategy != DEFAULT or self.features.table.dtype.kind != "f"):
+                rows = rows if strategy == RANDOM else asking.in_scope(model, rows, k)
+                return query(partial(view, network), model.pool, rows, labelled, strategy, k, rng)
             if strategy == RANDOM:
-                return rng.choice(rows, min(k, len(rows)), replace=False).tolist()
-            if not (model := self._quick_model()).examples:
-                return self._cover(rows, k, rng)
-            rows = shortlist(model, rows, k, rng)
-            return query(model.view, self.features, rows, labelled, strategy, k, rng)
+                return rng.choice(rows, k, replace=False).tolist()
+            return asking.ask(model, rows, labelled, strategy, k, rng)
 
     def model(self) -> Model:
         """The last training's, to `predict` with or to `save`. It is not calibrated."""
         assert self.reader, "only Learner.of knows how to read texts"
         return Model(type(self.recipe), self._trained(), self.reader, {"recipe": self.recipe.name})
 
-    def _cover(self, rows: np.ndarray, k: int, rng: np.random.Generator) -> list[int]:
-        if len(rows) > (most := max(_MOST_TO_COVER, k)):
-            rows = rng.choice(rows, most, replace=False)
-        return rows[cover(self.features.meanings[rows], k, rng)].tolist()
-
     def _current_network(self) -> Network | None:
-        return self.network if self._learnt == _examples(self.labels) else None
+        prior = self._prior
+        return prior.network if prior and prior.learnt == _examples(self.labels) else None
 
     def _intents(self, examples: Iterable[Example]) -> set[str]:
         return set(self.recipe.labels(examples).intents)
@@ -235,13 +234,14 @@ class Learner:
         return {name: read for name, read in readable.items() if unmet or name in met}
 
     def _quick_model(self) -> QuickModel:
-        parts = self.features, self.labels, self.names, self.network
-        if not self._quick or any(map(operator.is_not, parts, self._quick_parts)):
+        parts = self.features, self.labels, self.names, self._prior
+        model, makings = self._quick
+        if not model or any(map(operator.is_not, parts, makings)):
             examples, names = _examples(self.labels), self._names(self._guesses_unmet)
             task = examples, names, self.recipe.multi_intent
-            self._quick = QuickModel(self.features, *task, self.network, self._quick)
-            self._quick_parts = parts
-        return self._quick
+            model = QuickModel(self.features, *task, self._prior, model)
+            self._quick = model, parts
+        return model
 
     @contextmanager
     def _limited(self) -> Iterator[None]:

@@ -10,7 +10,7 @@ import torch
 from numpy.random import Generator
 
 from viraal_pipeline.models.inference import Chunk
-from viraal_pipeline.querying.margin import lead
+from viraal_pipeline.querying.intent_doubt import intent_lead
 from viraal_pipeline.querying.ranking import highest
 
 
@@ -20,8 +20,8 @@ def by_turns(chunks: Iterable[Chunk], k: int, rng: Generator) -> list[int]:
         has_slots = chunk.slot_probs.shape[2] > 1
         if has_slots:
             slot_doubts.append(-chunk.best_tags_log_prob)
-        if chunk.intent_probs.shape[1] > 1 or not has_slots:
-            intent_doubts.append(-lead(chunk.intent_probs))
+        if chunk.intent_probs.shape[1] > 1 or chunk.multi_intent or not has_slots:
+            intent_doubts.append(-intent_lead(chunk))
     rankings = [
         highest(torch.cat(doubts).numpy(), k, rng)
         for doubts in (slot_doubts, intent_doubts)

@@ -1,29 +1,51 @@
-"""The cold start: a first batch spread over the pool, with no label at all."""
-
-import warnings
+"""Exploring: texts that between them are like as much of the pool as can be. It needs no model."""
 
 import numpy as np
 from numpy.random import Generator
-from threadpoolctl import threadpool_limits
+
+_MOST_AT_ONCE, _PICKS_AT_ONCE = 3000, 300
 
 
-def cover(sentences: np.ndarray, k: int, rng: Generator) -> list[int]:
-    """The most typical utterance of each of k clusters of (N, D) sentence vectors."""
-    # These take seconds to import, and only a cold start needs them.
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.preprocessing import normalize
+def cover(
+    vectors: np.ndarray,
+    k: int,
+    rng: Generator,
+    known: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
+) -> list[int]:
+    """One by one, the row of (N, D) vectors that most raises all rows' cosine to a chosen one.
 
-    if not 0 < k < len(sentences):
-        return list(range(min(k, len(sentences))))
-    points = sentences.astype(np.float32)
-    points = normalize(points - points.mean(0))
-    # Threads would add up the centres in an order that changes from run to run.
-    with threadpool_limits(1), warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # repeated texts; made up for below
-        clusters = KMeans(k, max_iter=20, random_state=rng.integers(2**32)).fit(points)
-    distances = np.linalg.norm(points - clusters.cluster_centers_[clusters.labels_], axis=1)
-    nearest_first = np.argsort(distances, kind="stable")
-    picked = nearest_first[np.unique(clusters.labels_[nearest_first], return_index=True)[1]]
-    others = rng.permutation(np.setdiff1d(nearest_first, picked))
-    return [*picked.tolist(), *others[: k - len(picked)].tolist()]
+    The `known` vectors count as chosen, and each row counts by its weight.
+    """
+    if k >= len(vectors):
+        return list(range(len(vectors)))
+    mean = vectors.mean(0, dtype=np.float32)
+    chosen = _centred(vectors[:0] if known is None else known, mean)
+    weights = np.ones(len(vectors), np.float32) if weights is None else weights
+    picked: list[int] = []
+    while len(picked) < k:
+        rows = rng.permutation(np.delete(np.arange(len(vectors)), picked))[:_MOST_AT_ONCE]
+        points = _centred(vectors[rows], mean)
+        reached = (points @ chosen.T).max(1, initial=0)
+        new = _greedy(points, reached, weights[rows], min(_PICKS_AT_ONCE, k - len(picked)))
+        picked += rows[new].tolist()
+        chosen = np.concatenate([chosen, points[new]])
+    return picked
+
+
+def _centred(vectors: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    points = vectors.astype(np.float32) - mean
+    return points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-12)
+
+
+def _greedy(points: np.ndarray, reached: np.ndarray, weights: np.ndarray, k: int) -> list[int]:
+    lifts = (points @ points.T - reached[:, None]).clip(0)  # of each row, by each column
+    gains, picked = (weights @ lifts).astype(np.float64), []
+    for _ in range(k):
+        picked.append(pick := int(gains.argmax()))
+        lifted = np.flatnonzero(lifts[:, pick])
+        spent = np.minimum(lifts[lifted], lifts[lifted, pick, None])
+        lifts[lifted] -= spent
+        gains -= weights[lifted] @ spent
+        gains[pick] = -np.inf
+    return picked

@@ -8,14 +8,14 @@ from numpy.random import Generator
 
 from viraal_pipeline.models.inference import Chunk
 from viraal_pipeline.models.network import masked_mean
+from viraal_pipeline.querying.intent_doubt import intent_entropy
 from viraal_pipeline.querying.ranking import highest
 
 
 def entropies(chunk: Chunk) -> np.ndarray:
     """(B, 2) the entropy of the intent, and the mean entropy of the words' tags."""
-    intent = torch.special.entr(chunk.intent_probs).sum(1)
     slots = masked_mean(torch.special.entr(chunk.slot_probs).sum(2), chunk.mask)
-    return torch.stack([intent, slots], 1).numpy()
+    return torch.stack([intent_entropy(chunk), slots], 1).numpy()
 
 
 def entropy_scores(chunks: Iterable[Chunk]) -> np.ndarray:

@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn.functional import normalize, one_hot
 
 from viraal_pipeline.models.inference import Chunk
+from viraal_pipeline.querying.intent_doubt import intent_error
 
 _COLUMNS = 512
 
@@ -33,12 +34,10 @@ class GradientSketch:
 
     def __call__(self, chunk: Chunk) -> Tensor:
         """(B, 2 × columns)"""
-        probs = chunk.intent_probs
-        intent_error = probs - one_hot(probs.argmax(1), probs.shape[1])
         tag_error = chunk.slot_probs - one_hot(chunk.best_tags, chunk.slot_probs.shape[2])
         sentence = normalize(chunk.sentence_state, dim=1) @ self._sentence
         words = normalize(chunk.word_states, dim=2) @ self._word
-        intent = (intent_error @ self._intents) * sentence
+        intent = (intent_error(chunk) @ self._intents) * sentence
         slots = ((tag_error @ self._tags) * words * chunk.mask[..., None]).sum(1)
         return torch.cat([intent, slots], 1) * self._scale
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator
 from viraal_pipeline.basics.parameters import did_you_mean
 from viraal_pipeline.querying import QueryStrategy
 
-DEFAULT, RANDOM = "by_turns", "random"
+DEFAULT, RANDOM = "herding", "random"
 STRATEGIES = {
     RANDOM: "viraal_pipeline.querying.uniform:uniform",
     "entropy": "viraal_pipeline.querying.entropy:entropy",
@@ -18,6 +18,7 @@ STRATEGIES = {
     "margin": "viraal_pipeline.querying.margin:margin",
     "coreset": "viraal_pipeline.querying.coreset:coreset",
     "by_turns": "viraal_pipeline.querying.by_turns:by_turns",
+    "herding": "viraal_pipeline.querying.herding:herding",
 }
 
 

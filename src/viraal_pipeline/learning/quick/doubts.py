@@ -38,8 +38,8 @@ def find_doubts(model: QuickModel) -> list[Doubt]:
 def _intent_doubts(model: QuickModel) -> dict[int, tuple[str | None, float]]:
     if not model.classifier:
         return {}
-    examples = [example for example in model.examples if example.intent is not None]
-    probs, given = model.classifier.left_out, model.labels.targets([e.intent for e in examples])
+    examples, probs = model.classifier.examples, model.classifier.left_out
+    given = model.classifier.targets[: len(examples)]
     if model.labels.multi_intent:
         margins = 2 * np.abs(probs - given).max(1) - 1
     else:
@@ -54,12 +54,12 @@ def _intent_doubts(model: QuickModel) -> dict[int, tuple[str | None, float]]:
 def _tag_doubts(model: QuickModel) -> dict[int, tuple[tuple[str, ...], float]]:
     if not model.tagger:
         return {}
-    names, left_out, doubts = model.labels.tags, model.tagger.left_out(model.pool), {}
+    names, doubts = model.labels.tags, {}
     counts = Counter(tag for example in model.examples for tag in set(example.tags or ()))
-    for example in model.examples:
-        if example.tags is None or min(counts[tag] for tag in example.tags) < _FEWEST_ALIKE:
+    for example, probs in model.tagger.left_out():
+        if not example.tags or min(counts[tag] for tag in example.tags) < _FEWEST_ALIKE:
             continue
-        probs, given = left_out[example.index], [names.index(tag) for tag in example.tags]
+        given = [names.index(tag) for tag in example.tags]
         if (margin := (probs.max(1) - probs[range(len(given)), given]).max()) >= _LEAST_MARGIN:
             (path,), _ = best_paths(probs[None], np.ones((1, len(given)), bool))
             if path.tolist() != given:

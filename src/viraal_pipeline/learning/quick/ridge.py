@@ -1,18 +1,19 @@
 """Kernel ridge regression over unit vectors, with its leave-one-out scores."""
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cholesky, get_lapack_funcs
+from scipy.linalg import cho_solve, cholesky, get_lapack_funcs
 
 _MOST_EXACT = 2500  # rows; the exact fit takes time in the cube of them
 _CENTRES = 1500
 _ROWS_AT_ONCE = 1024  # their kernel stays in the processor's cache
-_JITTER = 1e-3  # repeated texts make a kernel singular
+JITTER = 1e-3  # repeated texts make a kernel singular
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    norms = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    return vectors / np.maximum(norms, 1e-12)[..., None]
 
 
 def kernel(a: np.ndarray, b: np.ndarray, sharpness: float) -> np.ndarray:
@@ -22,49 +23,63 @@ def kernel(a: np.ndarray, b: np.ndarray, sharpness: float) -> np.ndarray:
     return np.exp(values, out=values)
 
 
-def inverse_root(gram: np.ndarray, ridge: float) -> np.ndarray:
-    """The lower triangle R with RᵀR = (gram + ridge × I)⁻¹."""
-    lower = cholesky(gram + ridge * np.eye(len(gram), dtype=gram.dtype), True, True, False)
-    return get_lapack_funcs("trtri", [lower])(lower, lower=True, overwrite_c=True)[0]
+def factor(gram: np.ndarray, ridge: float = 0) -> np.ndarray:
+    """The lower triangle L with LLᵀ = gram + ridge × I."""
+    gram = gram.copy().T  # in LAPACK's order
+    gram[np.diag_indices_from(gram)] += ridge
+    return cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
 
 
-@dataclass(frozen=True)
+def solve(lower: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    return cho_solve((lower, True), targets, check_finite=False)
+
+
+def inverse(lower: np.ndarray) -> np.ndarray:
+    return get_lapack_funcs("trtri", [lower])(lower, lower=True)[0]
+
+
+def in_parts(rows: np.ndarray, size: int = _ROWS_AT_ONCE) -> list[np.ndarray]:
+    """At least one, though it be empty."""
+    return np.array_split(rows, len(rows) // size + 1)
+
+
 class Ridge:
-    centres: np.ndarray  # (C, D)
-    weights: np.ndarray  # (C, K)
-    sharpness: float
-    left_out: np.ndarray  # (N, K) each row's scores from a fit without it
+    """Past some thousands of rows, all are learnt through a sample of them as centres."""
 
-    @classmethod
-    def fit(
-        cls, points: np.ndarray, targets: np.ndarray, sharpness: float, ridge: float
-    ) -> "Ridge":
-        """Past some thousands of rows, all are learnt through a sample of them as centres."""
+    def __init__(
+        self, points: np.ndarray, targets: np.ndarray, sharpness: float, ridge: float
+    ) -> None:
+        self._targets, self._sharpness = targets, sharpness
+        self._inputs: np.ndarray | None = None
         if len(points) <= _MOST_EXACT:
-            root = inverse_root(kernel(points, points, sharpness), ridge)
-            weights = root.T @ (root @ targets)
-            errors = weights / np.einsum("ij,ij->j", root, root)[:, None]
-            return cls(points, weights, sharpness, targets - errors)
-        centres = points[_rare_first(targets)[:_CENTRES]]
-        basis = inverse_root(kernel(centres, centres, sharpness), _JITTER).T
-        inputs = kernel(points, centres, sharpness) @ basis
-        root = inverse_root(inputs.T @ inputs, ridge)
-        weights = root.T @ (root @ (inputs.T @ targets))
-        leverage = np.square(inputs @ root.T).sum(1, keepdims=True)
-        errors = (targets - inputs @ weights) / (1 - leverage)
-        return cls(centres, basis @ weights, sharpness, targets - errors)
+            self._centres, self._lower = points, factor(kernel(points, points, sharpness), ridge)
+            self._weights = solve(self._lower, targets)
+            return
+        self._centres = centres = points[rare_first(targets)[:_CENTRES]]
+        basis = inverse(factor(kernel(centres, centres, sharpness), JITTER)).T
+        self._inputs = inputs = kernel(points, centres, sharpness) @ basis
+        self._lower = factor(inputs.T @ inputs, ridge)
+        self._weights = basis @ solve(self._lower, inputs.T @ targets)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         """(N, K)"""
-        parts = np.array_split(points, len(points) // _ROWS_AT_ONCE + 1)
-        return np.concatenate(
-            [kernel(part, self.centres, self.sharpness) @ self.weights for part in parts]
-        )
+        likenesses = (kernel(part, self._centres, self._sharpness) for part in in_parts(points))
+        return np.concatenate([each @ self._weights for each in likenesses])
+
+    @cached_property
+    def left_out(self) -> np.ndarray:
+        """(N, K) each row's scores from a fit without it."""
+        root, targets = inverse(self._lower), self._targets
+        if self._inputs is None:
+            return targets - self._weights / np.einsum("ij,ij->j", root, root)[:, None]
+        spread = self._inputs @ root.T
+        leverage = np.einsum("ij,ij->i", spread, spread)[:, None]
+        return targets - (targets - spread @ (spread.T @ targets)) / (1 - leverage)
 
 
-def _rare_first(targets: np.ndarray) -> np.ndarray:
+def rare_first(targets: np.ndarray) -> np.ndarray:
     """The rows in an order that gives each class a turn before any has its next."""
     order = np.random.default_rng(0).permutation(len(targets))
-    shuffled = targets[order]
-    turns = np.where(shuffled > 0, shuffled.cumsum(0), np.inf).min(1)
+    is_of = targets[order] == 1
+    turns = np.where(is_of, is_of.cumsum(0), len(targets)).min(1)
     return order[np.argsort(turns, kind="stable")]
