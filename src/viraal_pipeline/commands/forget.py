@@ -28,7 +28,7 @@ def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) 
     """Erase FILE's texts, and their labels, from all that VirAAL wrote in this workspace."""
     from viraal_pipeline.labelling.erasure.forget import forget, stored_texts
     from viraal_pipeline.labelling.erasure.search import Wanted, files_holding, texts_in
-    from viraal_pipeline.labelling.exchange.folders import files_in
+    from viraal_pipeline.labelling.exchange.folders import UPLOADED, files_in
     from viraal_pipeline.project.workspace import open_catalog
 
     texts = {row.text for row in read(file, options.without_labels())}
@@ -39,8 +39,8 @@ def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) 
     readings = [settings.pool, settings.labels]
     with guarded(Path.cwd()), closing(catalog["label_store"]):
         desk = catalog.load("label_store")
-        folders = [desk.to_label, desk.to_review]
-        folders += [catalog[name].path for name in ("pool_files", "label_files")]
+        filled = [catalog[name].path for name in ("pool_files", "label_files")]
+        folders = [desk.to_label, desk.to_review, *filled]
         if containing:
             in_files = (texts_in(path, readings) for each in folders for path in files_in(each))
             known = chain(stored_texts(desk), experiments.texts(), chain.from_iterable(in_files))
@@ -48,7 +48,7 @@ def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) 
                 question = f"Erase {len(longer)} longer texts too, with their labels, for good?"
                 click.confirm(question, abort=True)
             texts |= longer
-        n_answers, n_files = forget(texts, desk, experiments)
+        n_answers, n_files = forget(texts, desk, experiments, [f / UPLOADED for f in filled])
         n_left = len(set(filter(wanted.is_in, chain(stored_texts(desk), experiments.texts()))))
         used_server = any(batch.format == "label_studio" for batch in desk.store.batches())
     click.echo(

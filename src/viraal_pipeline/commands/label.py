@@ -59,15 +59,15 @@ def label(
         listen(host, port) as listener,
         _scratch_workspace() if demo else nullcontext(),
     ):
-        setup = _setup(env)
+        setup = workspace_setup(env)
         with guarded(Path.cwd()):
-            _serve(setup, listener, token, (host, *proxies), browser, demo)
+            serve_page(setup, listener, token, (host, *proxies), browser, demo)
     # Python would wait for a thread that is encoding, and torch would abort under it.
     sys.stdout.flush()
     os._exit(0)
 
 
-def _serve(
+def serve_page(
     setup: "Setup",
     listener: socket.socket,
     token: str,
@@ -98,7 +98,7 @@ def _serve(
         uvicorn.Server(config).run([listener])
 
 
-def _setup(env: str | None) -> "Setup":
+def workspace_setup(env: str | None) -> "Setup":
     from viraal_pipeline.labelling.live.setup import Setup
     from viraal_pipeline.project.config import ProjectParameters
     from viraal_pipeline.project.workspace import open_catalog

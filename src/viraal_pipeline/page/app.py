@@ -19,7 +19,7 @@ from viraal_pipeline.labelling.live.files import Uploads
 from viraal_pipeline.labelling.live.groups import Groups
 from viraal_pipeline.labelling.live.project import Project
 from viraal_pipeline.labelling.live.search import Search
-from viraal_pipeline.labelling.live.trouble import NotReady, TooEarly
+from viraal_pipeline.labelling.live.trouble import NotReady, TooEarly, explained
 from viraal_pipeline.labelling.round.desk import Busy
 from viraal_pipeline.labelling.store.database import StoreFailure
 from viraal_pipeline.page.routes import files, finding, labelling, progress, review
@@ -37,7 +37,7 @@ def create_app(project: Project, demo: bool = False) -> FastAPI:
     app.state.uploads = Uploads(project)
     for routes in (labelling, finding, review, progress, files):
         app.include_router(routes.router, prefix="/api")
-    for kind in (HTTPException, RequestValidationError, InputError, OSError, ClientDisconnect):
+    for kind in (HTTPException, RequestValidationError, InputError, OSError, Exception):
         app.add_exception_handler(kind, _failed)
     # Windows takes these from its registry, where other programs get them wrong.
     for ending, kind_of_file in ((".js", "text/javascript"), (".css", "text/css")):
@@ -68,5 +68,9 @@ async def _failed(_: Request, error: Exception) -> JSONResponse:
             status = 503
         case TooEarly():
             status = 409
+        case InputError() | ClientDisconnect():
+            pass
+        case _:
+            status, message = 500, explained(error)
     columns = {"columns": error.columns} if hasattr(error, "columns") else {}
     return JSONResponse({"error": message.encode(errors="replace").decode(), **columns}, status)

@@ -3,6 +3,7 @@
 import hmac
 import socket
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -11,8 +12,6 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-
-from viraal_pipeline.labelling.live.trouble import explained
 
 LARGEST_BODY, LARGEST_UPLOAD = 5 * 10**6, 10**9  # bytes
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -43,7 +42,7 @@ class Guard:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         request = Request(scope)
-        is_api, has_begun = scope["path"].startswith("/api/"), False
+        is_api = scope["path"].startswith("/api/")
         limit = LARGEST_UPLOAD if scope["path"] == "/api/uploads" else LARGEST_BODY
         too_large = HTTPException(413, f"It is larger than {limit // 10**6:,} MB")
         n_bytes = 0
@@ -57,9 +56,8 @@ class Guard:
             return message
 
         async def with_headers(message: Message) -> None:
-            nonlocal has_begun
             if message["type"] == "http.response.start":
-                has_begun, headers = True, MutableHeaders(scope=message)
+                headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS | {"Cache-Control": "no-store" if is_api else "no-cache"})
                 if self._has_token_in_address(request):
                     headers.append("Set-Cookie", f"{self._cookie}=1; HttpOnly; SameSite=Lax")
@@ -68,13 +66,9 @@ class Guard:
         refusal = self._refusal(request, is_api)
         if not refusal and int(request.headers.get("content-length", 0)) > limit:
             refusal = too_large
-        if not refusal:
-            try:
-                return await self.app(scope, limited, with_headers)
-            except Exception as error:  # the server would log its message
-                refusal = HTTPException(500, explained(error))
-        if not has_begun:
-            await _reply(refusal, is_api)(scope, receive, with_headers)
+        # The app has told of a fault by then. The server would log its message too.
+        with suppress(Exception):
+            await (_reply(refusal, is_api) if refusal else self.app)(scope, limited, with_headers)
 
     def _refusal(self, request: Request, is_api: bool) -> HTTPException | None:
         host, origin = request.headers.get("host", ""), request.headers.get("origin")

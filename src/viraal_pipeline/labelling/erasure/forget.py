@@ -55,15 +55,28 @@ class Experiments:
                     draft.write_text(json.dumps(content, indent=2), encoding="utf-8")
 
 
-def forget(texts: Collection[str], desk: Desk, experiments: Experiments) -> tuple[int, int]:
-    """Returns how many answers were erased, and how many sheets and corpora were rewritten."""
+def forget(
+    texts: Collection[str], desk: Desk, experiments: Experiments, uploads: Sequence[Path] = ()
+) -> tuple[int, int]:
+    """Returns how many answers were erased, and how many files were rewritten.
+
+    `uploads` are the folders that the page fills.
+    """
     with desk.writing():
         n_answers = desk.snapshots.forget({text_key(text) for text in texts})
         keys = desk.store.forgotten()
-        for folder in (desk.to_label, desk.to_review, experiments.cache, *experiments.corpora):
+        for folder in (
+            desk.to_label,
+            desk.to_review,
+            experiments.cache,
+            *experiments.corpora,
+            *uploads,
+        ):
             clear_partials_under(folder)
         erase_made_from(experiments.cache, keys)
         n_files = sum(_erase_from_corpus(path, keys, experiments) for path in experiments.files())
+        uploaded = [path for folder in uploads for path in folder.glob("*.jsonl")]
+        n_files += sum(_erase_from_upload(path, keys) for path in uploaded)
         erasers = {".xlsx": _erase_from_workbook, ".csv": _erase_from_csv}
         for path in [*files_in(desk.to_label), *files_in(desk.to_review)]:
             if erase := erasers.get(path.suffix.lower()):
@@ -89,12 +102,27 @@ def _lines(corpus: Path) -> Iterator[tuple[bytes, str]]:
 
 
 def _erase_from_corpus(path: Path, keys: Collection[str], experiments: Experiments) -> bool:
-    if not any(text_key(text) in keys for _, text in _lines(path)):
-        return False
-    experiments.outdate(path.parent.name)
+    if has_any := _holds_any(path, keys):
+        experiments.outdate(path.parent.name)
+        _erase_lines(path, keys)
+    return has_any
+
+
+def _erase_from_upload(path: Path, keys: Collection[str]) -> bool:
+    if has_any := _holds_any(path, keys):
+        _erase_lines(path, keys)
+        if not path.stat().st_size:
+            path.unlink()
+    return has_any
+
+
+def _holds_any(path: Path, keys: Collection[str]) -> bool:
+    return any(text_key(text) in keys for _, text in _lines(path))
+
+
+def _erase_lines(path: Path, keys: Collection[str]) -> None:
     with _rewritten(path) as draft, draft.open("wb") as file:
         file.writelines(line for line, text in _lines(path) if text_key(text) not in keys)
-    return True
 
 
 def _erase_from_workbook(path: Path, keys: Collection[str]) -> bool:

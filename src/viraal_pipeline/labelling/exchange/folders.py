@@ -1,4 +1,4 @@
-"""The folders that users fill: unlabelled text, and finished labels. Both are only read."""
+"""The folders that users fill: unlabelled text, and finished labels. Their files are only read."""
 
 import zipfile
 from collections import Counter
@@ -17,6 +17,7 @@ from viraal_pipeline.corpus.values import ValueLists, Values
 from viraal_pipeline.labelling.store.records import Answer, can_be_cut, parse_row_id, text_key
 
 LABEL_STUDIO = "Label Studio"  # as a source
+UPLOADED = "uploaded"  # the folder, in each of the two, for files that came through the page
 # What editors and file managers leave beside a file.
 _LITTER = (".", "~$", "Thumbs.db", "desktop.ini", "__MACOSX")
 

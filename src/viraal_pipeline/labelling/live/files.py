@@ -1,14 +1,15 @@
 """Files that come and go through the page."""
 
+import glob
 import hashlib
 import json
 import re
 import threading
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from io import BufferedIOBase
 from pathlib import Path
-from shutil import copyfileobj
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -19,12 +20,14 @@ from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances, write_c
 from viraal_pipeline.corpus.formats.rows import Routine
 from viraal_pipeline.corpus.utterance import Utterance, text_key
 from viraal_pipeline.corpus.values import ValueLists
+from viraal_pipeline.labelling.exchange.folders import UPLOADED
 from viraal_pipeline.labelling.live.project import Project
 from viraal_pipeline.labelling.store.records import row_id
 from viraal_pipeline.labelling.store.scheme_file import SchemeFile
 
 _N_SHOWN = 8
 _MOST_WAITING = 4
+_KEY = slice(len('{"id": "t'), len('{"id": "t') + 16)  # in one of our lines
 _ENDINGS = {"rasa": "yml"}
 
 
@@ -44,7 +47,8 @@ class _Waiting:
     """Its files have no name, so the system frees them however this process ends."""
 
     stem: str
-    rows: IO[bytes]  # as JSON Lines
+    texts: IO[bytes]  # as JSON Lines
+    labelled: IO[bytes]
     values: ValueLists = field(default_factory=ValueLists)
 
 
@@ -54,7 +58,6 @@ class Uploads:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._waiting: dict[str, _Waiting] = {}
-        self._added: set[str] = set()
         self._lock = threading.Lock()
 
     def scratch(self) -> IO[bytes]:
@@ -64,7 +67,8 @@ class Uploads:
 
     def preview(self, name: str, content: BufferedIOBase, options: ReadOptions) -> Preview:
         path = Path(re.split(r"[/\\]", name)[-1])
-        waiting = _Waiting(re.sub(r"[^\w-]+", "_", path.stem).strip("_")[:50], self.scratch())
+        stem = re.sub(r"[^\w-]+", "_", path.stem).strip("_")[:50]
+        waiting = _Waiting(stem, self.scratch(), self.scratch())
         preview, digest = Preview(), hashlib.sha256()
         keys, intents = set[str](), set[str | None]()
         notices, forgotten = Counter[str](), self._project.book.current().forgotten
@@ -72,7 +76,11 @@ class Uploads:
             if (key := text_key(row.text)) in forgotten:
                 notices["texts left out, since they were erased from this workspace"] += 1
                 continue
-            waiting.rows.write(line := _line(key, row))
+            waiting.texts.write(
+                line := _line(key, row.without_labels() if row.is_labelled else row)
+            )
+            if row.is_labelled:
+                waiting.labelled.write(line := _line(key, row))
             digest.update(line)
             if key not in keys and len(keys) < _N_SHOWN:
                 preview.sample.append(row.text)
@@ -94,42 +102,27 @@ class Uploads:
     def add(self, upload: str) -> None:
         """The files are named for their content, so to add one twice changes nothing."""
         setup = self._project.setup
+        pool, labels = setup.pool / UPLOADED, setup.labels / UPLOADED
         with self._lock:
-            if upload not in self._waiting:
-                if upload in self._added:
-                    return
-                raise InputError("That file is no longer at hand; choose it again")
-            waiting = self._waiting[upload]
-            name = f"{waiting.stem or 'upload'}_{upload}.jsonl"
-            if not any(setup.pool.glob(f"*_{upload}.jsonl")):
+            if not any(pool.glob(f"*_{glob.escape(upload)}.jsonl")):
+                if not (waiting := self._waiting.get(upload)):
+                    raise InputError("That file is no longer at hand; choose it again")
+                name = f"{waiting.stem or 'upload'}_{upload}.jsonl"
                 if values := waiting.values.by_slot():
                     SchemeFile(setup.scheme).add_values(values)
-                self._write(waiting.rows, setup.labels / name, setup.pool / name)
-            del self._waiting[upload]
-            self._added.add(upload)
+                with self._project.book.writing() as ledger:  # so that no `forget` comes between
+                    if waiting.labelled.tell():
+                        _copy(waiting.labelled, labels / name, ledger.forgotten)
+                    _copy(waiting.texts, pool / name, ledger.forgotten)
+            self._waiting.pop(upload, None)
         self._project.take_in_files()
         self._project.read_pool_again()
 
-    def _write(self, rows: IO[bytes], labels: Path, pool: Path) -> None:
-        forgotten = {row_id(key).encode() for key in self._project.book.current().forgotten}
-        with (
-            atomic_path(pool) as texts_draft,
-            texts_draft.open("wb") as texts,
-            self.scratch() as labelled,
-        ):
-            rows.seek(0)
-            for line in rows:
-                if not (forgotten and json.loads(line)["id"].encode() in forgotten):
-                    text, has_label, _ = line.partition(_LABELS)
-                    texts.write(text + b"}\n" if has_label else line)
-                    labelled.write(line if has_label else b"")
-            if labelled.tell():
-                labelled.seek(0)
-                with atomic_path(labels) as draft, draft.open("wb") as file:
-                    copyfileobj(labelled, file)
 
-
-_LABELS = b', "intent": '  # inside a JSON string, its quotes would be escaped
+def _copy(lines: IO[bytes], path: Path, forgotten: Collection[str]) -> None:
+    lines.seek(0)
+    with atomic_path(path) as draft, draft.open("wb") as file:
+        file.writelines(line for line in lines if line[_KEY].decode() not in forgotten)
 
 
 def _line(key: str, row: Utterance) -> bytes:

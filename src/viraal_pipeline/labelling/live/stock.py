@@ -44,7 +44,7 @@ class Stock:
         self.vectors: Vectors | None = None  # once it holds the first texts
         self.n_readings = self.n_encoded = self.n_to_encode = 0
         self._more: list[Utterance] = []  # beyond the sample, once that is used up
-        self._files: object = None
+        self._source: object = None  # of the texts: the files, less what was erased
         self._saved: tuple[int, int] = 0, 0  # how many texts the cache has, and were forgotten
         self._saved_at = monotonic()
         self._changed = threading.Condition()
@@ -63,15 +63,15 @@ class Stock:
 
     def expect_files(self) -> None:
         """So that nobody is told of an empty pool while a new file waits to be read."""
-        self._files = None
+        self._source = None
         self._enter("encoding" if self.vectors else "reading")
 
     def work(self) -> bool:
         """One step. Returns whether there may be more to do at once."""
         files = [(path, file_stamp(path)) for path in files_in(self._setup.pool)]
         try:
-            if files != self._files:
-                self._files = files
+            if (source := (files, self._book.current().forgotten)) != self._source:
+                self._source = source
                 self._read()
             elif self.state == "failed":
                 return False
