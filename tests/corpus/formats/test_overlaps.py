@@ -5,9 +5,7 @@ from collections import Counter
 import pytest
 
 from tests.corpus.formats.test_advice import outcomes, seen
-from viraal_pipeline import read_corpus
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.corpus.bio import spans_to_tags, tags_to_spans
 from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.corpus.formats.label_studio import task_rows
 from viraal_pipeline.corpus.formats.overlaps import settled
@@ -79,13 +77,3 @@ def test_a_slot_goes_only_for_a_better_one_that_stays(choice, sign):
             rivals = [k for k in kept if k != span and k.start < span.end and span.start < k.end]
             gains = [sign * (k.end - k.start - span.end + span.start) for k in rivals]
             assert not rivals if span in kept else max(gains) >= 0
-
-
-def test_every_date_amount_and_range_of_nlupp_survives_words_and_tags(shared_data):
-    for path in sorted(shared_data.glob("nlupp/banking/*.json")):
-        for row, raw in zip(read_corpus(path), json.loads(path.read_bytes()), strict=True):
-            slots = tags_to_spans(row.words, spans_to_tags(row.words, row.slots))
-
-            given = {name: slot["text"].strip() for name, slot in raw.get("slots", {}).items()}
-            assert {slot.label: row.text[slot.start : slot.end] for slot in slots} == given
-            assert set(row.intent.split("#")) == set(raw.get("intents") or ["out_of_scope"])

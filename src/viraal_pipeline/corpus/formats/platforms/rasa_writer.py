@@ -23,6 +23,7 @@ from viraal_pipeline.corpus.values import ValueLists
 _TAKEN_FOR_ENTITY = re.compile(r"\[[^\]]+\](?:\([^:)]+(?::[^)]+)?\)|\{[^}]+\}|\[.*?\])")
 # `1e5` is a number in YAML 1.2 and `no` a truth value in 1.1, and Rasa fills in a bare `${NAME}`.
 _SAFE_UNQUOTED = re.compile(r"(?i)(?!(?:yes|no|on|off)$)[^\W\d_][\w./#+% -]*")
+_UNFIT_FOR_A_BLOCK = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|^\s|\s$")
 _KEEPS_BACKSLASHES = "# Keep this é: in a file of ASCII alone, Rasa takes \\u for an escape.\n"
 
 
@@ -84,7 +85,7 @@ def _yaml(utterances: Iterable[Utterance], notices: Counter[str]) -> str:
 
 
 def _listed(examples: list[str]) -> dict[str, Any]:
-    if all(example.strip().splitlines() == [example] for example in examples):
+    if not any(map(_UNFIT_FOR_A_BLOCK.search, examples)):
         return {"examples": LiteralScalarString("".join(f"- {example}\n" for example in examples))}
     return {"examples": [{"text": Quoted(example)} for example in examples]}
 
