@@ -78,6 +78,7 @@ def test_with_no_validation_set_it_borrows_the_map_of_a_twin(train, demo, monkey
         return jobs[-1]
 
     monkeypatch.setattr("viraal_pipeline.experiments.lab.Train", watched)
+    monkeypatch.setattr("viraal_pipeline.models.calibration._GAIN_BY_LUCK", 1e-6)
 
     model = train(pool)
 

@@ -13,7 +13,7 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
 from viraal_pipeline.runtime.answers import Asked, answer
 from viraal_pipeline.runtime.chances import Calibration
-from viraal_pipeline.runtime.decision import Decider, Decision
+from viraal_pipeline.runtime.decision import Decider, Decision, Read
 from viraal_pipeline.runtime.spelling import spellings
 from viraal_pipeline.runtime.values import Values
 
@@ -29,7 +29,7 @@ def old():
 def decide(decider, probs, slots_probs=None, top_k=0):
     probs = np.array(probs)
     logits = np.log(probs / (1 - probs) if decider.multi_intent else probs)
-    return decider(logits, np.zeros((len(probs), 1)), None, slots_probs, top_k)
+    return decider(logits, Read(np.zeros((len(probs), 1))), slots_probs, top_k)
 
 
 def test_a_copy_of_the_runtime_needs_only_numpy(tmp_path):

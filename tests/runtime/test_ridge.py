@@ -12,9 +12,10 @@ from viraal_pipeline.models import ridge_fit
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import Guess
 from viraal_pipeline.models.labels import Example, LabelSet
-from viraal_pipeline.runtime.decision import Decider
-from viraal_pipeline.runtime.ridge import meanings, unit
+from viraal_pipeline.runtime.decision import Decider, Read
+from viraal_pipeline.runtime.ridge import Ridge, meanings
 from viraal_pipeline.runtime.spelling import spellings
+from viraal_pipeline.runtime.spotter import unit
 
 TOPICS = np.random.default_rng(0).normal(size=(12, 96))
 
@@ -36,7 +37,8 @@ def fitted(pool, intents, multi_intent=False, names=None):
 
 def decisions(decider, features):
     logits = np.zeros((len(features), len(decider.intents)))
-    return decider(logits, features.sentences, features.spellings, None)
+    words = [features.table[features.rows_of(row)] for row in range(len(features))]
+    return decider(logits, Read(features.sentences, features.spellings, words))
 
 
 def test_the_weights_and_the_record_are_those_of_a_kernel_ridge_fitted_anew():
@@ -46,7 +48,8 @@ def test_the_weights_and_the_record_are_those_of_a_kernel_ridge_fitted_anew():
     inputs = meanings(pool.sentences, ridge.centre)
 
     def plain(kept, asked):
-        return KernelRidge(alpha=0.45 / 0.325).fit(inputs[kept], targets[kept]).predict(asked)
+        ridge = KernelRidge(alpha=0.35, kernel=lambda a, b: 0.35 * a @ b + 0.1)
+        return ridge.fit(inputs[kept], targets[kept]).predict(asked)
 
     expected = plain(topics >= 0, meanings(new.sentences, ridge.centre))
     alone = [plain(np.arange(24) != i, inputs[[i]]).max() for i in range(24)]
@@ -93,9 +96,36 @@ def test_spelling_tells_intents_apart_and_a_rare_word_or_number_leaves_no_trace(
 def test_the_words_of_a_name_count_as_one_more_example():
     pool, asked = about([0, 1], 1), about([2] * 9, 2)
 
-    named = fitted(pool, ["a", "b"], names={"b": (TOPICS[2], None)})
+    named = fitted(pool, ["a", "b"], names={"b": about([2], 3)})
 
     assert {each.intent for each in decisions(named, asked)} == {"b"}
+
+
+def test_a_name_that_hangs_on_one_word_is_found_among_any_others_and_after_saving():
+    def texts(n, seed):
+        rng = np.random.default_rng(seed)
+        words, has = rng.normal(size=(n, 12, 96)), rng.random((n, 4)) < 0.4
+        words[:, :4] += has[..., None] * 2 * TOPICS[:4]
+        starts = np.arange(n + 1) * 12
+        features = Features(words.reshape(-1, 96), np.arange(n * 12), starts, words[:, -1])
+        return features, ["#".join(np.array([*"abcd"])[row]) or "out_of_scope" for row in has]
+
+    decider, (new, intents) = fitted(*texts(60, 1), multi_intent=True), texts(50, 2)
+    loaded, others = Ridge.taken_from(decider.ridge.arrays() | {"other": 1})
+
+    found = decisions(replace(decider, ridge=loaded), new)
+
+    assert np.mean([each.intent for each in found] == np.array(intents)) > 0.8
+    assert found == decisions(decider, new) and others == {"other": 1}
+
+
+def test_the_sparse_products_are_those_of_dense_rows(monkeypatch, demo):
+    monkeypatch.setattr(ridge_fit, "_COMMON", 0.2)
+    texts = about([0] * 40, 1, [row.text for row in demo[:40]])
+
+    *_, rows = ridge_fit._spelling_inputs(texts, 40)
+
+    assert ridge_fit._products(rows) == pytest.approx(rows.toarray() @ rows.toarray().T, abs=1e-6)
 
 
 def test_of_too_many_labels_a_rare_intent_keeps_all_of_its_own(monkeypatch):
@@ -139,6 +169,17 @@ def test_the_advice_is_the_lowest_threshold_that_held_out_rows_bear_out():
     lower, at = outcome(gold, guesses, [advice.threshold - 0.05, advice.threshold])
     assert advice == (at.threshold, at.precision, at.coverage, True, False)
     assert lower.precision < 0.9 <= at.precision
+
+
+@pytest.mark.parametrize("n_held_out", [0, 80])
+def test_with_no_text_out_of_scope_the_advice_holds_for_traffic_that_is_half_so(n_held_out):
+    decider = fitted(about(np.arange(160) % 8, 1), [str(i % 8) for i in range(160)])
+
+    advice = advise_threshold(decider, 0.9, *traffic(decider, np.arange(n_held_out) % 8, 2))
+
+    (at,) = outcome(*traffic(decider, [*range(12), *range(8, 12)] * 50, 3), [advice.threshold])
+    assert advice.simulated and advice.reached
+    assert (at.precision, at.coverage) == pytest.approx((0.9, advice.coverage), abs=0.08)
 
 
 def test_a_precision_out_of_reach_is_said_to_be_and_an_old_model_gets_no_guesswork():

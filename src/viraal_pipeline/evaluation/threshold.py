@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from viraal_pipeline.models.inference import Guess
     from viraal_pipeline.models.network import Network
 
-_THRESHOLDS = np.arange(20) / 20
+_THRESHOLDS = np.array([*range(0, 95, 5), 93, 95, 97, 99]) / 100
 _ENOUGH_IN_SCOPE, _ENOUGH_STRANGERS = 20, 5
-_LEAST_ACCEPTED = 5
+_LEAST_ACCEPTED, _LEAST_SHARE = 5, 0.2  # of the texts in scope: a purer handful is luck, and no use
+_AS_NEAR = 0.02  # short of the aim, so little precision is not worth a higher threshold
 _REJECTED = -1.0  # the model's own answer is out of scope, so no threshold accepts it
 
 
@@ -61,14 +62,14 @@ def advise_threshold(
     weight = n_inside / len(strange) if simulated else 1.0
     good = _n_accepted(right)
     accepted = good + _n_accepted(wrong) + weight * _n_accepted(strange)
-    if not (usable := accepted >= _LEAST_ACCEPTED).any():
+    if not (usable := accepted >= max(_LEAST_ACCEPTED, _LEAST_SHARE * n_inside)).any():
         return None
     shares = np.where(usable, good / accepted.clip(1), -1)
-    reached = shares >= precision
-    best = reached.argmax() if reached.any() else shares.argmax()
+    reached = bool(shares.max() >= precision)
+    best = (shares >= (precision if reached else shares.max() - _AS_NEAR)).argmax()
     coverage = accepted[best] / (n_inside + weight * len(strange))
     figures = _THRESHOLDS[best].item(), shares[best].item(), coverage.item()
-    return Advice(*figures, bool(reached.any()), simulated)
+    return Advice(*figures, reached, simulated)
 
 
 def _n_accepted(scores: Sequence[float]) -> np.ndarray:

@@ -12,7 +12,7 @@ from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.models.features import Features, batches_by_length
 from viraal_pipeline.models.network import Network
 from viraal_pipeline.runtime.chances import Calibration
-from viraal_pipeline.runtime.decision import Decider, Ranking
+from viraal_pipeline.runtime.decision import Decider, Ranking, Read
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,11 @@ def guess(
         batch = features.batch(rows, network.device)
         output = network(network.embed(batch), batch.mask)
         paths = network.best_tags(output)
+        spellings = None if features.spellings is None else features.spellings[rows]
+        words = [features.table[features.rows_of(row)] for row in rows if labels.multi_intent]
         decisions = decide(
             output.intent_logits.cpu().numpy(),
-            features.sentences[rows],
-            None if features.spellings is None else features.spellings[rows],
+            Read(features.sentences[rows], spellings, words),
             network.tags_log_prob(output, paths).cpu().exp().numpy() if labels.tags else None,
             top_k,
         )

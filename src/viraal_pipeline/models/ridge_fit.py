@@ -1,113 +1,167 @@
 """Fits the ridge that votes with a network on the intent, and says whether a text has one."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+import torch
+from scipy.sparse import csr_array
 
 from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
-from viraal_pipeline.models.features import Features
+from viraal_pipeline.models.calibration import fit_calibration
+from viraal_pipeline.models.features import Features, starts_of
 from viraal_pipeline.models.labels import Example, LabelSet
+from viraal_pipeline.models.spotter_fit import fit_spotter
+from viraal_pipeline.runtime.chances import chance
 from viraal_pipeline.runtime.decision import fits_of
-from viraal_pipeline.runtime.ridge import Ridge, meanings, spelt, unit
+from viraal_pipeline.runtime.ridge import Ridge, meanings, spelt
 from viraal_pipeline.runtime.spelling import PADDING
+from viraal_pipeline.runtime.spotter import unit
 
-_MOST_ROWS = 2500  # the time grows with their cube
+_MOST_ROWS = 3000  # the time grows with their cube
 _ROWS_FOR_CENTRE = 20_000
-_PENALTY = 0.1
-_MEANING_SHARE, _SPELLING_SHARE = 0.325, 0.35  # of the kernel; meaning has two terms
-_RARITY_POWER = 1.5
+_PENALTY = 0.05
+_MEANING_SHARE, _SPELLING_SHARE, _CONSTANT = 0.35, 0.3, 0.1  # of the kernel; meaning has two terms
+_EVENING = 0.1  # the power of its number of labels by which an intent's scores are lowered
+_RARITY_POWER, _UNKNOWN_WEIGHT = 1.5, 0.7
 _LEAST_TEXTS = 3  # an n-gram of fewer is dropped, so a one-off name leaves no trace
-_NAME_CUT = 0.3  # with several intents, the score from which a name is given
+_COMMON = 0.02  # of the texts: n-grams in more are multiplied faster as a dense matrix
+
+# The weights of the network, the ridge and the spotter.
+_VOTE, _VOTE_ON_NAMES = (0.5, 6.0, 0.0), (0.1, 5.5, 0.55)
+_NAME_CUT = 0.33  # with several intents, the score from which the ridge alone would give a name
+_NAME_BIAS, _NAME_EVENING = 1.8, 0.4
+
 _SCOPE_SLOPE = 10.0
-_STRANGERS_REJECTED = 0.8  # by a threshold of 0.5
-_USUAL_MIDDLE, _INTENTS_TO_TRUST = 0.35, 5
+_STRANGERS_REJECTED = 0.75  # by a threshold of 0.5
+_USUAL_MIDDLE, _INTENTS_TO_TRUST = 0.35, 10
+
+
+class _Record(NamedTuple):
+    """The fits of labelled texts, each by a ridge that has not learnt it."""
+
+    right: np.ndarray
+    wrong: np.ndarray
+    outside: np.ndarray  # labelled out of scope
+    left_out: list[np.ndarray]  # for each intent, by a ridge that has none of its texts
 
 
 def fit_ridge(
     pool: Features,
     examples: Sequence[Example],
     labels: LabelSet,
-    names: Mapping[str, tuple[np.ndarray, np.ndarray | None]],
+    names: Mapping[str, Features],
+    guessed: Sequence[Example] = (),
 ) -> Ridge | None:
-    """`names` has the sentence vector and the spelling of the words that describe an intent."""
+    """The words of an intent's name count as one more text."""
     if not (examples := [each for each in examples if each.intent is not None]):
         return None
     chosen = _balanced(examples)
-    rows, n_rows = [each.index for each in chosen], len(chosen)
+    names = {name: read for name, read in names.items() if name in labels.intents}
+    texts = Features.concatenated([pool.take([each.index for each in chosen]), *names.values()])
     targets = labels.targets([*(each.intent for each in chosen), *names])
-    centre = unit(pool.sentences[:: len(pool) // _ROWS_FOR_CENTRE + 1].astype(np.float32)).mean(0)
-    meant = meanings(np.vstack([pool.sentences[rows], *(v for v, _ in names.values())]), centre)
-    if pool.spellings is None:
-        buckets, rarities, written = _spelling_inputs(np.zeros((len(targets), 0), np.uint16), 0)
-    else:
-        spellings = np.vstack([pool.spellings[rows], *(each for _, each in names.values())])
-        buckets, rarities, written = _spelling_inputs(spellings, n_rows)
+    counts = targets.sum(0).clip(1)
+    evened = targets * (counts / counts.mean()) ** -_EVENING
 
-    kernel = _MEANING_SHARE * (meant @ meant.T) + _SPELLING_SHARE * (written @ written.T)
+    centre = unit(pool.sentences[:: len(pool) // _ROWS_FOR_CENTRE + 1].astype(np.float32)).mean(0)
+    meant = meanings(texts.sentences, centre)
+    buckets, rarities, written = _spelling_inputs(texts, len(chosen))
+    kernel = _MEANING_SHARE * (meant @ meant.T) + _SPELLING_SHARE * _products(written) + _CONSTANT
     # A text's unknown n-grams match no other's, but count towards its own length.
-    np.fill_diagonal(kernel, 1 + _PENALTY)
-    inverse = np.linalg.inv(kernel)
-    duals = inverse @ targets
-    right, wrong, strange, n_left_out = _record(inverse, duals, targets, n_rows, labels)
-    seen = np.quantile(strange, _STRANGERS_REJECTED) if len(strange) else 0.0
-    middle = np.average([seen, _USUAL_MIDDLE], weights=[n_left_out, _INTENTS_TO_TRUST])
+    np.fill_diagonal(kernel, 1 + _CONSTANT + _PENALTY)
+    inverse = torch.cholesky_inverse(torch.linalg.cholesky(torch.from_numpy(kernel))).numpy()
+    duals = inverse @ evened
+
+    record = _record(inverse, duals, evened, len(chosen), labels)
+    vote = np.array(_VOTE_ON_NAMES if labels.multi_intent else _VOTE, np.float32)
+    if not labels.multi_intent:
+        vote[1] *= len(chosen) / len(examples)
+    # A rare name is seldom given, though it is as easy to spot as any.
+    name_bias = _NAME_BIAS - _NAME_EVENING * np.log(counts) - vote[1] * _NAME_CUT
     return Ridge(
         centre=centre,
         meaning_weights=_MEANING_SHARE * (meant.T @ duals),
         buckets=buckets,
         rarities=rarities,
         spelling_weights=(_SPELLING_SHARE * (written.T @ duals)).astype(np.float16),
-        vote=np.array(_vote(labels, n_rows / len(examples)), np.float32),
-        scope_line=np.array([_SCOPE_SLOPE, -_SCOPE_SLOPE * middle], np.float32),
-        fits_right=np.sort(right),
-        fits_wrong=np.sort(wrong),
-        fits_strange=np.sort(strange),
+        bias=_CONSTANT * duals.sum(0),
+        vote=vote,
+        vote_bias=name_bias if labels.multi_intent else np.zeros_like(counts),
+        scope_line=_scope_line(record),
+        fits_right=np.sort(record.right),
+        fits_wrong=np.sort(record.wrong),
+        fits_strange=np.sort(np.concatenate([record.outside, *record.left_out])),
+        spotter=fit_spotter(texts, targets) if labels.multi_intent else None,
     )
-
-
-def _vote(labels: LabelSet, share_learnt: float) -> tuple[float, float, float]:
-    network, ridge = 0.5, 6.0 * share_learnt
-    return network, ridge, -ridge * _NAME_CUT
 
 
 def _balanced(examples: Sequence[Example]) -> list[Example]:
     """All of them or, of too many, one of each intent by turns."""
-    turns, seen = np.zeros(len(examples)), dict[str | None, int]()
+    turns, seen = np.zeros(len(examples)), Counter[str | None]()
     for position in np.random.default_rng(0).permutation(len(examples)):
-        intent = examples[position].intent
-        turns[position] = seen[intent] = seen.get(intent, 0) + 1
+        seen[examples[position].intent] += 1
+        turns[position] = seen[examples[position].intent]
     return [examples[i] for i in np.sort(np.argsort(turns, kind="stable")[:_MOST_ROWS])]
 
 
-def _spelling_inputs(spellings: np.ndarray, n_texts: int) -> tuple[np.ndarray, ...]:
-    """The buckets, their rarities, and (N, V + 1) TF-IDF. The rows after the texts are names."""
-    found, counts = np.unique(np.unique(spellings, axis=0), return_counts=True)
-    kept = (found != PADDING) & ((counts >= _LEAST_TEXTS) | np.isin(found, spellings[n_texts:]))
+def _spelling_inputs(texts: Features, n_labelled: int) -> tuple[np.ndarray, np.ndarray, csr_array]:
+    """The buckets, their rarities, and (N, V + 1) TF-IDF. After the labelled texts come names."""
+    spellings = np.zeros((len(texts), 0), np.uint16) if texts.spellings is None else texts.spellings
+    distinct = {each.tobytes(): each for each in spellings}
+    found, counts = np.unique(list(distinct.values()), return_counts=True)
+    kept = (found != PADDING) & ((counts >= _LEAST_TEXTS) | np.isin(found, spellings[n_labelled:]))
     buckets, counts = found[kept], np.append(counts[kept], 1)
-    rarities = ((1 + np.log((len(spellings) + 1) / (counts + 1))) ** _RARITY_POWER).astype("f4")
-    inputs = np.zeros((len(spellings), len(rarities)), np.float32)
-    for row, spelling in zip(inputs, spellings, strict=True):
-        columns, values = spelt(spelling, buckets, rarities)
-        row[columns] = values
-    inputs[:, -1] = 0
-    return buckets, rarities, inputs
+    rarities = ((1 + np.log((len(texts) + 1) / (counts + 1))) ** _RARITY_POWER).astype(np.float32)
+    rarities[-1] *= _UNKNOWN_WEIGHT
+    rows = [spelt(each, buckets, rarities) for each in spellings]
+    columns, values = map(np.concatenate, zip(*rows, strict=True))
+    parts = values * (columns < len(buckets)), columns, starts_of([len(row) for row, _ in rows])
+    return buckets, rarities, csr_array(parts, (len(texts), len(rarities)))
+
+
+def _products(rows: csr_array) -> np.ndarray:
+    is_common = np.bincount(rows.indices, minlength=rows.shape[1]) > _COMMON * rows.shape[0]
+    common, rare = rows[:, is_common].toarray(), rows[:, ~is_common]
+    return common @ common.T + (rare @ rare.T).toarray()
 
 
 def _record(
-    inverse: np.ndarray, duals: np.ndarray, targets: np.ndarray, n_texts: int, labels: LabelSet
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
-    """The fits of texts that were left out, alone or with their whole intent, in closed form."""
+    inverse: np.ndarray, duals: np.ndarray, targets: np.ndarray, n_labelled: int, labels: LabelSet
+) -> _Record:
+    """A ridge without some of its rows follows from the whole one's inverse, with no new fit."""
     real = np.array([intent != OUT_OF_SCOPE for intent in labels.intents])
-    alone = (targets - duals / inverse.diagonal()[:, None])[:n_texts]
-    given = alone > _NAME_CUT if labels.multi_intent else alone == alone.max(1, keepdims=True)
-    n_names = targets[:n_texts] @ real
-    is_right = (given == targets[:n_texts]).all(1)
-    fits = fits_of(alone, real)
-    strange = [fits[n_names == 0]]
+    alone = (targets - duals / inverse.diagonal()[:, None])[:n_labelled]
+    given = alone == alone.max(1, keepdims=True)
+    if labels.multi_intent:
+        given |= alone > _NAME_CUT
+    has = targets[:n_labelled] > 0
+    n_names, is_right, fits = (has & real).sum(1), (given == has).all(1), fits_of(alone, real)
+    left_out = []
     for column in np.flatnonzero(real):
         out = np.flatnonzero(targets[:, column])
-        scores = targets[out] - np.linalg.solve(inverse[np.ix_(out, out)], duals[out])
         # A text that has another name too would still be in scope.
-        strange.append(fits_of(scores[np.isin(out, np.flatnonzero(n_names == 1))], real))
-    right, wrong = fits[(n_names > 0) & is_right], fits[(n_names > 0) & ~is_right]
-    return right, wrong, np.concatenate(strange), sum(len(each) > 0 for each in strange)
+        if (is_strange := np.isin(out, np.flatnonzero(n_names == 1))).any():
+            scores = targets[out] - np.linalg.solve(inverse[np.ix_(out, out)], duals[out])
+            left_out.append(fits_of(scores[is_strange], real))
+    inside = n_names > 0
+    return _Record(fits[inside & is_right], fits[inside & ~is_right], fits[~inside], left_out)
+
+
+def _scope_line(record: _Record) -> np.ndarray:
+    """Left-out intents show where strangers lie, and texts labelled out of scope correct that.
+
+    Both kinds weigh the same, so that the line does not move with how many of each were asked.
+    """
+    middle, n_intents = _USUAL_MIDDLE, len(record.left_out)
+    if n_intents > 1:
+        seen = np.quantile(np.concatenate(record.left_out), _STRANGERS_REJECTED)
+        middle += (seen.item() - middle) * n_intents / (n_intents + _INTENTS_TO_TRUST)
+    line = np.array([_SCOPE_SLOPE, -_SCOPE_SLOPE * middle])
+    fits = np.concatenate([record.right, record.wrong, record.outside])
+    inside = np.arange(len(fits)) < len(fits) - len(record.outside)
+    sizes = np.array([len(record.outside), inside.sum()])
+    mended = fit_calibration(
+        chance(line[0] * fits + line[1]), inside, sizes.min() / sizes[inside.astype(int)]
+    )
+    return (mended.slope * line + [0, mended.intercept]).astype(np.float32)

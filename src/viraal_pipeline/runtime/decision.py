@@ -15,6 +15,14 @@ _OUTSIDE_WEIGHT = 0.5
 Ranking = tuple[tuple[str, float], ...]
 
 
+class Read(NamedTuple):
+    """B texts, as the encoder read them."""
+
+    sentences: np.ndarray  # (B, D)
+    spellings: np.ndarray | None = None  # (B, K)
+    words: Sequence[np.ndarray] = ()  # (T, D) for each; only a spotter reads them
+
+
 class Decision(NamedTuple):
     intent: str | None
     confidence: float  # of that intent or set of names, and then of the slots too
@@ -34,47 +42,49 @@ class Decider:
     def __call__(
         self,
         logits: np.ndarray,  # (B, I) the network's
-        sentences: np.ndarray,  # (B, D) the encoder's
-        spellings: np.ndarray | None,  # (B, K)
-        slots_probs: np.ndarray | None,  # (B,) of the best tags, if the network tags
+        read: Read,
+        slots_probs: np.ndarray | None = None,  # (B,) of the best tags, if the network tags
         top_k: int = 0,
     ) -> list[Decision]:
-        probs, in_scope = self._probs_and_scope(logits.astype(np.float64), sentences, spellings)
-        raw = np.maximum(probs, 1 - probs).prod(1) if self.multi_intent else probs.max(1)
+        probs, in_scope = self._probs_and_scope(logits.astype(np.float64), read)
+        given = chosen(probs, in_scope, self.multi_intent)
+        raw = np.where(given, probs, 1 - probs if self.multi_intent else 1).prod(1)
         raw = raw if slots_probs is None else (raw * slots_probs).clip(max=1)
         confidences = self.calibration(raw) if self.calibration else raw
         ranked = probs
         if self.calibration and slots_probs is None and not self.multi_intent:
             ranked = _led_by(confidences, probs)
-        rows = zip(probs, confidences.tolist(), in_scope.tolist(), ranked, strict=True)
+        rows = zip(given, confidences.tolist(), in_scope.tolist(), ranked, strict=True)
         return [
-            Decision(self._best(row), confidence, scope, self._ranking(shown, top_k))
+            Decision(self._intent(row), confidence, scope, self._ranking(shown, top_k))
             for row, confidence, scope, shown in rows
         ]
 
-    def _probs_and_scope(
-        self, logits: np.ndarray, sentences: np.ndarray, spellings: np.ndarray | None
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _probs_and_scope(self, logits: np.ndarray, read: Read) -> tuple[np.ndarray, np.ndarray]:
         real = np.array([intent != OUT_OF_SCOPE for intent in self.intents] or [True])
-        if self.ridge:
-            scores = self.ridge.scores(sentences, spellings)
-            own, second, bias = self.ridge.vote.tolist()
-            logits = own * logits + second * scores + bias
-        probs = chance(logits) if self.multi_intent else softmax(logits)
-        if self.ridge:
-            return probs, self.ridge.in_scope(fits_of(scores, real))
-        return probs, (probs * real).max(1)
+        to_probs = chance if self.multi_intent else softmax
+        if not self.ridge:
+            return (probs := to_probs(logits)), (probs * real).max(1)
+        scores = self.ridge.scores(read.sentences, read.spellings)
+        probs = to_probs(self.ridge.voted(logits, scores, read.words))
+        return probs, self.ridge.in_scope(fits_of(scores, real))
 
-    def _best(self, probs: np.ndarray) -> str | None:
+    def _intent(self, given: np.ndarray) -> str | None:
         if self.multi_intent:
-            return joined(self.intents[i] for i in np.flatnonzero(probs > 0.5))
-        return self.intents[probs.argmax()] if self.intents else None
+            return joined(self.intents[i] for i in np.flatnonzero(given))
+        return self.intents[given.argmax()] if self.intents else None
 
     def _ranking(self, probs: np.ndarray, top_k: int) -> Ranking:
         if not (top_k and self.intents):
             return ()
         order = np.argsort(-probs, kind="stable")[:top_k]
         return tuple((self.intents[i], probs[i].item()) for i in order)
+
+
+def chosen(probs: np.ndarray, in_scope: np.ndarray, multi_intent: bool) -> np.ndarray:
+    """(B, I) the likeliest intent, or every likely name. A text in scope gets at least one."""
+    best = np.arange(probs.shape[1]) == probs.argmax(1)[:, None]
+    return (probs > 0.5) | (best & (in_scope > 0.5)[:, None]) if multi_intent else best
 
 
 def fits_of(scores: np.ndarray, real: np.ndarray) -> np.ndarray:

@@ -1,14 +1,15 @@
 """A second opinion on the intent, which unlike a softmax's fades far from the labelled texts."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from .chances import chance
 from .spelling import PADDING
+from .spotter import Spotter, unit
 
-_PREFIX = "ridge."
+_RIDGE, _SPOTTER = "ridge.", "spotter."
 _N_SHIFTS = 4
 
 
@@ -21,37 +22,55 @@ class Ridge:
     buckets: np.ndarray  # (V,) the n-grams that it knows, in order
     rarities: np.ndarray  # (V + 1,) theirs, then that of any other
     spelling_weights: np.ndarray  # (V + 1, I)
-    vote: np.ndarray  # (3,) the weights of the network's logits and of these scores, and a bias
+    bias: np.ndarray  # (I,)
+    vote: np.ndarray  # (3,) the weights of the network's logits, these scores and the spotter's
+    vote_bias: np.ndarray  # (I,)
     scope_line: np.ndarray  # (2,) slope and intercept, from a fit to the log-odds of `in_scope`
     # The fits of texts that it had not learnt, in order: those whose intent it gave rightly or
     # wrongly, and those of no intent that it knew. A threshold is advised from them.
     fits_right: np.ndarray
     fits_wrong: np.ndarray
     fits_strange: np.ndarray
+    spotter: Spotter | None = None
 
     def scores(self, sentences: np.ndarray, spellings: np.ndarray | None) -> np.ndarray:
         """(B, I) near 1 for a text's intents, and near 0 for all others."""
-        scores = meanings(sentences, self.centre) @ self.meaning_weights
+        scores = meanings(sentences, self.centre) @ self.meaning_weights + self.bias
         for row, spelling in enumerate(() if spellings is None else spellings):
             columns, values = spelt(spelling, self.buckets, self.rarities)
             scores[row] += values @ self.spelling_weights[columns]
         return scores
+
+    def voted(
+        self, logits: np.ndarray, scores: np.ndarray, words: Sequence[np.ndarray]
+    ) -> np.ndarray:
+        """(B, I) logits, from the network's."""
+        network, own, spotted = self.vote.tolist()
+        logits = network * logits + own * scores + self.vote_bias
+        if self.spotter:
+            logits += spotted * np.array([self.spotter.logits(each) for each in words])
+        return logits
 
     def in_scope(self, fits: np.ndarray) -> np.ndarray:
         slope, intercept = self.scope_line.tolist()
         return chance(slope * fits.astype(np.float64) + intercept)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {_PREFIX + each.name: getattr(self, each.name) for each in fields(self)}
+        own = {_RIDGE + name: each for name, each in vars(self).items() if name != "spotter"}
+        spotter = vars(self.spotter) if self.spotter else {}
+        return own | {_SPOTTER + name: each for name, each in spotter.items()}
 
     @classmethod
     def taken_from(
         cls, arrays: Mapping[str, np.ndarray]
     ) -> tuple["Ridge | None", dict[str, np.ndarray]]:
         """The ridge among a network's weights, if it has one, and the other weights."""
-        others = {name: each for name, each in arrays.items() if not name.startswith(_PREFIX)}
-        own = {name.removeprefix(_PREFIX): arrays[name] for name in arrays.keys() - others.keys()}
-        return cls(**own) if own else None, others
+        others = dict(arrays)
+        own, spotter = (
+            {name.removeprefix(part): others.pop(name) for name in arrays if name.startswith(part)}
+            for part in (_RIDGE, _SPOTTER)
+        )
+        return cls(**own, spotter=Spotter(**spotter) if spotter else None) if own else None, others
 
 
 def meanings(sentences: np.ndarray, centre: np.ndarray) -> np.ndarray:
@@ -72,7 +91,3 @@ def spelt(
     columns = np.searchsorted(buckets, spelling)
     columns[np.searchsorted(buckets, spelling, "right") == columns] = len(buckets)
     return columns, unit(rarities[columns])
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)

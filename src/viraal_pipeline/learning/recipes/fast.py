@@ -96,12 +96,7 @@ class FastSchedule(Schedule):
     def finish(self) -> None:
         network, training = self.network, self.training
         fold_parts(network)
-        names = {
-            name: (each.sentences[0], None if each.spellings is None else each.spellings[0])
-            for name, each in training.names.items()
-            if name in network.labels.intents
-        }
-        network.ridge = fit_ridge(self.pool, training.examples, network.labels, names)
+        network.ridge = fit_ridge(self.pool, training.examples, network.labels, training.names)
 
     def vat_loss(self, inputs: Tensor, mask: Tensor, generator: Generator) -> Tensor:
         vat = FastVat(self._recipe.vat_epsilon, inputs.new_tensor(self._intent_weights))
