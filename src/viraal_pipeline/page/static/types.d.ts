@@ -26,6 +26,7 @@ export interface Text extends Label {
   words: Bounds[];
   labelled: boolean;
   held_out?: boolean;
+  second_opinion?: boolean;
   ranking?: Ranked[];
 }
 

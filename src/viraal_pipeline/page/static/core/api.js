@@ -16,7 +16,8 @@ export class Failure extends Error {
    * @param {{error?: string, columns?: string[]}} reply
    */
   constructor(status, reply = {}) {
-    super(reply.error ?? "The server does not answer.");
+    const cause = status ? `failed (${status}). Its terminal may say why` : "does not answer";
+    super(reply.error ?? `The server ${cause}.`);
     this.status = status;
     this.columns = reply.columns ?? [];
   }

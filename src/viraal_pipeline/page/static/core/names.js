@@ -24,7 +24,14 @@ export function withName(intent, name, allowsSeveral) {
 }
 
 /** @param {string} name */
-export const cleaned = (name) => name.trim().replace(/\s+/g, " ").normalize("NFC");
+export const cleaned = (name) =>
+  name
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .trim()
+    .normalize("NFC");
+
+/** @param {string} typed */
+export const newName = (typed) => cleaned(typed.replaceAll(JOINER, " "));
 
 /**
  * Its words, without case and accents: `payBill`, `pay_bill` and `Pay bill` are alike.
@@ -36,7 +43,7 @@ const wordsOf = (text) =>
     .normalize("NFD")
     .replace(/[\u0300-\u036f]/g, "")
     .toLowerCase()
-    .split(/[\s_./,:-]+/)
+    .split(/[\s_./,:#-]+/)
     .filter(Boolean);
 
 /** @type {(one: string, other: string) => boolean} */

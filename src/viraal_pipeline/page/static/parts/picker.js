@@ -1,7 +1,7 @@
 // A list of intents or slot types. Number keys pick, letters filter, and a new name is made.
 /** @import { Children } from "../types.js" */
 import { isComposing, keepFocus, useKeys } from "../core/keys.js";
-import { cleaned, looksLike, matching } from "../core/names.js";
+import { looksLike, matching, newName } from "../core/names.js";
 import {
   classes,
   html,
@@ -55,7 +55,7 @@ export function Picker({
   const [active, setActive] = useState(0);
   const [isTyping, setTyping] = useState(false);
 
-  const name = cleaned(typed);
+  const name = newName(typed);
   const rows = name ? matching(reserved ? [...options, reserved] : options, name) : [...options];
   if (name && !rows.some((row) => looksLike(row.name, name))) rows.push({ name, isNew: true });
 

@@ -14,6 +14,7 @@ import { speak, tell } from "../parts/news.js";
 /** @param {{text: Text, isUndone?: boolean}} shown */
 function noteOn({ text, isUndone }) {
   if (isUndone) return "Taken back: answer it again";
+  if (text.second_opinion) return "No guess here: this one measures how well people agree";
   if (text.held_out) return "No guess here: this one measures the model";
   if (text.intent === null && !text.slots?.length)
     return "No guess yet: the model learns from your answers";
