@@ -13,7 +13,8 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
 from viraal_pipeline.runtime.answers import Asked, answer
 from viraal_pipeline.runtime.chances import Calibration
-from viraal_pipeline.runtime.decision import Decider, Decision, Read
+from viraal_pipeline.runtime.decision import Decider, Decision
+from viraal_pipeline.runtime.ridge import Read
 from viraal_pipeline.runtime.spelling import spellings
 from viraal_pipeline.runtime.values import Values
 

@@ -12,8 +12,8 @@ from viraal_pipeline.models import ridge_fit
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import Guess
 from viraal_pipeline.models.labels import Example, LabelSet
-from viraal_pipeline.runtime.decision import Decider, Read
-from viraal_pipeline.runtime.ridge import Ridge, meanings
+from viraal_pipeline.runtime.decision import Decider
+from viraal_pipeline.runtime.ridge import Read, Ridge, meanings
 from viraal_pipeline.runtime.spelling import spellings
 from viraal_pipeline.runtime.spotter import unit
 
@@ -28,10 +28,10 @@ def about(topics, seed, texts=None):
     return replace(features, spellings=texts and spellings(texts))
 
 
-def fitted(pool, intents, multi_intent=False, names=None):
+def fitted(pool, intents, multi_intent=False, names=None, guessed=None):
     examples = [Example(i, intent, None) for i, intent in enumerate(intents)]
     labels = LabelSet.of(examples, multi_intent)
-    ridge = ridge_fit.fit_ridge(pool, examples, labels, names or {})
+    ridge = ridge_fit.fit_ridge(pool, examples, labels, names or {}, guessed)
     return Decider(labels.intents, multi_intent, ridge)
 
 
@@ -54,7 +54,7 @@ def test_the_weights_and_the_record_are_those_of_a_kernel_ridge_fitted_anew():
     expected = plain(topics >= 0, meanings(new.sentences, ridge.centre))
     alone = [plain(np.arange(24) != i, inputs[[i]]).max() for i in range(24)]
     strange = [plain(topics != topics[i], inputs[[i]]).max() for i in range(24)]
-    assert ridge.scores(new.sentences, None) == pytest.approx(expected, abs=1e-4)
+    assert ridge(expected, Read(new.sentences))[1] == pytest.approx(expected, abs=1e-4)
     assert sorted([*ridge.fits_right, *ridge.fits_wrong]) == pytest.approx(sorted(alone), abs=1e-4)
     assert ridge.fits_strange == pytest.approx(sorted(strange), abs=1e-4)
 
@@ -126,6 +126,17 @@ def test_the_sparse_products_are_those_of_dense_rows(monkeypatch, demo):
     *_, rows = ridge_fit._spelling_inputs(texts, 40)
 
     assert ridge_fit._products(rows) == pytest.approx(rows.toarray() @ rows.toarray().T, abs=1e-6)
+
+
+def test_guesses_for_the_pool_teach_the_intent_and_have_no_say_on_scope():
+    topics = np.array([0, 1, *[0, 1, 2, 3] * 20])
+    pool, new, rows = about(topics, 1), about([2, 3] * 10, 2), np.arange(2, len(topics))
+
+    alone = decisions(fitted(pool, ["a", "b"]), new)
+    taught = decisions(fitted(pool, ["a", "b"], guessed=(rows, np.eye(2)[topics[rows] % 2])), new)
+
+    assert [d.intent for d in alone] != [d.intent for d in taught] == ["a", "b"] * 10
+    assert [d.in_scope for d in alone] == [d.in_scope for d in taught]
 
 
 def test_of_too_many_labels_a_rare_intent_keeps_all_of_its_own(monkeypatch):

@@ -12,7 +12,8 @@ from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.models.features import Features, batches_by_length
 from viraal_pipeline.models.network import Network
 from viraal_pipeline.runtime.chances import Calibration
-from viraal_pipeline.runtime.decision import Decider, Ranking, Read
+from viraal_pipeline.runtime.decision import Decider, Ranking
+from viraal_pipeline.runtime.ridge import Read
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import csr_array
 
 from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
@@ -30,6 +31,8 @@ _COMMON = 0.02  # of the texts: n-grams in more are multiplied faster as a dense
 
 # The weights of the network, the ridge and the spotter.
 _VOTE, _VOTE_ON_NAMES = (0.5, 6.0, 0.0), (0.1, 5.5, 0.55)
+_VOTE_WITH_PUPIL, _PUPILS_VOTE = (0.4, 1.5, 0.0), 5.0
+_MOST_GUESSED, _LABELS_WEIGHT, _PUPILS_PENALTY = 10_000, 3.0, 0.3
 _NAME_CUT = 0.33  # with several intents, the score from which the ridge alone would give a name
 _NAME_BIAS, _NAME_EVENING = 1.8, 0.4
 
@@ -52,9 +55,12 @@ def fit_ridge(
     examples: Sequence[Example],
     labels: LabelSet,
     names: Mapping[str, Features],
-    guessed: Sequence[Example] = (),
+    guessed: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Ridge | None:
-    """The words of an intent's name count as one more text."""
+    """The words of an intent's name count as one more text.
+
+    `guessed` has the positions of unlabelled texts in the pool, and their (N, I) probabilities.
+    """
     if not (examples := [each for each in examples if each.intent is not None]):
         return None
     chosen = _balanced(examples)
@@ -74,8 +80,11 @@ def fit_ridge(
     duals = inverse @ evened
 
     record = _record(inverse, duals, evened, len(chosen), labels)
-    vote = np.array(_VOTE_ON_NAMES if labels.multi_intent else _VOTE, np.float32)
+    vote, pupil = np.array(_VOTE_ON_NAMES if labels.multi_intent else _VOTE, np.float32), None
     if not labels.multi_intent:
+        if guessed and len(guessed[0]) > len(examples):
+            vote = np.array(_VOTE_WITH_PUPIL, np.float32)
+            pupil = _PUPILS_VOTE * _pupil(meant, targets, pool, centre, *guessed)
         vote[1] *= len(chosen) / len(examples)
     # A rare name is seldom given, though it is as easy to spot as any.
     name_bias = _NAME_BIAS - _NAME_EVENING * np.log(counts) - vote[1] * _NAME_CUT
@@ -92,6 +101,7 @@ def fit_ridge(
         fits_right=np.sort(record.right),
         fits_wrong=np.sort(record.wrong),
         fits_strange=np.sort(np.concatenate([record.outside, *record.left_out])),
+        pupil_weights=pupil,
         spotter=fit_spotter(texts, targets) if labels.multi_intent else None,
     )
 
@@ -124,6 +134,22 @@ def _products(rows: csr_array) -> np.ndarray:
     is_common = np.bincount(rows.indices, minlength=rows.shape[1]) > _COMMON * rows.shape[0]
     common, rare = rows[:, is_common].toarray(), rows[:, ~is_common]
     return common @ common.T + (rare @ rare.T).toarray()
+
+
+def _pupil(
+    labelled: np.ndarray,
+    targets: np.ndarray,
+    pool: Features,
+    centre: np.ndarray,
+    rows: np.ndarray,
+    probs: np.ndarray,
+) -> np.ndarray:
+    """A second ridge, on meaning alone, which takes over what the guide knew of the pool."""
+    guessed, probs = meanings(pool.sentences[rows[:_MOST_GUESSED]], centre), probs[:_MOST_GUESSED]
+    products = _LABELS_WEIGHT * (labelled.T @ labelled) + guessed.T @ guessed
+    products[np.diag_indices_from(products)] += _PUPILS_PENALTY
+    sums = _LABELS_WEIGHT * (labelled.T @ targets) + guessed.T @ probs.astype(np.float32)
+    return cho_solve(cho_factor(products), sums)
 
 
 def _record(

@@ -8,19 +8,11 @@ import numpy as np
 
 from .chances import Calibration, chance, softmax
 from .intents import OUT_OF_SCOPE, joined
-from .ridge import Ridge
+from .ridge import Read, Ridge
 
 _OUTSIDE_WEIGHT = 0.5
 
 Ranking = tuple[tuple[str, float], ...]
-
-
-class Read(NamedTuple):
-    """B texts, as the encoder read them."""
-
-    sentences: np.ndarray  # (B, D)
-    spellings: np.ndarray | None = None  # (B, K)
-    words: Sequence[np.ndarray] = ()  # (T, D) for each; only a spotter reads them
 
 
 class Decision(NamedTuple):
@@ -65,9 +57,8 @@ class Decider:
         to_probs = chance if self.multi_intent else softmax
         if not self.ridge:
             return (probs := to_probs(logits)), (probs * real).max(1)
-        scores = self.ridge.scores(read.sentences, read.spellings)
-        probs = to_probs(self.ridge.voted(logits, scores, read.words))
-        return probs, self.ridge.in_scope(fits_of(scores, real))
+        logits, scores = self.ridge(logits, read)
+        return to_probs(logits), self.ridge.in_scope(fits_of(scores, real))
 
     def _intent(self, given: np.ndarray) -> str | None:
         if self.multi_intent:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,14 @@ from .spotter import Spotter, unit
 
 _RIDGE, _SPOTTER = "ridge.", "spotter."
 _N_SHIFTS = 4
+
+
+class Read(NamedTuple):
+    """B texts, as the encoder read them."""
+
+    sentences: np.ndarray  # (B, D)
+    spellings: np.ndarray | None = None  # (B, K)
+    words: Sequence[np.ndarray] = ()  # (T, D) for each; only a spotter reads them
 
 
 @dataclass(frozen=True)
@@ -31,32 +40,34 @@ class Ridge:
     fits_right: np.ndarray
     fits_wrong: np.ndarray
     fits_strange: np.ndarray
+    # (5 D, I) what the intents guessed for a pool add to the vote. They have no say on scope.
+    pupil_weights: np.ndarray | None = None
     spotter: Spotter | None = None
 
-    def scores(self, sentences: np.ndarray, spellings: np.ndarray | None) -> np.ndarray:
-        """(B, I) near 1 for a text's intents, and near 0 for all others."""
-        scores = meanings(sentences, self.centre) @ self.meaning_weights + self.bias
-        for row, spelling in enumerate(() if spellings is None else spellings):
+    def __call__(self, logits: np.ndarray, read: Read) -> tuple[np.ndarray, np.ndarray]:
+        """(B, I) the network's logits after the vote, and the ridge's own scores.
+
+        Those are near 1 for a text's intents, and near 0 for all others.
+        """
+        meant = meanings(read.sentences, self.centre)
+        scores = meant @ self.meaning_weights + self.bias
+        for row, spelling in enumerate(() if read.spellings is None else read.spellings):
             columns, values = spelt(spelling, self.buckets, self.rarities)
             scores[row] += values @ self.spelling_weights[columns]
-        return scores
-
-    def voted(
-        self, logits: np.ndarray, scores: np.ndarray, words: Sequence[np.ndarray]
-    ) -> np.ndarray:
-        """(B, I) logits, from the network's."""
         network, own, spotted = self.vote.tolist()
         logits = network * logits + own * scores + self.vote_bias
+        if self.pupil_weights is not None:
+            logits += meant @ self.pupil_weights
         if self.spotter:
-            logits += spotted * np.array([self.spotter.logits(each) for each in words])
-        return logits
+            logits += spotted * np.array([self.spotter.logits(each) for each in read.words])
+        return logits, scores
 
     def in_scope(self, fits: np.ndarray) -> np.ndarray:
         slope, intercept = self.scope_line.tolist()
         return chance(slope * fits.astype(np.float64) + intercept)
 
     def arrays(self) -> dict[str, np.ndarray]:
-        own = {_RIDGE + name: each for name, each in vars(self).items() if name != "spotter"}
+        own = {_RIDGE + name: a for name, a in vars(self).items() if isinstance(a, np.ndarray)}
         spotter = vars(self.spotter) if self.spotter else {}
         return own | {_SPOTTER + name: each for name, each in spotter.items()}
 
