@@ -197,3 +197,15 @@ round_report:
   filepath: data/08_reporting/round_report.html
   versioned: true
   metadata: {kedro-viz: {layer: reporting}}
+
+# From here on, discover.
+
+"discover_{step}":
+  type: MemoryDataset
+  copy_mode: assign
+
+groups:
+  type: viraal_pipeline.datasets.labelling.GroupsDataset
+  filepath: data/08_reporting/groups.csv
+  versioned: true
+  metadata: {kedro-viz: {layer: reporting}}

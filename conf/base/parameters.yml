@@ -23,6 +23,9 @@ labelling:
   format: xlsx                  # csv, label_studio
   held_out_share: 0.2
 
+discover:
+  n_groups: null                # null: chosen from the data
+
 model:
   encoder: auto                 # by the pool's language; or a name on Hugging Face, or a folder
 

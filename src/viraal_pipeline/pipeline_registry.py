@@ -2,6 +2,7 @@
 
 from kedro.pipeline import Pipeline
 
+from viraal_pipeline.pipelines.discover import pipeline as discover
 from viraal_pipeline.pipelines.evaluation import pipeline as evaluation
 from viraal_pipeline.pipelines.ingestion import pipeline as ingestion
 from viraal_pipeline.pipelines.label_round import pipeline as label_round
@@ -31,5 +32,6 @@ def register_pipelines() -> dict[str, Pipeline]:
         "active_learning": active_learning,
         "low_data": low_data,
         "label_round": label_round.create_pipeline(),
+        "discover": discover.create_pipeline(),
         **stages,
     }

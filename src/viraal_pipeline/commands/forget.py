@@ -48,7 +48,8 @@ def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) 
                 question = f"Erase {len(longer)} longer texts too, with their labels, for good?"
                 click.confirm(question, abort=True)
             texts |= longer
-        n_answers, n_files = forget(texts, desk, experiments, [f / UPLOADED for f in filled])
+        uploads, groups = [each / UPLOADED for each in filled], [_path(catalog["groups"])]
+        n_answers, n_files = forget(texts, desk, experiments, uploads, groups)
         n_left = len(set(filter(wanted.is_in, chain(stored_texts(desk), experiments.texts()))))
         used_server = any(batch.format == "label_studio" for batch in desk.store.batches())
     click.echo(
@@ -68,18 +69,19 @@ def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) 
         click.echo("Saved models may have learnt from it. The next round trains afresh.")
 
 
+def _path(dataset: Any) -> Path:
+    return Path(dataset._describe()["filepath"])
+
+
 def _experiments(catalog: Any) -> "Experiments":
     from kedro.io import DatasetError
 
     from viraal_pipeline.datasets.corpora import CorpusDataset
     from viraal_pipeline.labelling.erasure.forget import Experiments
 
-    def path(dataset: Any) -> Path:
-        return Path(dataset._describe()["filepath"])
-
     corpora = []
     for name in catalog:
         with suppress(DatasetError):  # a user's own entry, whose library is not installed here
-            corpora += [path(catalog[name])] if isinstance(catalog[name], CorpusDataset) else []
-    hashes = path(catalog["corpus_hash"]), path(catalog["corpus_summary"])
+            corpora += [_path(catalog[name])] if isinstance(catalog[name], CorpusDataset) else []
+    hashes = _path(catalog["corpus_hash"]), _path(catalog["corpus_summary"])
     return Experiments(catalog.load("workbench").cache, corpora, *hashes)

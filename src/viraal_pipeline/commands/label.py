@@ -114,6 +114,7 @@ def workspace_setup(env: str | None) -> "Setup":
         labelling=given.labelling,
         model=given.model,
         compute=given.compute,
+        n_groups=given.discover.n_groups,
     )
 
 

@@ -1,12 +1,16 @@
-"""What `label_round` reads and writes. None has a preview, which would show users' text."""
+"""What `label_round` and `discover` read and write. A preview would show users' text."""
 
 from functools import cached_property
 from pathlib import Path
 
+import pandas as pd
+
 from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.corpus.formats import cells
 from viraal_pipeline.datasets.corpora import LocalDataset, OneWay
 from viraal_pipeline.labelling.exchange.folders import HandedIn, Pool, read_labels
 from viraal_pipeline.labelling.exchange.label_studio_api import LabelStudio
+from viraal_pipeline.labelling.live.discovery import Grouped
 from viraal_pipeline.labelling.round.desk import Desk
 from viraal_pipeline.labelling.round.handout import Sheets
 from viraal_pipeline.labelling.round.settings import Labelling
@@ -59,6 +63,15 @@ class DeskDataset(OneWay):
 class SheetsDataset(OneWay):
     def save(self, data: Sheets) -> None:
         data.write(self.path)
+
+
+class GroupsDataset(LocalDataset):
+    def load(self) -> pd.DataFrame:
+        table = pd.read_csv(self._get_load_path(), dtype=str, keep_default_na=False)
+        return table.map(cells.restore).astype({"group": int})
+
+    def save(self, data: Grouped) -> None:
+        data.write(self._claim_save_path())
 
 
 class PageDataset(LocalDataset):

@@ -27,10 +27,12 @@ def name_groups(groups: Sequence[Sequence[str]]) -> list[str]:
     for texts, share in zip(read, shares, strict=True):
         # Common here, and rare in the other groups.
         weights = {w: s * math.log(1 + len(groups) * s / totals[w]) for w, s in share.items()}
-        telling = [word for word in weights if word not in _EMPTY] or list(weights)
+        # A word of one text alone may be somebody's name, and would outlive that text's erasure.
+        shared = [word for word in weights if share[word] > 1 / len(texts) or len(texts) == 1]
+        telling = [word for word in shared if word not in _EMPTY] or shared
         best = _unalike(sorted(telling, key=lambda word: (-weights[word], word)))
         best = [word for word in best if weights[word] >= _WEAKEST * weights[best[0]]]
-        name = stem = " ".join(_as_spoken(best, texts)) or "no words"
+        name = stem = " ".join(_as_spoken(best, texts)) or "other"
         for number in range(2, len(groups) + 2):
             if name not in names:
                 break

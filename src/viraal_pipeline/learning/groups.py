@@ -1,4 +1,4 @@
-"""Groups of texts that mean much the same, found with no label. docs/method.md describes how."""
+"""Groups of texts that mean much the same, found with no label. docs/discovery.md describes how."""
 
 import warnings
 from collections.abc import Sequence
@@ -53,9 +53,9 @@ def find_groups(
         vectors = unit(meanings[order].astype(np.float32))
         points = Axes.of(vectors[anchors], _AXES)(vectors)
         found = _clusters(points[anchors], n_groups, rng)
-        points = _sharpened(points[anchors], _means(points[anchors], found)[found])(points)
-        clusters = _extended(found, anchors, points)
-        typicality = _typicality(points, clusters)
+        sharpened = _sharpened(points[anchors], _means(points[anchors], found)[found])
+        clusters = _extended(found, anchors, sharpened(points))
+        typicality = _typicality(vectors, clusters)
     ranked = np.lexsort((-typicality, clusters))
     members = np.split(ranked, np.flatnonzero(np.diff(clusters[ranked])) + 1)
     members.sort(key=lambda each: -counts[each].sum())

@@ -1,4 +1,4 @@
-"""Search by meaning. docs/method.md describes how."""
+"""Search by meaning. docs/discovery.md describes how."""
 
 from collections.abc import Sequence
 

@@ -14,7 +14,7 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.parameters import Parameters, did_you_mean
 from viraal_pipeline.corpus.splits import CorpusSettings
 from viraal_pipeline.experiments.design import Experiment
-from viraal_pipeline.labelling.round.settings import Labelling
+from viraal_pipeline.labelling.round.settings import Discover, Labelling
 from viraal_pipeline.learning.compute import Compute
 from viraal_pipeline.learning.recipes import ModelSettings
 from viraal_pipeline.models.languages import AUTO, ENGLISH
@@ -28,6 +28,7 @@ class ProjectParameters(Parameters):
     corpus: CorpusSettings = CorpusSettings()
     experiment: Experiment = Experiment()
     labelling: Labelling = Labelling()
+    discover: Discover = Discover()
     model: ModelSettings = ModelSettings()
     compute: Compute = Compute()
 

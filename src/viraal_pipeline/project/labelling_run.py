@@ -1,10 +1,11 @@
-"""What a labelling round logs to MLflow, and what it prints."""
+"""What a run on the label store logs to MLflow, and what it prints."""
 
 from pathlib import Path
 
 import click
 from kedro.io import DataCatalog
 
+from viraal_pipeline.labelling.live.discovery import Grouped
 from viraal_pipeline.labelling.report.outcome import Outcome
 from viraal_pipeline.learning.recipes import DEFAULT_RECIPE
 from viraal_pipeline.project.config import ProjectParameters
@@ -21,6 +22,9 @@ class LabellingRun:
     def saved(self, name: str, data: object) -> None:
         if isinstance(data, Outcome):
             self._outcome = data
+        elif isinstance(data, Grouped):
+            click.echo(f"\n{data.summary()}")
+            print_saved(self._catalog, groups="Groups")
         self._has_committed |= name == "label_store_with_round"
 
     def finish(self) -> None:

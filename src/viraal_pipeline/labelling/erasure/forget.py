@@ -56,29 +56,30 @@ class Experiments:
 
 
 def forget(
-    texts: Collection[str], desk: Desk, experiments: Experiments, uploads: Sequence[Path] = ()
+    texts: Collection[str],
+    desk: Desk,
+    experiments: Experiments,
+    uploads: Sequence[Path] = (),
+    groups: Sequence[Path] = (),
 ) -> tuple[int, int]:
     """Returns how many answers were erased, and how many files were rewritten.
 
-    `uploads` are the folders that the page fills.
+    `uploads` are the folders that the page fills, and `groups` those that `discover` does.
     """
     with desk.writing():
         n_answers = desk.snapshots.forget({text_key(text) for text in texts})
         keys = desk.store.forgotten()
-        for folder in (
-            desk.to_label,
-            desk.to_review,
-            experiments.cache,
-            *experiments.corpora,
-            *uploads,
-        ):
+        tables = [desk.to_label, desk.to_review, *groups]
+        for folder in (*tables, experiments.cache, *experiments.corpora, *uploads):
             clear_partials_under(folder)
         erase_made_from(experiments.cache, keys)
         n_files = sum(_erase_from_corpus(path, keys, experiments) for path in experiments.files())
         uploaded = [path for folder in uploads for path in folder.glob("*.jsonl")]
         n_files += sum(_erase_from_upload(path, keys) for path in uploaded)
         erasers = {".xlsx": _erase_from_workbook, ".csv": _erase_from_csv}
-        for path in [*files_in(desk.to_label), *files_in(desk.to_review)]:
+        for path in (
+            path for each in tables for path in ([each] if each.is_file() else files_in(each))
+        ):
             if erase := erasers.get(path.suffix.lower()):
                 with suppress(*UNREADABLE):  # as when Excel holds it open; the search will name it
                     n_files += erase(path, keys)

@@ -1,4 +1,4 @@
-"""The `labelling` parameters. docs/configuration.md describes each."""
+"""The `labelling` and `discover` parameters. docs/configuration.md describes each."""
 
 from typing import Annotated, Any, Literal
 
@@ -12,7 +12,7 @@ from viraal_pipeline.labelling.exchange.sheets import file_name_of
 from viraal_pipeline.querying.registry import DEFAULT, StrategyName
 
 Format = Literal["xlsx", "csv", "label_studio"]
-_MAX_ANNOTATORS = 1000
+_MAX_ANNOTATORS = _MAX_GROUPS = 1000
 
 
 def _annotators(value: Any) -> list[str]:
@@ -46,3 +46,7 @@ class Labelling(Parameters):
     project: Annotated[str, Field(min_length=3, max_length=50)] | None = None  # as Label Studio's
     pool: ReadOptions = ReadOptions()
     labels: ReadOptions = ReadOptions()
+
+
+class Discover(Parameters):
+    n_groups: Annotated[int, Field(ge=1, le=_MAX_GROUPS)] | None = None
