@@ -90,6 +90,11 @@ def test_renaming_merging_and_describing_reach_labels_guesses_and_the_file(page,
     assert "pay" in guessed and guessed.isdisjoint([OLD, "travel_notice"])
     assert "pay: Money leaves" in (workspace.root / SCHEME).read_text()
 
+    first, second = page.next(n=2)
+    page.answer(first | {"intent": "New one"})
+    page.answer(second | {"intent": "new  ONE"})
+    assert counts(page)["New one"] == 2
+
     (workspace.root / SCHEME).write_text("intents: [")
     assert "label_scheme.yml" in page.get("status")["notices"][0] and "pay" in counts(page)
 

@@ -53,17 +53,25 @@ class Book:
             numbers = [answer.number for answer in undone]
             answers, self._stamp = self._desk.store.add_page_answers(answers, numbers, scheme)
             self._recorded_scheme = self._scheme
-            renamed = (self.ledger.scheme.renamed(answer.utterance) for answer in answers)
-            if _names(renamed) <= self._names:
-                self._publish(self.ledger.following(answers, undone))
-            else:  # it may be another spelling of an old one
+            if self._respells([answer.utterance for answer in answers]):
                 self._read()
+            else:
+                self._publish(self.ledger.following(answers, undone))
             self._files = self._look()[0], self._files[1]
 
     def close(self) -> None:
         """Leaves a snapshot."""
         self._desk.open()
         self._desk.close()
+
+    def _respells(self, rows: Sequence[Utterance]) -> bool:
+        """Whether they bring another spelling of a name, so that two names become one."""
+        scheme = self.ledger.scheme
+        brought = _by_name(map(scheme.renamed, rows))
+        if brought.keys() <= self._examples.keys():
+            return False
+        self._examples |= brought
+        return scheme.merging_spellings(self._examples.values()).renamings != scheme.renamings
 
     def _catch_up(self) -> None:
         files, scheme = self._look(), self._scheme
@@ -82,7 +90,7 @@ class Book:
     def _read(self) -> None:
         with self._desk.store.at_one_moment() as still:
             stamp, ledger = still.stamp(), Ledger(still, self._scheme)
-        self._stamp, self._names = stamp, _names(each.utterance for each in ledger.answers())
+        self._stamp, self._examples = stamp, _by_name(each.utterance for each in ledger.answers())
         self.handed_out = {question.key for _, question in ledger.open_questions()}
         self._publish(ledger)
 
@@ -101,9 +109,10 @@ def file_stamp(path: Path) -> tuple[int, ...] | None:
     return None
 
 
-def _names(rows: Iterable[Utterance]) -> set[tuple[str, str]]:
-    names = set()
+def _by_name(rows: Iterable[Utterance]) -> dict[tuple[str, str | None], Utterance]:
+    """A row for each intent and each slot type."""
+    found: dict[tuple[str, str | None], Utterance] = {}
     for row in rows:
-        names |= {("slot", span.label) for span in row.slots or ()}
-        names |= {("intent", row.intent)} if row.intent else set()
-    return names
+        found["intent", row.intent] = row
+        found.update((("slot", span.label), row) for span in row.slots or ())
+    return found

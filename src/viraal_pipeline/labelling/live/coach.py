@@ -103,11 +103,11 @@ class Coach:
         self._start(self._vectors.now)
         self._learn(book.current())
 
-    def guesser_for(self, ledger: Ledger) -> Guesser:
+    def present_guesser(self) -> Guesser:
         """After a renaming or a split, it waits for one that no longer has the old names."""
         with self._has_learnt:
             self._has_learnt.wait_for(
-                lambda: self.guesser.renamings in map(_renamings, (ledger, self._book.ledger)),
+                lambda: self.guesser.renamings == self._book.ledger.scheme.renamings,
                 _SECONDS_TO_RELEARN,
             )
         return self.guesser
@@ -169,7 +169,7 @@ class Coach:
             if last := RoundModel.load(path, vectors.reader):
                 teller.adopt(last.network, {})
                 chooser.adopt(last.network, {})
-        guesser = Guesser(teller, vectors, labels, _renamings(ledger))
+        guesser = Guesser(teller, vectors, labels, ledger.scheme.renamings)
         guesser.guesses([encoded.rows[0], *self._questions.upcoming(_N_READY)])  # which fits it
         self._teller, self._chooser, self._seen = teller, chooser, seen
         with self._has_learnt:
@@ -201,10 +201,6 @@ class Coach:
         self.guesser.guesses(rows[:_N_READY])
         self._questions.supply(order, rows, is_all=is_whole and len(rows) == len(candidates))
         self._n_unheeded = 0
-
-
-def _renamings(ledger: Ledger) -> object:
-    return ledger.scheme.rename_intents, ledger.scheme.rename_slots, ledger.scheme.retired
 
 
 def _bring_up(

@@ -173,7 +173,7 @@ class Project:
     def _guessed(self, rows: Sequence[Utterance]) -> dict[str, Card]:
         if not self.coach:
             return {}
-        guesses = self.coach.guesser_for(self.book.ledger).guesses(rows)
+        guesses = self.coach.present_guesser().guesses(rows)
         return {row.text: Card(row, ranking=ranking) for row, ranking in guesses}
 
     def _coach(self) -> None:

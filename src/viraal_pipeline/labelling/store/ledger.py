@@ -105,9 +105,8 @@ class Ledger:
     @property
     def state(self) -> list[object]:
         """Changes whenever a label does, and on the upgrade from format 1, which mends some."""
-        renamings = self.scheme.rename_intents, self.scheme.rename_slots
-        retired = sorted(self.scheme.retired)
-        return [self.last_answer, len(self.forgotten), *renamings, self._n_void, *retired]
+        intents, slots, *retired = self.scheme.renamings
+        return [self.last_answer, len(self.forgotten), intents, slots, self._n_void, *retired]
 
     @property
     def training(self) -> list[Utterance]:

@@ -120,6 +120,11 @@ class Scheme(Parameters):
         named = {name: text for name, text in self.intents.items() if name != OUT_OF_SCOPE}
         return named | {OUT_OF_SCOPE: self.intents.get(OUT_OF_SCOPE) or "Fits none of the intents"}
 
+    @property
+    def renamings(self) -> list[object]:
+        """All by which it changes what a stored label says."""
+        return [self.rename_intents, self.rename_slots, *sorted(self.retired)]
+
     @cached_property
     def splits(self) -> dict[str, list[str]]:
         """Each intent that was split, and its parts, under their present names."""

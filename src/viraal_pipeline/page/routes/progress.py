@@ -69,7 +69,8 @@ def report(project: TheProject) -> Json:
 def try_message(project: TheProject, message: Message) -> Json:
     if not (row := Utterance("", without_halves(message.text))).words:
         raise InputError("Write a message first")
-    guesser = project.coach and project.coach.guesser_for(project.book.current())
+    project.book.current()
+    guesser = project.coach and project.coach.present_guesser()
     if not (guesser and guesser.knows_anything):
         raise TooEarly("There is nothing to guess from yet. Label a few messages first")
     row, ranking, guess = guesser.try_out(row)
