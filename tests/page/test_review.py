@@ -107,14 +107,14 @@ def test_a_split_makes_no_conflict_and_retires_the_name(page):
     )
     assert sorted(first + second) == sorted(before)
     unseen = max(first, second, key=len).pop()
-    parts = {"pay_friend": first, "pay_bill": second}
+    parts = {"pay_friend": first, "pay_firm": second}
     assert page.post("scheme/split", annotator="ben", intent=OLD, parts=parts) == {"n_to_sort": 1}
 
     again, *others = page.next("cy", 50)
     assert (again["id"], again["slots"]) == (unseen, before[unseen]["slots"])
     assert OLD not in {question["intent"] for question in [again, *others]} | set(counts(page))
-    page.answer(again | {"intent": "pay_bill"}, annotator="cy")
+    page.answer(again | {"intent": "pay_firm"}, annotator="cy")
     after = page.labels()
     assert all(after[id_]["slots"] == row["slots"] for id_, row in before.items())
     assert all(item["reason"] == "doubt" for item in page.get("review")["items"])
-    assert counts(page)["pay_friend"] + counts(page)["pay_bill"] == len(before)
+    assert counts(page)["pay_friend"] + counts(page)["pay_firm"] == len(before)

@@ -53,6 +53,7 @@ class Search:
         if not (asked.words or like) or not len(self._project.stock.pool()):
             return []
         vectors, ledger = self._project.stock.encoded(), self._project.book.current()
+        self._project.stock.wait_if_nearly_done()
         fetched = self._unencoded_alike(query if asked.words else like[0].text, vectors.now)
         vectors.encode([*like, *unlike, *fetched])
         liked, unliked = ([vectors.positions[row.text] for row in rows] for rows in (like, unlike))

@@ -28,6 +28,7 @@ State = Literal["empty", "reading", "loading", "encoding", "ready", "failed"]
 _ENTRY = "labelling"  # of the feature cache, which rounds share
 _FIRST_TEXTS, _TEXTS_AT_ONCE = 200, 1000
 _FEWEST_OPEN = 500  # below it, more of a large pool is encoded
+_NEARLY_DONE, _SECONDS_TO_FINISH = 3000, 20
 _MOST_THREADS = 8
 _SECONDS_BETWEEN_SAVES = 60
 
@@ -60,6 +61,12 @@ class Stock:
         self._wait_for(lambda: self.vectors is not None)
         assert self.vectors
         return self.vectors
+
+    def wait_if_nearly_done(self) -> None:
+        """For what is better done on all of the sample, if that takes only a moment longer."""
+        if self.n_to_encode - self.n_encoded <= _NEARLY_DONE:
+            with self._changed:
+                self._changed.wait_for(lambda: self.state != "encoding", _SECONDS_TO_FINISH)
 
     def expect_files(self) -> None:
         """So that nobody is told of an empty pool while a new file waits to be read."""
@@ -134,6 +141,8 @@ class Stock:
         size = _FIRST_TEXTS + min(len(labelled), _FIRST_TEXTS)
         batch, lacking = lacking[: (size := min(max(size, n_done), _TEXTS_AT_ONCE))], lacking[size:]
         vectors.encode(batch)
+        if not self.vectors:
+            self.state = "encoding"
         self.vectors, self.n_encoded = vectors, len(vectors.positions)
         is_due = monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES
         has_grown = self.n_encoded > self._saved[0] * (1 if self.state != "ready" else 1.02)
