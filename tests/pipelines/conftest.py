@@ -46,7 +46,7 @@ def agrees_with_the_grid(finished):
     """Whether a workspace's trials have the scores, keys and queries that they have there."""
 
     def outcome(workspace, names):
-        results = workspace.table("08_reporting/results.csv").fillna("")
+        results = workspace.table("08_reporting/results.csv").astype(object).fillna("")
         queried = workspace.table("07_model_output/queried_ids.csv")
         results = results[results["name"].isin(names)]
         queried = queried[queried["trial"].isin(results["trial"])]

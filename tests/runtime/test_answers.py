@@ -11,6 +11,7 @@ from tests.support import RELEASED
 from viraal_pipeline import load_model, runtime
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
+from viraal_pipeline.corpus.words import split_words
 from viraal_pipeline.runtime.answers import Asked, answer
 from viraal_pipeline.runtime.chances import Calibration
 from viraal_pipeline.runtime.decision import Decider, Decision
@@ -87,7 +88,10 @@ def test_a_calibrated_ranking_starts_with_the_answer_and_sums_to_at_most_one(lin
 def test_a_known_value_gains_its_canonical_name_and_keeps_its_text(value, label, canonical):
     slots, decision = [(3, 3 + len(value), label)], Decision("go", 1, 1, ())
 
-    (slot,) = answer("1", f"to {value}", decision, slots, Values(CITIES), Asked())["slots"]
+    text = f"to {value}"
+    (slot,) = answer("1", text, split_words(text), decision, slots, Values(CITIES), Asked())[
+        "slots"
+    ]
 
     assert (slot["value"], slot.get("canonical")) == (value, canonical)
     assert ("canonical" in slot) == bool(canonical)

@@ -90,7 +90,7 @@ class Model:
             spans = best.applied_to(row).slots
             slots = None if spans is None else [(s.start, s.end, s.label) for s in spans]
             decision = Decision(best.intent, best.confidence, best.in_scope, best.ranking)
-            answers.append(answer(row.id, row.text, decision, slots, self.values, asked))
+            answers.append(answer(row.id, row.text, row.words, decision, slots, self.values, asked))
         return answers
 
     def guess(self, utterances: Sequence[Utterance], top_k: int = 0) -> list[Guess]:

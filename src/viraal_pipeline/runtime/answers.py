@@ -1,13 +1,13 @@
 """The keys of an answer, and what a caller may ask of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
 from .decision import Decision
 from .intents import OUT_OF_SCOPE, names_of
-from .values import Values
+from .values import Slot, Values
 
 UNREAD = Decision(None, 0.0, 0.0, ())  # on a blank or overlong text
 
@@ -28,13 +28,15 @@ class Asked:
 def answer(
     id_: str,
     text: str,
+    words: Sequence[tuple[int, int]],
     decision: Decision,
-    slots: Iterable[tuple[int, int, str]] | None,  # start, end and label
+    slots: Iterable[Slot] | None,
     values: Values,
     asked: Asked,
 ) -> dict[str, Any]:
     is_rejected = asked.threshold is not None and decision.in_scope < asked.threshold
     intent = OUT_OF_SCOPE if is_rejected else decision.intent
+    slots = None if slots is None else values.completed(text, words, slots)
     keys = {
         "id": id_,
         "text": text,
