@@ -16,17 +16,16 @@ import { speak, tell } from "./news.js";
  * @typedef {object} Labelled
  * @property {string} intent
  * @property {Text[]} taken
- * @property {Text[]} unticked
- * @property {Text[]} passedOver those of the unticked that stand above a taken one
+ * @property {Text[]} unticked of those that started ticked
+ * @property {Text[]} passedOver those not ticked that stand above a taken one
  */
 
 /**
  * @param {object} props
  * @param {string} props.title
  * @param {string} props.about
- * @param {{title?: string, texts: Text[]}[]} props.sections
+ * @param {{title?: string, texts: Text[], startsTicked?: boolean}[]} props.sections
  * @param {Via} props.via
- * @param {boolean} [props.startsTicked]
  * @param {string | null} [props.guess] the intent that it starts with
  * @param {string} [props.suggested] a new name to offer
  * @param {[string, string][]} [props.keys] the screen's own shortcuts
@@ -40,7 +39,6 @@ export function Checklist({
   about,
   sections,
   via,
-  startsTicked,
   guess = null,
   suggested,
   keys = [],
@@ -51,7 +49,8 @@ export function Checklist({
   const texts = sections.flatMap((section) => section.texts);
   const seen = useSeen(list, null);
   const wasSeen = useGlance();
-  const [ticked, setTicked] = useState(new Set(startsTicked ? texts.map(({ id }) => id) : []));
+  const proposed = sections.flatMap((section) => (section.startsTicked ? section.texts : []));
+  const [ticked, setTicked] = useState(new Set(proposed.map(({ id }) => id)));
   const [given, setGiven] = useState(/** @type {Map<string, Answer>} */ (new Map()));
   const [intent, setIntent] = useState(guess);
   const [complaint, setComplaint] = useState("");
@@ -108,8 +107,8 @@ export function Checklist({
       on.onUndone?.();
     });
     const above = inView.slice(0, inView.indexOf(taken[taken.length - 1]));
-    const unticked = inView.filter(({ id }) => !ticked.has(id));
-    const passedOver = unticked.filter((text) => above.includes(text));
+    const unticked = proposed.filter(({ id }) => !ticked.has(id));
+    const passedOver = above.filter(({ id }) => !ticked.has(id));
     on.onLabelled({ intent: name, taken, unticked, passedOver });
   }
 
@@ -131,7 +130,7 @@ export function Checklist({
     return html`<li
       key=${text.id}
       data-id=${text.id}
-      class=${classes(isOpen && startsTicked && !isTicked && "left-out")}
+      class=${classes(isOpen && proposed.includes(text) && !isTicked && "left-out")}
     >
       ${
         isOpen

@@ -22,7 +22,7 @@ export function IntentPicker({ intent, likely, ranking = [], suggested, onChange
   const first = [...likely, ...ranking.map((each) => each.intent)].flatMap(parts);
 
   // The order is settled once, so that no number changes its meaning under somebody's finger.
-  const order = useRef([...first, ...(suggested ? [suggested] : [])]);
+  const order = useRef([...parts(intent), ...(suggested ? [suggested] : []), ...first]);
   order.current = offered(order.current, known).map(({ name }) => name);
   const options = offered([...order.current, ...parts(intent)], known).map((option) => ({
     ...option,

@@ -12,7 +12,7 @@ import { Choice, Empty, Icon, Problem, Waiting } from "../parts/basics.js";
 import { Checklist } from "../parts/checklist.js";
 
 const PAGE = 100;
-const N_WORTH_A_NAME = 4; // so many left out of a group may well be another intent
+const N_WORTH_A_NAME = 3; // so many left out of a group may well be another intent
 
 /** An id alone may stand for another group once the pool has been grouped anew. */
 const keyOf = (/** @type {Group} */ { id, name }) => `${id} ${name}`;
@@ -105,19 +105,20 @@ function Groups({ unknown, onUnknown }) {
       setThrough(false);
       setOpen({ group, since: performance.now(), isRest });
     };
+    const sections = [
+      { title: "Typical", texts: group.typical, startsTicked: true },
+      // In real chat, most of these do not belong.
+      { title: "Borderline: tick any that belong", texts: group.borderline },
+    ];
     const about = isRest
       ? "The rest of this group. Tick any that share another intent."
-      : `${counted(group.size, "message")}, ${percent(group.share, 1)} of all. Untick what does not belong, and name the intent.`;
+      : `${counted(group.size, "message")}, ${percent(group.share, 1)} of ${now.state === "ready" ? "all" : "those read so far"}. Untick what does not belong, and name the intent.`;
     return html`<${Checklist}
       key=${since}
       via="group"
-      startsTicked=${!isRest}
       title=${group.name}
       about=${about}
-      sections=${[
-        { title: "Typical", texts: group.typical },
-        { title: "Borderline", texts: group.borderline },
-      ]}
+      sections=${isRest ? [{ texts: [...group.typical, ...group.borderline] }] : sections}
       guess=${isRest ? null : (named[keyOf(group)] ?? group.intent)}
       suggested=${isRest ? undefined : nameFrom(group.name)}
       keys=${[["←, →", "group"]]}

@@ -1,16 +1,18 @@
 // Taking files, one after another: each is shown as it was read before it is added.
 /** @import { Upload } from "../../types.js" */
+/** @import { Options } from "./options.js" */
 import { address, call, post } from "../../core/api.js";
 import { refresh } from "../../core/project.js";
 import { useAction } from "../../core/requests.js";
-import { classes, html, submitting, useEffect, useRef, useState } from "../../core/view.js";
+import { classes, html, useEffect, useRef, useState } from "../../core/view.js";
 import { counted, number } from "../../core/wording.js";
 import { Icon, Problem, Waiting } from "../../parts/basics.js";
 import { Marked } from "../../parts/message.js";
 import { tell } from "../../parts/news.js";
+import { plainly, ReadOptions } from "./options.js";
 
-/** @param {{compact: boolean, onFiles: (files: File[]) => void}} props */
-function DropZone({ compact, onFiles }) {
+/** @param {{isFirst: boolean, compact: boolean, onFiles: (files: File[]) => void}} props */
+function DropZone({ isFirst, compact, onFiles }) {
   const [isOver, setOver] = useState(false);
   /** @param {FileList | null | undefined} files */
   const take = (files) => files?.length && onFiles([...files]);
@@ -26,7 +28,7 @@ function DropZone({ compact, onFiles }) {
   return html`<label class=${classes("drop", compact && "compact", isOver && "over")}>
     <${Icon} name="file" />
     <b
-      >${compact ? "Add more messages: drop a file here, or choose one" : "Drop a file of messages here, or choose one"}</b
+      >${isFirst ? "Drop a file of messages here, or choose one" : "Add more messages: drop a file here, or choose one"}</b
     >
     <span class="hint">A message a line, a CSV or Excel table, JSON, or another bot's export</span>
     <input
@@ -39,41 +41,6 @@ function DropZone({ compact, onFiles }) {
       }}
     />
   </label>`;
-}
-
-/** @param {{columns: string[], isOpen: boolean, onChoose: (options: Record<string, string>) => void}} props */
-function Columns({ columns, isOpen, onChoose }) {
-  const text = useRef(/** @type {HTMLSelectElement | null} */ (null));
-  const intent = useRef(/** @type {HTMLSelectElement | null} */ (null));
-  const options = columns.map((name) => html`<option value=${name}>${name}</option>`);
-
-  function choose() {
-    const chosen = [text.current?.value ?? "", intent.current?.value ?? ""];
-    const ignore_columns = columns.filter((name) => !chosen.includes(name)).join(",");
-    onChoose({ text_column: chosen[0], intent_column: chosen[1], ignore_columns });
-  }
-
-  return html`<details class="card padded" open=${isOpen}>
-    <summary>Say which column is which</summary>
-    <form class="stack" onSubmit=${submitting(choose)}>
-      <div class="fields">
-        <label class="field"
-          >The messages
-          <select ref=${text}>
-            ${options}
-          </select></label
-        >
-        <label class="field">
-          Their intents
-          <select ref=${intent}>
-            <option value="">None: they are not labelled</option>
-            ${options}
-          </select>
-        </label>
-      </div>
-      <div class="actions"><button class="primary">Read the file again</button></div>
-    </form>
-  </details>`;
 }
 
 /** @param {{name: string, found: Upload, isBusy: boolean, onAdd: () => void, onCancel: () => void}} props */
@@ -100,7 +67,7 @@ function Preview({ name, found, isBusy, onAdd, onCancel }) {
     </ul>
     ${found.notices.map((notice) => html`<p class="hint">${notice}</p>`)}
     <div class="actions">
-      <button ref=${add} type="button" class="primary" disabled=${isBusy} onClick=${onAdd}>
+      <button ref=${add} type="button" class="primary" onClick=${onAdd}>
         ${isBusy ? "Adding…" : "Add these messages"}
       </button>
       <button type="button" onClick=${onCancel}>Leave this file out</button>
@@ -113,14 +80,20 @@ export function Uploads({ isFirst, children }) {
   const [files, setFiles] = useState(/** @type {File[]} */ ([]));
   const [found, setFound] = useState(/** @type {Upload | null} */ (null));
   const { run, isBusy, failure } = useAction();
+  const [options, setOptions] = useState(/** @type {Options} */ ({}));
   const [file, ...rest] = files;
+  const known = useRef({ file, columns: /** @type {string[]} */ ([]) });
+  const told = found?.columns ?? failure?.columns ?? [];
+  if (told.length || known.current.file !== file) known.current = { file, columns: told };
+  const { columns } = known.current;
 
-  /** @type {(queue: File[], options?: Record<string, string>) => Promise<void>} */
-  async function read(queue, options) {
+  /** @type {(queue: File[], chosen?: Options) => Promise<void>} */
+  async function read(queue, chosen = {}) {
+    setOptions(chosen);
     setFiles(queue);
     setFound(null);
     const [body] = queue;
-    const route = address("uploads", { name: body?.name, ...options });
+    const route = address("uploads", { name: body?.name, ...chosen });
     if (body) setFound(await call(route, { method: "POST", body }));
   }
 
@@ -132,7 +105,6 @@ export function Uploads({ isFirst, children }) {
   }
 
   const next = () => run(() => read(rest));
-  const columns = found?.columns ?? failure?.columns ?? [];
   return html`
     ${
       found
@@ -146,12 +118,13 @@ export function Uploads({ isFirst, children }) {
         : isBusy
           ? html`<${Waiting}>Reading <bdi>${file?.name}</bdi>…<//>`
           : html`${children}<${DropZone}
+                isFirst=${isFirst}
                 compact=${!isFirst || !!failure}
                 onFiles=${(/** @type {File[]} */ queue) => run(() => read(queue))}
               />`
     }
-    <${Problem} failure=${failure} />
-    ${columns.length > 0 && html`<${Columns} columns=${columns} isOpen=${!found} onChoose=${(/** @type {Record<string, string>} */ options) => run(() => read(files, options))} />`}
+    <${Problem} failure=${failure && file ? { message: plainly(failure, file.name) } : failure} />
+    ${file && (found || failure?.isRefusal) && html`<${ReadOptions} given=${options} columns=${columns} failure=${failure} onRead=${(/** @type {Options} */ chosen) => run(() => read(files, chosen))} />`}
     ${
       failure &&
       rest.length > 0 &&
