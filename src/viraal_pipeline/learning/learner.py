@@ -18,11 +18,12 @@ from viraal_pipeline.basics.progress import Report, ignore_progress
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.learning.feature_cache import FeatureCache, encoded_pool
 from viraal_pipeline.learning.model import Model, numbered
-from viraal_pipeline.learning.quick import asking
+from viraal_pipeline.learning.quick.asking import ask
 from viraal_pipeline.learning.quick.doubts import Doubt, find_doubts
 from viraal_pipeline.learning.quick.model import QuickModel
 from viraal_pipeline.learning.quick.names import name_features
 from viraal_pipeline.learning.quick.prior import Prior
+from viraal_pipeline.learning.quick.scope import Scope
 from viraal_pipeline.learning.recipes import DEFAULT_RECIPE, ModelSettings
 from viraal_pipeline.learning.recipes.base import Recipe, Sources
 from viraal_pipeline.models.features import Features, Reader
@@ -209,11 +210,11 @@ class Learner:
         with self._limited():
             network, model = None if quick else self._current_network(), self._quick_model()
             if network and (strategy != DEFAULT or self.features.table.dtype.kind != "f"):
-                rows = rows if strategy == RANDOM else asking.in_scope(model, rows, k)
+                rows = rows if strategy == RANDOM else Scope(model, k).screened(rows)
                 return query(partial(view, network), model.pool, rows, labelled, strategy, k, rng)
             if strategy == RANDOM:
                 return rng.choice(rows, k, replace=False).tolist()
-            return asking.ask(model, rows, labelled, strategy, k, rng)
+            return ask(model, rows, labelled, strategy, k, rng)
 
     def model(self) -> Model:
         """The last training's, to `predict` with or to `save`. It is not calibrated."""

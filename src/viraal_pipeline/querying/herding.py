@@ -17,7 +17,7 @@ from viraal_pipeline.querying.intent_doubt import intent_sureness
 
 _DOUBTS, _DOUBTS_A_PICK, _MOST_DOUBTS = 1500, 12, 5000
 _SHARPNESS = 6.0
-_INTENTS_WEIGHT = 2.0  # in words
+_INTENTS_WEIGHT = 6.0  # in words
 
 
 class _Doubts:

@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from viraal_pipeline.corpus.intents import names_of
 from viraal_pipeline.learning.quick.model import QuickModel
+from viraal_pipeline.learning.quick.scope import Scope
 from viraal_pipeline.querying.cover import cover
 from viraal_pipeline.querying.query import query
 from viraal_pipeline.querying.registry import DEFAULT
@@ -14,26 +15,29 @@ from viraal_pipeline.querying.registry import DEFAULT
 _DRAWN, _DRAWN_A_PICK, _MOST_STRANGERS = 4000, 20, 1000
 _SHOWN, _SHOWN_A_PICK = 700, 8
 _EXPLORED, _EXPLORED_A_PICK = 1200, 12
-_EXPLORING_A_LONE_LABEL, _LEAST_EXPLORING, _FIRST_LABELS = 2.0, 0.05, 10
-_AVOIDING = 4.0
-_LEAST_LEAD = 0.1  # of the best intent's score over that of out of scope
-_LEAST_KEPT, _LEAST_KEPT_A_PICK = 0.15, 2
+_FIRST_LABELS, _EXPLORING_A_LONE_LABEL, _LEAST_EXPLORING = 10, 2.0, 0.05
+_STEERING = 4.0
 
 
 def ask(
     model: QuickModel, rows: np.ndarray, labelled: np.ndarray, strategy: str, k: int, rng: Generator
 ) -> list[int]:
-    """k of the rows. Every strategy explores before there is a label; the default goes on."""
-    rows = draw(model, rows, k, rng)
-    n_explored = n_to_explore(model, k, rng) if strategy == DEFAULT or not model.examples else 0
-    explored = explore(model, rows, n_explored, rng)
+    """k of the rows. Every strategy explores before there is a label, and the default goes on."""
+    rows, scope, n_explored = _drawn(model, rows, k, rng), Scope(model, k), 0
+    if strategy == DEFAULT or not model.examples:
+        n_wanted = min(k * _share_to_explore(model), scope.most_to_explore)
+        n_explored = min(k, int(n_wanted + rng.random()))
+    explored = _explored(model, rows, n_explored, rng) if n_explored else []
     if not (k := k - n_explored):
-        return explored.tolist()
-    rows = shortlist(model, in_scope(model, rows[~np.isin(rows, explored)], k), k)
-    return query(model.view, model.pool, rows, labelled, strategy, k, rng) + explored.tolist()
+        return explored
+    rows = _shortlist(model, scope.screened(rows[~np.isin(rows, explored)], n_explored), k)
+    picked = query(model.view, model.pool, rows, labelled, strategy, k, rng)
+    # Whoever answers only the first few still gets some of each kind.
+    places = np.linspace(0, k, n_explored + 2)[1:-1].round().astype(int)
+    return np.insert(picked, places, explored).tolist()
 
 
-def draw(model: QuickModel, rows: np.ndarray, k: int, rng: Generator) -> np.ndarray:
+def _drawn(model: QuickModel, rows: np.ndarray, k: int, rng: Generator) -> np.ndarray:
     """A shuffled sample, whose size does not grow with the pool.
 
     The anchors' points are at hand. Strangers cost a search, and open the rest of the pool.
@@ -47,48 +51,36 @@ def draw(model: QuickModel, rows: np.ndarray, k: int, rng: Generator) -> np.ndar
     return rng.permutation(np.concatenate([anchors, strangers]))
 
 
-def n_to_explore(model: QuickModel, k: int, rng: Generator) -> int:
-    """The share of intents seen once is the chance that a text has a new one (Good and Turing)."""
+def _share_to_explore(model: QuickModel) -> float:
+    """The share of labels whose intent no other has is the chance that the next is new."""
     intents = [example.intent for example in model.examples if example.intent is not None]
     counts = Counter(intents)
     if model.labels.multi_intent:
         counts = Counter(name for intent in intents for name in names_of(intent))
-    share = _EXPLORING_A_LONE_LABEL * sum(n == 1 for n in counts.values()) / max(1, len(intents))
-    if len(model.examples) < _FIRST_LABELS or (len(counts) == 1 and not model.tagger):
-        return k
-    return min(k, int(k * max(share, _LEAST_EXPLORING) + rng.random()))
+    if len(model.examples) < _FIRST_LABELS or (len(counts) < 2 and len(model.labels.tags) < 2):
+        return 1
+    lone_share = sum(count == 1 for count in counts.values()) / max(1, len(intents))
+    return max(_EXPLORING_A_LONE_LABEL * lone_share, _LEAST_EXPLORING)
 
 
-def explore(model: QuickModel, rows: np.ndarray, k: int, rng: Generator) -> np.ndarray:
+def _explored(model: QuickModel, rows: np.ndarray, k: int, rng: Generator) -> list[int]:
     """Of shuffled rows, those that stand for the most texts which no label is like."""
-    if not k:
-        return rows[:0]
     rows = rows[: max(_EXPLORED, _EXPLORED_A_PICK * k)]
-    points = model.points(model.pool, rows)
     labelled = np.array([example.index for example in model.examples], np.int64)
-    known = model.points(model.pool, labelled, keep=True)
-    weights = None
-    if model.classifier and has_met_out_of_scope(model):
-        weights = np.exp(-_AVOIDING * model.classifier.scores(points).out_of_scope.clip(0, 1))
-    return rows[cover(points, k, rng, known, weights)]
+    points, known = model.points(model.pool, rows), model.points(model.pool, labelled, keep=True)
+    return rows[cover(points, k, rng, known, _worth(model, points))].tolist()
 
 
-def has_met_out_of_scope(model: QuickModel) -> bool:
-    intents = {example.intent for example in model.examples}
-    return any(intent is not None and not names_of(intent) for intent in intents)
+def _worth(model: QuickModel, points: np.ndarray) -> np.ndarray | None:
+    """More near an intent that has a name and no label yet, and less near out-of-scope texts."""
+    if not (classifier := model.classifier):
+        return None
+    scores = classifier.scores(points)
+    named = scores.intents[:, classifier.is_unmet].max(1, initial=0)
+    return np.exp(_STEERING * (named - scores.out_of_scope.clip(0, 1)))
 
 
-def in_scope(model: QuickModel, rows: np.ndarray, k: int) -> np.ndarray:
-    """The rows that seem to fit an intent, or at least the likeliest to, in their order."""
-    if not has_met_out_of_scope(model):
-        return rows
-    parts = model.scores(model.pool, rows)
-    leads = np.concatenate([part.in_scope - part.out_of_scope for part in parts])
-    n_kept = max((leads > _LEAST_LEAD).sum(), _LEAST_KEPT * len(rows), _LEAST_KEPT_A_PICK * k)
-    return rows[np.sort(np.argsort(-leads, kind="stable")[: int(n_kept)])]
-
-
-def shortlist(model: QuickModel, rows: np.ndarray, k: int) -> np.ndarray:
+def _shortlist(model: QuickModel, rows: np.ndarray, k: int) -> np.ndarray:
     """Of shuffled rows, the least sure intents, which are cheap to find, and others for slots."""
     size = max(_SHOWN, _SHOWN_A_PICK * k)
     if len(rows) <= size or not (classifier := model.classifier):

@@ -52,6 +52,7 @@ class Classifier:
         self.labels = LabelSet.of((Example(0, each, None) for each in set(given)), multi_intent)
         self._is_real = np.array(self.labels.intents) != OUT_OF_SCOPE
         self.targets = targets = self.labels.targets(given)
+        self.is_unmet = ~targets[: len(examples)].any(0)
         points = space.at(pool, np.array([each.index for each in examples], np.int64), keep=True)
         points = np.concatenate([points, *(space.named(names[name]) for name in sorted(names))])
         self.blend = self._best_blend(points, targets)

@@ -16,7 +16,7 @@ from viraal_pipeline.models.labels import Example, LabelSet
 
 _RIDGE = 0.02
 _STEEPNESS = 12.0
-_MOVES_SAY, _INTENTS_SAY, _NETWORKS_SAY = 0.2, 0.5, 0.6
+_MOVES_SAY, _INTENTS_SAY, _NETWORKS_SAY = 0.2, 0.5, 0.5
 _UNSEEN_MOVES = 3  # what each tag's moves count for before any is seen
 _START = ""
 

@@ -1,0 +1,40 @@
+"""Keeping queries out of text that fits no intent, while leaving room to find new intents."""
+
+import numpy as np
+
+from viraal_pipeline.corpus.intents import names_of
+from viraal_pipeline.learning.quick.model import QuickModel
+
+_SHARE, _HEAD_START = 0.19, 6  # of the labels may be out of scope, and so many more
+_RISK_OF_EXPLORING = 0.45
+_LEAST_EXPLORING = 0.1
+_ROOM_A_PICK, _LEAST_LEADS = (0, 0.3), (0.35, 0.1)  # of the best intent's score over out of scope
+_LEAST_KEPT, _LEAST_KEPT_A_PICK = 0.1, 2
+
+
+class Scope:
+    """For a batch of k. It changes nothing until some label is out of scope."""
+
+    def __init__(self, model: QuickModel, k: int) -> None:
+        intents = [example.intent for example in model.examples if example.intent is not None]
+        outside = {intent for intent in set(intents) if not names_of(intent)}
+        self._model, self._k = model, k
+        self._n_outside = sum(intent in outside for intent in intents)
+        self._room = _SHARE * (len(intents) + k) + _HEAD_START - self._n_outside
+
+    @property
+    def most_to_explore(self) -> float:
+        if not self._n_outside:
+            return self._k
+        return max(self._room / _RISK_OF_EXPLORING, _LEAST_EXPLORING * self._k)
+
+    def screened(self, rows: np.ndarray, n_explored: int = 0) -> np.ndarray:
+        """The rows that seem to fit an intent, in order. The less room is left, the more surely."""
+        if not self._n_outside:
+            return rows
+        k, parts = self._k - n_explored, self._model.scores(self._model.pool, rows)
+        leads = np.concatenate([part.in_scope - part.out_of_scope for part in parts])
+        room = self._room - _RISK_OF_EXPLORING * n_explored
+        n_clear = (leads > np.interp(room / k, _ROOM_A_PICK, _LEAST_LEADS)).sum()
+        n_kept = int(max(n_clear, _LEAST_KEPT * len(rows), _LEAST_KEPT_A_PICK * k))
+        return rows[np.sort(np.argsort(-leads, kind="stable")[:n_kept])]
