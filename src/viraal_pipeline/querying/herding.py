@@ -17,7 +17,7 @@ from viraal_pipeline.querying.intent_doubt import intent_sureness
 
 _DOUBTS, _DOUBTS_A_PICK, _MOST_DOUBTS = 1500, 12, 5000
 _SHARPNESS = 6.0
-_INTENTS_WEIGHT = 6.0  # in words
+_INTENTS_WEIGHT = 3.0  # in words, where all intents are equally common
 
 
 class _Doubts:
@@ -32,7 +32,7 @@ class _Doubts:
         if sum(len(part[0]) for part in self._parts) > 8 * self._most:
             self._parts = [self._greatest()]
 
-    def reach(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def reach(self, weight: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The (U,) sizes, C candidates, and (C, U) how far each would settle each doubt."""
         sizes, states, owners = self._greatest()
         points = normalize(states, dim=1)
@@ -40,7 +40,7 @@ class _Doubts:
         candidates, places = owners.unique(return_inverse=True)
         reach = likeness.new_zeros(len(candidates), len(sizes))
         reach.scatter_reduce_(0, places[:, None].expand_as(likeness), likeness, "amax")
-        return sizes.numpy(), candidates.numpy(), reach.numpy()
+        return weight * sizes.numpy(), candidates.numpy(), reach.numpy()
 
     def _greatest(self) -> tuple[Tensor, Tensor, Tensor]:
         sizes, states, owners = map(torch.cat, zip(*self._parts, strict=True))
@@ -51,14 +51,15 @@ class _Doubts:
 
 def herding(chunks: Iterable[Chunk], k: int, rng: Generator) -> list[int]:
     most = min(_MOST_DOUBTS, max(_DOUBTS, _DOUBTS_A_PICK * k))
-    intents, words, n = _Doubts(most), _Doubts(most), 0
+    intents, words, n, masses = _Doubts(most), _Doubts(most), 0, []
     for chunk in chunks:
         owners, mask = n + torch.arange(len(chunk.mask)), chunk.mask
-        intents.add(_INTENTS_WEIGHT * (1 - intent_sureness(chunk)), chunk.sentence_state, owners)
+        intents.add(1 - intent_sureness(chunk), chunk.sentence_state, owners)
         doubts = 1 - chunk.slot_probs.amax(2)
         words.add(doubts[mask], chunk.word_states[mask], owners.repeat_interleave(mask.sum(1)))
+        masses.append(chunk.intent_probs.sum(0))
         n += len(owners)
-    tasks, picked = [intents.reach(), words.reach()], []
+    tasks, picked = [intents.reach(_intents_weight(torch.stack(masses).sum(0))), words.reach(1)], []
     ties = rng.random(n) * 1e-9
     for _ in range(min(k, n)):
         gains = ties.copy()
@@ -69,3 +70,9 @@ def herding(chunks: Iterable[Chunk], k: int, rng: Generator) -> list[int]:
         for sizes, candidates, reach in tasks:
             sizes *= 1 - reach[candidates == pick].sum(0)
     return picked
+
+
+def _intents_weight(masses: Tensor) -> float:
+    """More where a few intents fill the pool: doubts of the rare ones have few others like them."""
+    n_common = torch.special.entr(normalize(masses, p=1, dim=0)).sum().exp()
+    return _INTENTS_WEIGHT * float(len(masses) / n_common) ** 0.5
