@@ -11,7 +11,7 @@ from viraal_pipeline.basics.hashing import digest
 from viraal_pipeline.learning.recipes.base import Recipe
 from viraal_pipeline.models.features import Features, Reader, starts_of
 from viraal_pipeline.models.network import Network, Output, masked_mean
-from viraal_pipeline.training.schedule import NO_ROWS, Epochs, Schedule
+from viraal_pipeline.training.schedule import NO_ROWS, Epochs, PlainSchedule
 
 EMBEDDINGS = "embeddings.word_embeddings.weight"
 N_PIECES = 4  # of a word
@@ -69,7 +69,7 @@ class TinyNetwork(Network):
         return Output(self.intent_head(summary), self.slot_head(states), summary, states, mask)
 
 
-class TinySchedule(Schedule):
+class TinySchedule(PlainSchedule):
     vat_epsilon = 0.1
 
     def __init__(self, recipe, training, pool):

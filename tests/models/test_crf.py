@@ -77,7 +77,7 @@ def test_the_divergence_and_its_gradient_match_enumeration(case):
         expected.append(sum(p.exp().item() * (p.item() - moved[path]) for path, p in paths.items()))
     expected = torch.stack(expected)
 
-    found = crf.divergence(clean, crf.marginals(clean, mask).detach(), scores, mask)
+    found = crf.divergence(crf.reference(clean, mask), scores, mask)
 
     torch.testing.assert_close(found, expected)
     torch.testing.assert_close(*(torch.autograd.grad(x.sum(), scores) for x in (found, expected)))

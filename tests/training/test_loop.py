@@ -42,23 +42,7 @@ def test_every_recipe_loss_and_task_learns_its_labels(recipe, loss, task):
     assert [(g.intent, g.tags and tuple(g.tags)) for g in guesses] == [
         (example.intent, example.tags) for example in examples
     ]
-    assert {name for name, _, _ in history.losses} - {"adversarial"} == {"ce", loss}
-
-
-def test_the_adversarial_loss_rises_as_the_gradient_of_ce_says():
-    epsilon = 1e-3
-    recipe = FastRecipe(steps=10, dropout=0, swap_probability=0, adversarial_epsilon=epsilon)
-    trainer, losses, inputs = Trainer(schedule(recipe, "ce"), CPU), {}, []
-    trainer.network.register_forward_pre_hook(lambda _, arguments: inputs.append(arguments))
-
-    for name, loss in trainer.losses(5):
-        loss.backward()
-        losses[name] = loss.item()
-
-    clean, mask = inputs[0]
-    words, sentences = (half.flatten(1).norm(dim=1) for half in clean.grad.chunk(2, dim=2))
-    steepest = (epsilon * (16 * mask.sum(1)).sqrt() * (words + 2 / 3 * sentences)).sum().item()
-    assert losses["adversarial"] - losses["ce"] == pytest.approx(steepest, rel=0.02)
+    assert {name for name, _, _ in history.losses} == {"ce", loss}
 
 
 @pytest.mark.parametrize("recipe", [FastRecipe(steps=4), PaperRecipe(epochs=3, hidden_size=8)])
@@ -71,18 +55,6 @@ def test_a_layer_that_a_recipe_froze_stays_frozen_under_vat(recipe):
     assert network.intent_head.weight.equal(before)
 
 
-def test_a_recipe_that_trains_its_inputs_can_have_an_adversary():
-    planned = schedule(RECIPES["paper"], "ce")
-    planned.adversary = lambda step: lambda gradient, mask: gradient
-    losses = {}
-
-    for name, loss in Trainer(planned, CPU).losses(0):
-        loss.backward()
-        losses[name] = loss.item()
-
-    assert losses["adversarial"] > losses["ce"]
-
-
 def test_a_recipes_own_parametrisation_keeps_the_weights_that_it_is_rebuilt_with():
     planned = schedule(PaperRecipe(epochs=1, hidden_size=8), "ce")
     torch.nn.utils.parametrizations.weight_norm(planned.network.intent_head)
@@ -93,19 +65,13 @@ def test_a_recipes_own_parametrisation_keeps_the_weights_that_it_is_rebuilt_with
     assert set(network.weights()) == names
 
 
-def test_an_adversarial_epsilon_of_zero_leaves_plain_ce():
-    trainer = Trainer(schedule(FastRecipe(steps=10, adversarial_epsilon=0), "ce"), CPU)
-
-    assert [name for name, _ in trainer.losses(5)] == ["ce"]
-
-
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_a_training_resumed_from_its_checkpoint_ends_as_an_unbroken_one(recipe, tmp_path):
     training = RECIPES[recipe], "vat", EXAMPLES, random_examples(POOL, 30)[12:]
     checkpoint, shares = tmp_path / "checkpoint", []
 
     def interrupt(share):
-        if share > 0.6:
+        if share > 0.74:
             raise KeyboardInterrupt
 
     unbroken, _ = Trainer(schedule(*training), CPU, POOL).run()
@@ -113,16 +79,8 @@ def test_a_training_resumed_from_its_checkpoint_ends_as_an_unbroken_one(recipe, 
         Trainer(schedule(*training), CPU, POOL).run(interrupt, checkpoint, 0)
     resumed, _ = Trainer(schedule(*training), CPU, POOL).run(shares.append, checkpoint)
 
-    assert shares[0] > 0.6
+    assert shares[0] > 0.74
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
-
-
-def test_fast_ce_takes_the_steps_and_batches_of_vat():
-    ce, vat = (schedule(FastRecipe(), loss) for loss in ("ce", "vat"))
-
-    assert ce.n_steps == vat.n_steps
-    assert all(ce.rows(step)[0] == vat.rows(step)[0] for step in range(ce.n_steps))
-    assert FastRecipe().n_steps(100) < FastRecipe().n_steps(1000)
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def test_the_tuned_and_the_plain_model_give_the_same_loss_and_gradients(monkeypa
     noise = torch.randn(*batch.mask.shape, 12, generator=torch.Generator().manual_seed(1))
     monkeypatch.setattr(torch, "randn", lambda *_, **__: noise)
 
-    ours = sum(loss for _, loss in trainer.losses(0))
+    ours = sum(loss for _, loss in trainer.schedule.losses(0))
     labels = [examples[row] if row < 5 else None for row in rows]
     theirs = plain_loss(plain, batch.rows, batch.mask, labels, None)
     (ours + theirs).backward()

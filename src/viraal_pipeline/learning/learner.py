@@ -148,15 +148,12 @@ class Learner:
         report: Report = ignore_progress,
         checkpoint: Path | None = None,
         checkpoint_seconds: float = math.inf,
-        start: Network | None = None,
     ) -> History:
         """A new network, from all labels so far. The order in which they came plays no part."""
         examples = _examples(self.labels)
         if not examples or loss not in get_args(Loss):
             raise InputError("train takes the loss ce or vat, once `teach` has given it a label")
-        training = Training(
-            loss, seed, examples, tuple(validation[0]), self._names(unmet=False), start
-        )
+        training = Training(loss, seed, examples, tuple(validation[0]), self._names(unmet=False))
         with torch_threads(self._threads), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)  # for layers that take no generator
             schedule = self.recipe.schedule(training, self.features)

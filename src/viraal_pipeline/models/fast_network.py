@@ -48,10 +48,26 @@ class FastNetwork(Network):
 
     def forward(self, inputs: Tensor, mask: Tensor, dropout: Generator | None = None) -> Output:
         words, sentences = inputs.chunk(2, dim=2)
-        states = self.encoder(_drop(words, self.dropout, dropout), mask)  # (B, T, 2H)
-        states = _drop(states, self.dropout / 2, dropout)  # there are far fewer than features
+        return self.read(words, masked_mean(sentences, mask), mask, dropout)
+
+    def standardised(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The words (B, T, D) and the sentences (B, D), for `read`: `embed` without its copies."""
+        means, scales = self.mean.chunk(2), self.scale.chunk(2)
+        return (batch.vectors - means[0]) * scales[0], (batch.sentences - means[1]) * scales[1]
+
+    def read(
+        self,
+        words: Tensor,
+        sentences: Tensor,
+        mask: Tensor,
+        dropout: Generator | None = None,
+        has_dropout: Tensor | None = None,  # (B,) all rows, if None
+    ) -> Output:
+        share = self.dropout * (words.new_ones(1) if has_dropout is None else has_dropout)
+        states = self.encoder(_drop(words, share, dropout), mask)  # (B, T, 2H)
+        states = _drop(states, share / 2, dropout)  # there are far fewer than features
         pooled = attend(self.attention(states)[..., 0], states, mask)
-        summary = torch.cat([pooled, _drop(masked_mean(sentences, mask), self.dropout, dropout)], 1)
+        summary = torch.cat([pooled, _drop(sentences, share, dropout)], 1)
         intent_logits = self.intent_head(summary)
         hint = self.intent_to_slots(self.intent_probs(intent_logits))  # (B, S)
         return Output(intent_logits, self.slot_head(states) + hint[:, None], summary, states, mask)
@@ -66,8 +82,12 @@ class FastNetwork(Network):
         return self.crf.best_path(output.slot_scores, output.mask)
 
 
-def _drop(values: Tensor, share: float, generator: Generator | None) -> Tensor:
+def _drop(values: Tensor, share: Tensor, generator: Generator | None) -> Tensor:
     if generator is None:
         return values
-    kept = torch.rand(values.shape, generator=generator).to(values.device) >= share
-    return values * (kept / (1 - share))
+    # A draw is slow, so each decides for eight values, with a byte for each.
+    draws = torch.empty(values.numel() // 8 + 1, dtype=torch.int64)
+    bytes_ = draws.random_(-(2**63), None, generator=generator).view(torch.uint8)
+    lowest = (256 * share).floor().view(-1, *[1] * (values.ndim - 1))
+    kept = bytes_[: values.numel()].to(values).view(values.shape).ge_(lowest)
+    return values * kept.mul_(256 / (256 - lowest))

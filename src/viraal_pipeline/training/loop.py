@@ -9,19 +9,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from viraal_pipeline.basics.progress import Report, ignore_progress
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import guess
 from viraal_pipeline.models.network import Network
+from viraal_pipeline.training.adamw import AdamW
 from viraal_pipeline.training.schedule import Schedule
 from viraal_pipeline.training.state import History, State
-from viraal_pipeline.training.supervised import SupervisedLoss
-from viraal_pipeline.training.swap import SlotSwap
 
 _POINTS_A_CURVE = 50
-_STEP_STREAM = 3
 
 
 class Trainer:
@@ -29,14 +26,10 @@ class Trainer:
         self, schedule: Schedule, device: torch.device, validation: Features | None = None
     ) -> None:
         self.schedule, self._validation = schedule, validation
-        self._training, self._pool = schedule.training, schedule.pool
+        self._training = schedule.training
         self.network = schedule.network.to(device)
-        optimiser = torch.optim.AdamW(
-            self.network.parameters(), weight_decay=schedule.weight_decay, fused=True
-        )
-        self._state = State(self.network, optimiser)
-        self._supervised = SupervisedLoss(self.network, schedule.slot_weight)
-        self._swap = SlotSwap(self._pool, self._training.examples, schedule.swap_probability)
+        optimiser = AdamW(list(self.network.parameters()), schedule.weight_decay)
+        self._state = State(self.network, optimiser, schedule.notes)
 
     def run(
         self,
@@ -73,42 +66,15 @@ class Trainer:
         self.schedule.finish()
         return self.network, history
 
-    def losses(self, step: int) -> Iterator[tuple[str, Tensor]]:
-        """Back-propagate each before asking for the next: CE's gradient steers the one after it."""
-        network, pool, device = self.network, self._pool, self.network.device
-        rng = np.random.default_rng([self._training.seed, _STEP_STREAM, step])
-        generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
-        examples, pool_rows = self.schedule.rows(step)
-        if examples:
-            word_rows, tags = zip(*(self._swap(example, rng) for example in examples), strict=True)
-            batch = pool.batch([example.index for example in examples], device, word_rows)
-            inputs, intents = network.embed(batch), [example.intent for example in examples]
-            if adversary := self.schedule.adversary(step):
-                inputs.requires_grad_().retain_grad()
-            output = network(inputs, batch.mask, dropout=generator)
-            yield "ce", self._supervised(output, intents, tags)
-            if adversary:
-                assert inputs.grad is not None
-                moved = inputs.detach() + adversary(inputs.grad, batch.mask)
-                yield "adversarial", self._supervised(network(moved, batch.mask), intents, tags)
-        if len(pool_rows):
-            batch = pool.batch(pool_rows, device)
-            yield "vat", self.schedule.vat_loss(network.embed(batch), batch.mask, generator)
-
     def _update(self, step: int) -> dict[str, float]:
         optimiser, values = self._state.optimiser, {}
-        optimiser.zero_grad()
-        for name, loss in self.losses(step):
-            if not loss.isfinite():
-                raise FloatingPointError(f"the loss is {loss.item()} at step {step}")
-            loss.backward()
+        for name, loss in self.schedule.losses(step):
             values[name] = loss.item()
-        if self.schedule.max_gradient_norm:
-            torch.nn.utils.clip_grad_norm_(
-                self.network.parameters(), self.schedule.max_gradient_norm
-            )
-        optimiser.param_groups[0]["lr"] = self.schedule.learning_rate(step)
-        optimiser.step()
+            if not math.isfinite(values[name]):
+                raise FloatingPointError(f"the loss is {values[name]} at step {step}")
+            if loss.requires_grad:
+                loss.backward()
+        optimiser.step(self.schedule.learning_rate(step), self.schedule.max_gradient_norm)
         return values
 
     def _validate(self) -> None:

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
-_SENTENCE_SHARE = 2 / 3  # of ε: intents bear a smaller move than slots gain from
-
 
 def with_norm(direction: Tensor, mask: Tensor, norm: Tensor) -> Tensor:
     """(B, T, D) of the (B,) norms, and 0 on padding. A row of zeros stays so."""
@@ -17,15 +15,6 @@ def with_norm(direction: Tensor, mask: Tensor, norm: Tensor) -> Tensor:
     direction = direction / largest.clamp(min=torch.finfo(direction.dtype).tiny)
     length = torch.linalg.vector_norm(direction, dim=(1, 2), keepdim=True)
     return direction * (norm[:, None, None] / length.clamp(min=1e-12))
-
-
-def fast_move(gradient: Tensor, mask: Tensor, epsilon: float) -> Tensor:
-    """(B, T, D) along the gradient of the fast network's inputs, with ε as the words' RMS."""
-    # Scaled apart, or whichever of the two the network leans on would take the whole move.
-    words, sentences = gradient.chunk(2, dim=2)
-    norm = epsilon * (words.shape[2] * mask.sum(1)).sqrt()
-    moves = with_norm(words, mask, norm), with_norm(sentences, mask, _SENTENCE_SHARE * norm)
-    return torch.cat(moves, 2)
 
 
 @contextmanager

@@ -1,11 +1,11 @@
-"""What a recipe gives the training loop: a network, an optimiser, and each step's rows.
+"""What a recipe gives the training loop: a network, and each step's rate and losses.
 
 Every draw follows from the seed and the step, so a checkpoint holds no random state.
 """
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,10 +14,12 @@ from torch import Generator, Tensor
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.labels import Example, Loss
 from viraal_pipeline.models.network import Network
-from viraal_pipeline.training import paper_vat
+from viraal_pipeline.models.packing import Arrays
+from viraal_pipeline.training.paper_vat import vat_loss
+from viraal_pipeline.training.supervised import supervised_loss
 
 NO_ROWS = np.zeros(0, np.int64)
-Adversary = Callable[[Tensor, Tensor], Tensor]  # from the inputs' gradient and mask to their move
+_STEP_STREAM = 3
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,6 @@ class Training:
     examples: tuple[Example, ...]
     validation: tuple[Example, ...] = ()
     names: Mapping[str, Features] = field(default_factory=dict)  # a text that describes an intent
-    start: Network | None = None  # trained on most of these labels; a recipe may go on from it
 
 
 class Epochs:
@@ -58,19 +59,13 @@ class Epochs:
 class Schedule(ABC):
     n_steps: int
     steps_between_validations = 1  # if the recipe uses validation labels
-    vat_epsilon = 1.0
-    slot_weight = 1.0
-    swap_probability = 0.0
     max_gradient_norm: float | None = None
     weight_decay = 0.0
 
     def __init__(self, network: Network, training: Training, pool: Features) -> None:
         self.network, self.training, self.pool = network, training, pool
+        self.notes: Arrays = {}  # what it works out on the way, which a checkpoint keeps
         network.initialise(pool, Generator().manual_seed(training.seed))
-
-    def adversary(self, step: int) -> Adversary | None:
-        """What moves the labelled rows against their labels, if anything does."""
-        return None
 
     def finish(self) -> None:  # noqa: B027
         """Make the trained network what is to be saved."""
@@ -79,8 +74,31 @@ class Schedule(ABC):
     def learning_rate(self, step: int) -> float: ...
 
     @abstractmethod
+    def losses(self, step: int) -> Iterator[tuple[str, Tensor]]:
+        """By name. Each that has a graph is back-propagated before the next is asked for."""
+
+    def generator(self, step: int) -> Generator:
+        rng = np.random.default_rng([self.training.seed, _STEP_STREAM, step])
+        return Generator().manual_seed(int(rng.integers(2**63)))
+
+
+class PlainSchedule(Schedule):
+    """For any network: CE on labelled rows, and the paper's VAT on the pool's."""
+
+    vat_epsilon = 1.0
+
+    @abstractmethod
     def rows(self, step: int) -> tuple[list[Example], np.ndarray]:
         """The examples for the supervised loss, and the pool's rows for VAT."""
 
-    def vat_loss(self, inputs: Tensor, mask: Tensor, generator: Generator) -> Tensor:
-        return paper_vat.vat_loss(self.network, inputs, mask, self.vat_epsilon, generator)
+    def losses(self, step: int) -> Iterator[tuple[str, Tensor]]:
+        network, generator = self.network, self.generator(step)
+        examples, pool_rows = self.rows(step)
+        if examples:
+            batch = self.pool.batch([example.index for example in examples], network.device)
+            output = network(network.embed(batch), batch.mask, dropout=generator)
+            yield "ce", supervised_loss(network, output, examples)
+        if len(pool_rows):
+            batch = self.pool.batch(pool_rows, network.device)
+            inputs = network.embed(batch)
+            yield "vat", vat_loss(network, inputs, batch.mask, self.vat_epsilon, generator)

@@ -1,13 +1,13 @@
 """A training in progress, and its checkpoint."""
 
+from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-
-import torch
 
 from viraal_pipeline.basics.files import atomic_path
 from viraal_pipeline.models.network import Network
 from viraal_pipeline.models.packing import Arrays, pack, unpack
+from viraal_pipeline.training.adamw import AdamW
 
 
 @dataclass
@@ -22,29 +22,30 @@ class History:
 @dataclass
 class State:
     network: Network
-    optimiser: torch.optim.Optimizer
+    optimiser: AdamW
+    notes: Arrays  # the schedule's own
     history: History = field(default_factory=History)
     chosen_weights: Arrays = field(default_factory=dict)  # empty without validation labels
 
     def save(self, path: Path) -> None:
-        arrays = {f"weights/{name}": value for name, value in self.network.weights().items()}
-        arrays |= {f"chosen/{name}": value for name, value in self.chosen_weights.items()}
-        for index, moments in self.optimiser.state_dict()["state"].items():
-            arrays |= {f"{index}/{name}": value.cpu().numpy() for name, value in moments.items()}
+        groups = {
+            "weights": self.network.weights(),
+            "chosen": self.chosen_weights,
+            "moments": self.optimiser.moments(),
+            "notes": self.notes,
+        }
+        arrays = {f"{key}/{name}": each for key in groups for name, each in groups[key].items()}
         with atomic_path(path) as draft:
             draft.write_bytes(pack(asdict(self.history), arrays))
 
     def restore(self, path: Path) -> None:
         history, arrays = unpack(path)
-        groups: dict[str, Arrays] = {"chosen": {}}
+        groups: dict[str, Arrays] = defaultdict(dict)
         for key, value in arrays.items():
             group, name = key.split("/")
-            groups.setdefault(group, {})[name] = value
+            groups[group][name] = value
         self.history = History(**history)
-        self.chosen_weights = groups.pop("chosen")
-        self.network.set_weights(groups.pop("weights"))
-        moments = {
-            int(index): {name: torch.tensor(value) for name, value in group.items()}
-            for index, group in groups.items()
-        }
-        self.optimiser.load_state_dict({**self.optimiser.state_dict(), "state": moments})
+        self.chosen_weights = groups["chosen"]
+        self.network.set_weights(groups["weights"])
+        self.optimiser.set_moments(groups["moments"])
+        self.notes.update(groups["notes"])

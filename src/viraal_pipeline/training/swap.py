@@ -13,7 +13,7 @@ Tags = Sequence[str] | None
 
 
 class SlotSwap:
-    """Draws from labelled examples of the same intent, since a value's features carry its context.
+    """Draws from examples of the same intent, since a value's features carry its context.
 
     Roles share their values: `from.city`, `to.city`.
     """
@@ -35,7 +35,7 @@ class SlotSwap:
         for first, stop, label in reversed(tag_runs(tags)):
             if rng.random() < self._probability:
                 values = self._values[example.intent, _without_role(label)]
-                value = values[rng.integers(len(values))]
+                value = values[int(rng.random() * len(values))]
                 rows = np.concatenate([rows[:first], value, rows[stop:]])
                 tags[first:stop] = [f"B-{label}"] + [f"I-{label}"] * (len(value) - 1)
         return rows, tags

@@ -17,7 +17,7 @@ from viraal_pipeline.models.features import Features, Reader
 from viraal_pipeline.models.labels import Example, Loss
 from viraal_pipeline.models.paper_network import PaperNetwork
 from viraal_pipeline.models.vocabulary import Vocabulary
-from viraal_pipeline.training.schedule import NO_ROWS, Epochs, Schedule, Training
+from viraal_pipeline.training.schedule import NO_ROWS, Epochs, PlainSchedule, Schedule, Training
 
 _POOL_STREAM = 2
 
@@ -61,7 +61,7 @@ class PaperRecipe(Recipe):
         return {self.name: self.model_dump(exclude={"vectors"})}  # the reader hashes their content
 
 
-class PaperSchedule(Schedule):
+class PaperSchedule(PlainSchedule):
     """A VAT epoch passes over the whole pool; a CE epoch over the labelled rows alone."""
 
     def __init__(self, recipe: PaperRecipe, training: Training, pool: Features) -> None:

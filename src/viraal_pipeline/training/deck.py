@@ -1,0 +1,96 @@
+"""The rows of each step of the fast recipe. Every draw follows from the seed and the step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from viraal_pipeline.models.features import Features
+from viraal_pipeline.models.labels import Example, LabelSet
+from viraal_pipeline.training.fast_loss import Lesson
+from viraal_pipeline.training.swap import SlotSwap
+
+STEPS_A_DEAL = 6  # more would spare more padding, but part the intents of short and long texts
+
+
+@dataclass(frozen=True)
+class Deck:
+    """Rows of one kind, drawn in endless shuffled passes."""
+
+    examples: Sequence[Example]
+    intents: np.ndarray  # (N, I) the probabilities to learn
+    n_a_step: int
+    weight: float  # of a step's rows together
+    epsilon: float
+    chances: np.ndarray | None = None  # (N,) in proportion to how often each is drawn
+    is_small: bool = False  # its rows come round so often that they need dropout
+
+    def positions(self, first: int, stop: int, seed: Sequence[int]) -> np.ndarray:
+        """Those from `first` to `stop` of all that it ever gives."""
+        size = len(self.examples)
+        passes = range(first // size, (stop - 1) // size + 1)
+        drawn = np.concatenate([self._pass(np.random.default_rng([*seed, n])) for n in passes])
+        return drawn[first % size :][: stop - first]
+
+    def _pass(self, rng: np.random.Generator) -> np.ndarray:
+        size = len(self.examples)
+        if self.chances is None:
+            return rng.permutation(size)
+        # Evenly spaced marks give each row its share of a pass, to within one draw.
+        marks = (np.arange(size) + rng.random()) * self.chances.sum() / size
+        return rng.permutation(np.searchsorted(self.chances.cumsum()[:-1], marks))
+
+
+@dataclass(frozen=True)
+class Dealer:
+    """Deals several steps' rows at once, and sorts them into batches of similar length."""
+
+    features: Features
+    labels: LabelSet
+    decks: Sequence[Deck]
+    swap: SlotSwap
+    seed: Sequence[int]
+
+    def deal(self, number: int, device: torch.device) -> list[Lesson]:
+        rng, rows = np.random.default_rng([*self.seed, 0, number]), []
+        for stream, deck in enumerate(self.decks, 1):
+            size = deck.n_a_step * STEPS_A_DEAL
+            for position in deck.positions(
+                number * size, (number + 1) * size, [*self.seed, stream]
+            ):
+                rows.append(_Row(deck, position, *self.swap(deck.examples[position], rng)))
+        order = np.argsort([len(row.words) for row in rows] + rng.random(len(rows)))
+        batches = np.array_split(order, STEPS_A_DEAL)
+        return [
+            self._lesson([rows[i] for i in batches[turn]], device)
+            for turn in rng.permutation(STEPS_A_DEAL)
+        ]
+
+    def _lesson(self, rows: Sequence["_Row"], device: torch.device) -> Lesson:
+        examples = [row.deck.examples[row.position] for row in rows]
+        indices = [example.index for example in examples]
+        batch = self.features.batch(indices, device, [row.words for row in rows])
+        tag_ids = {tag: number for number, tag in enumerate(self.labels.tags)}
+        tags = np.zeros(batch.mask.shape, np.int64)
+        for padded, row in zip(tags, rows, strict=True):
+            if row.tags is not None:
+                padded[: len(row.tags)] = [tag_ids[tag] for tag in row.tags]
+        columns = (
+            np.stack([row.deck.intents[row.position] for row in rows]),
+            [example.intent is not None for example in examples],
+            tags,
+            [row.tags is not None for row in rows],
+            [float(row.deck.epsilon) for row in rows],
+            [row.deck.weight / row.deck.n_a_step for row in rows],
+            [row.deck.is_small or row.tags is not None for row in rows],
+        )
+        return Lesson(batch, *(torch.as_tensor(column, device=device) for column in columns))
+
+
+@dataclass(frozen=True)
+class _Row:
+    deck: Deck
+    position: int
+    words: np.ndarray  # rows of the features' table
+    tags: Sequence[str] | None
