@@ -14,7 +14,8 @@ from viraal_pipeline.labelling.round.handout import Sheets, choose_texts, hand_o
 from viraal_pipeline.labelling.round.plan import plan_round
 from viraal_pipeline.labelling.round.review import review_sheets
 from viraal_pipeline.labelling.round.sample import sample_pool
-from viraal_pipeline.labelling.round.trained import train
+from viraal_pipeline.labelling.round.trained import finish_training
+from viraal_pipeline.labelling.round.training import begin_training
 from viraal_pipeline.labelling.store.database import LabelStore
 from viraal_pipeline.labelling.store.scheme import SCHEME, Scheme
 from viraal_pipeline.project.config import ProjectParameters
@@ -50,16 +51,22 @@ def play_round(root, parameters):
         intake = begin_round(desk, handed_in, server, scheme, settings)
         plan = plan_round(desk, scheme, settings, parameters.model, handed_in.values)
         sample = sample_pool(plan, Pool(data / "01_raw/pool", settings.pool))
-        trained = None
+        training = trained = None
         if sample and (plan.trains or sample.n_queried):
-            cache = data / "04_feature/cache"
-            trained = train(encode_round(plan, sample, desk, parameters.compute, cache), desk)
-        if plan.trains:
-            trained.save_model(desk)
-        doubts = trained.doubts() if plan.trains and settings.review_size else []
+            encoded = encode_round(
+                plan, sample, desk, parameters.compute, data / "04_feature/cache"
+            )
+            training = begin_training(encoded, desk)
+        doubts = training.doubts() if plan.trains and settings.review_size else []
         review = Sheets(review_sheets(plan, intake, doubts, desk.to_review), desk, plan.ledger)
         review.write(desk.to_review)
-        handout = hand_out(plan, intake, choose_texts(plan, sample, trained), desk, server)
+        questions = choose_texts(plan, sample, training)
+        if training:
+            trained = finish_training(training, desk)
+            questions = trained.with_guesses(questions)
+        if plan.trains:
+            trained.save_model(desk)
+        handout = hand_out(plan, intake, questions, desk, server)
         handout.to_label.write(desk.to_label)
         outcome = describe_round(plan, intake, sample, trained, review, handout)
         if plan.trains:

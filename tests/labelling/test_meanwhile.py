@@ -25,6 +25,7 @@ from viraal_pipeline.labelling.round.encoded import encode_round
 from viraal_pipeline.labelling.round.plan import plan_round
 from viraal_pipeline.labelling.round.sample import sample_pool
 from viraal_pipeline.labelling.round.trained import train
+from viraal_pipeline.labelling.round.training import begin_training
 from viraal_pipeline.labelling.store.database import LabelStore
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.records import Answer, Batch, Question
@@ -114,7 +115,8 @@ def test_without_the_claim_texts_are_chosen_with_the_last_network(team, demo):
         plan = plan_round(desk, Scheme(), parameters.labelling, parameters.model)
         sample = sample_pool(plan, Pool(team.pool, parameters.labelling.pool))
         encoded = encode_round(plan, sample, desk, parameters.compute, root / "cache")
-        questions = handout.choose_texts(plan, sample, train(encoded, desk))
+        chosen = handout.choose_texts(plan, sample, begin_training(encoded, desk))
+        questions = train(encoded, desk).with_guesses(chosen)
 
         batch = handout.ask(plan, questions, desk)
 

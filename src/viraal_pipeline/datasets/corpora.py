@@ -11,7 +11,7 @@ from viraal_pipeline.corpus.formats import iter_utterances, options_under, read_
 from viraal_pipeline.corpus.splits import CorpusSettings, Splits
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.corpus.values import ValueLists
-from viraal_pipeline.datasets.results import Pinned
+from viraal_pipeline.datasets.pinned import Pinned
 
 
 class LocalDataset(Pinned):

@@ -36,7 +36,7 @@ class Desk:
     to_label: Path
     to_review: Path
     has_claim: bool = field(default=False, init=False)
-    _until_closed: ExitStack = field(default_factory=ExitStack, init=False)
+    until_closed: ExitStack = field(default_factory=ExitStack, init=False)
     _is_open = False
 
     def open(self) -> None:
@@ -56,7 +56,7 @@ class Desk:
 
     def claim(self, patience: float = 0) -> None:
         """The sole right to train, until `close`. It keeps nobody from the store."""
-        self._until_closed.enter_context(self.claimed(patience))
+        self.until_closed.enter_context(self.claimed(patience))
         self.has_claim = True
 
     def claimed(self, patience: float = 0) -> AbstractContextManager[None]:
@@ -77,7 +77,7 @@ class Desk:
 
     def close(self) -> None:
         was_open, self._is_open, self.has_claim = self._is_open, False, False
-        with self._until_closed, suppress(Busy):  # the next `open` makes up for it
+        with self.until_closed, suppress(Busy):  # the next `open` makes up for it
             if was_open:
                 with self.writing():
                     self._take_snapshot()

@@ -72,7 +72,7 @@ class EncodedRound:
         """Taught the labels. Unless it is to learn them, it has not even the held-out texts."""
         features = self.features.first(len(self.texts) - len(self.held_out) * (not with_held_out))
         rows = self.training + self.held_out * with_held_out
-        labels = dict(zip(self._positions(rows).tolist(), rows, strict=True))
+        labels = dict(zip(self.positions(rows).tolist(), rows, strict=True))
         return self._taught(self.recipe, features, labels, network)
 
     def hurried_learner(self, rows: Rows, n_candidates: int) -> Learner:
@@ -81,11 +81,11 @@ class EncodedRound:
         return self._taught(self.recipe.hurried(len(rows)), features, dict(enumerate(rows)))
 
     def features_of(self, rows: Rows) -> Features:
-        return self.features.take(self._positions(rows))
+        return self.features.take(self.positions(rows))
 
     def guesses(self, network: Network, rows: Rows) -> list[Guess]:
         with torch_threads(self.compute.threads or 1):
-            return guess(network, self.features, self._positions(rows))
+            return guess(network, self.features, self.positions(rows))
 
     def _taught(
         self,
@@ -101,7 +101,7 @@ class EncodedRound:
         learner.teach(labels)
         return learner
 
-    def _positions(self, rows: Rows) -> np.ndarray:
+    def positions(self, rows: Rows) -> np.ndarray:
         return np.array([self._position_of[row.id] for row in rows], np.int64)
 
     @cached_property
@@ -117,8 +117,9 @@ def encode_round(
     reader = project_reader(plan.model, desk, texts, compute)
 
     def cached(rows: Rows) -> Features:
-        # With the reserve in the cache, a later round on this pool need not even load an encoder.
-        features = FeatureCache(reader, [*rows, *sample.reserve], cache).rolling_features
+        # With these in the cache too, a later round on this pool need not even load an encoder.
+        later = [*sample.reserve, *(question.utterance for _, question in ledger.open_questions())]
+        features = FeatureCache(reader, [*rows, *later], cache).rolling_features
         return features("labelling").first(len(rows))
 
     encoded = EncodedRound.of(plan, sample.candidates, reader, compute, cached)

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from viraal_pipeline.basics.progress import Report
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.round.assessment import N_FOLDS
 from viraal_pipeline.labelling.round.encoded import EncodedRound
@@ -39,10 +40,12 @@ class Folds:
             parts.append((encoded.hurried_learner(rest, _CANDIDATES), encoded.features_of(judged)))
         return cls(fold_of, parts)
 
-    def guesses(self, seed: int) -> list[Guess]:
+    def guesses(self, seed: int, report: Report) -> list[Guess]:
         """For each training row, by a network that never saw its text."""
         by_fold = []
         for learner, judged in self.parts:
-            learner.train("vat", seed)
+            learner.train(
+                "vat", seed, report=lambda share: report((len(by_fold) + share) / N_FOLDS)
+            )
             by_fold.append(iter(learner.guess(judged)))
         return [next(by_fold[fold]) for fold in self.fold_of]

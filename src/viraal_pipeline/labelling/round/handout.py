@@ -22,7 +22,7 @@ from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.records import Batch, Question
 
 if TYPE_CHECKING:
-    from viraal_pipeline.labelling.round.trained import Trained
+    from viraal_pipeline.labelling.round.training import Training
 
 _QUERY_STREAM = 22
 
@@ -47,14 +47,14 @@ class Handout:
     to_label: Sheets
 
 
-def choose_texts(plan: Plan, sample: Sample | None, trained: "Trained | None") -> list[Question]:
-    """Query, fill in the guesses, and add the held-out share, alike for each annotator."""
+def choose_texts(plan: Plan, sample: Sample | None, training: "Training | None") -> list[Question]:
+    """Query, and add the held-out share, alike for each annotator."""
     if not (plan.asks and sample):
         return []
     settings = plan.settings
     rng = np.random.default_rng([settings.seed, _QUERY_STREAM, len(plan.ledger.batches)])
     strategy, k = settings.strategy, sample.n_queried
-    queried = trained.pick(strategy, k, rng) if trained and k else []
+    queried = training.pick(strategy, k, rng) if training and k else []
     names = cycle(settings.annotators or [None])
     questions = [Question(row, False, next(names)) for row in queried]
     questions += [Question(row, True, next(names)) for row in sample.held_out]

@@ -1,36 +1,26 @@
-"""A round's learner and model: trained now, or taken up again to pick a batch.
+"""A round's model with its scores, and how both are kept."""
 
-The network that is scored, and that picks texts, never meets a held-out row. The one that is saved
-is its twin, trained with those rows too.
-"""
-
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
-from numpy.random import Generator
-
-from viraal_pipeline.basics.machine import cpu_count
-from viraal_pipeline.basics.progress import Report, ignore_progress, progress_bar
+from viraal_pipeline.basics.progress import Report
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.evaluation.confidence import calibrate, judge
 from viraal_pipeline.evaluation.threshold import advise_threshold
 from viraal_pipeline.labelling.round.assessment import N_FOLDS, Assessment, Basis, assess
 from viraal_pipeline.labelling.round.desk import Busy, Desk
 from viraal_pipeline.labelling.round.encoded import EncodedRound
-from viraal_pipeline.labelling.round.folds import Folds
 from viraal_pipeline.labelling.round.round_models import RoundModel
-from viraal_pipeline.labelling.round.spare_core import meanwhile
+from viraal_pipeline.labelling.round.training import Training, begin_training
+from viraal_pipeline.labelling.store.records import Question
 from viraal_pipeline.learning.learner import Learner
 from viraal_pipeline.learning.model import Model
 from viraal_pipeline.models.inference import Guess
 from viraal_pipeline.models.learnt import exact_record_path
 from viraal_pipeline.models.network import Network
 
-_WORTH_A_PROCESS = 500  # in `Recipe.cost`: it takes seconds to start
 _POINTS_A_CURVE = 16
 
 
@@ -42,23 +32,17 @@ class Trained:
     assessment: Assessment | None = None
     losses: Sequence[tuple[str, int, float]] = ()
 
-    def pick(self, strategy: str, k: int, rng: Generator) -> list[Utterance]:
-        """The next texts to label, with guesses from the first label on."""
-        positions = self.learner.query(k, strategy, rng)
-        rows = [self.encoded.texts[position] for position in positions]
-        if not self.encoded.training:
-            return rows
-        guesses = (
-            self.encoded.guesses(self.model.network, rows)
-            if self.model
-            else self.learner.guess(positions)
-        )
-        return list(map(Guess.applied_to, guesses, rows))
-
-    def doubts(self) -> list[Utterance]:
-        """What it would say instead of the labels most likely to be wrong, surest first."""
-        rows = self.encoded.training
-        return [doubt.guess.applied_to(rows[doubt.position]) for doubt in self.learner.doubts()]
+    def with_guesses(self, questions: Sequence[Question]) -> list[Question]:
+        """From the first label on. A held-out question gets none, which would sway its answer."""
+        encoded, rows = self.encoded, [each.utterance for each in questions if not each.held_out]
+        if not (rows and encoded.training):
+            return list(questions)
+        if self.model:
+            guesses = encoded.guesses(self.model.network, rows)
+        else:
+            guesses = self.learner.guess(encoded.positions(rows))
+        guessed = map(Guess.applied_to, guesses, rows)
+        return [q if q.held_out else replace(q, utterance=next(guessed)) for q in questions]
 
     def keep(self, desk: Desk, save: bool = False) -> Path | None:
         """Commits a training that held no claim, unless another is under way or came first."""
@@ -97,66 +81,28 @@ def train(
     ships: bool = True,
     spare_core: bool = True,
 ) -> Trained:
-    """Writes nothing. If the plan has no training, the quick learner stands in for it.
+    """Both halves, for a caller with nothing to do between them."""
+    return finish_training(begin_training(encoded, desk, report, ships, spare_core), desk)
 
-    Unless the model `ships`, no time goes into learning the held-out rows.
-    """
-    plan, seed = encoded.plan, encoded.plan.settings.seed
+
+def finish_training(training: Training, desk: Desk) -> Trained:
+    """Scores it on rows that it has not seen, and makes the model. Writes nothing."""
+    encoded, learner, plan = training.encoded, training.learner, training.encoded.plan
     if not plan.trains:
-        return Trained(encoded, _taken_up(encoded, desk))
-    extra = encoded.held_out if ships and plan.settings.train_on_held_out else []
-    learner, learnt = encoded.learner(), [*encoded.training, *extra]
-    twin = encoded.learner(with_held_out=True) if extra else None
-    folds = Folds.of(encoded) if plan.cross_validates else None
-    has_core = (
-        spare_core
-        and bool(twin or folds)
-        and (encoded.compute.workers or cpu_count()) > 1
-        and encoded.recipe.cost("vat", len(learnt), len(encoded.texts)) >= _WORTH_A_PROCESS
-    )
-    with _progress(f"Training on {len(learnt)} labels", report) as told:
-        own = 0.5 if (twin or folds) and not has_core else 1  # of the time
-        later = ignore_progress if has_core else lambda share: told(own + (1 - own) * share)
-        with meanwhile(partial(_train_others, twin, folds, seed, later), has_core) as others:
-            history = learner.train("vat", seed, report=lambda share: told(own * share))
-            saved, guesses = others()
+        return Trained(encoded, learner)
     assert learner.network
-    saved = saved or learner.network
+    twin, guesses = training.others()
+    saved, learnt = twin or learner.network, encoded.training + encoded.held_out * bool(twin)
     if guesses:
         gold, basis = encoded.training, Basis.FOLDS
         answers = {len(gold) * (N_FOLDS - 1) // N_FOLDS: guesses}
     else:
-        gold, basis = encoded.held_out, Basis.BLIND if extra else Basis.SAVED
+        gold, basis = encoded.held_out, Basis.BLIND if twin else Basis.SAVED
         answers = _held_out_guesses(encoded, learner.network, desk)
     assessment = _assessed(encoded, gold, answers, basis, saved)
     model = _model(encoded, saved, learnt, assessment)
     desk.check_none_forgotten(plan.ledger)  # no model is to appear that learnt an erased text
-    return Trained(encoded, learner, model, assessment, history.losses)
-
-
-def _train_others(
-    twin: Learner | None, folds: Folds | None, seed: int, report: Report
-) -> tuple[Network | None, list[Guess] | None]:
-    if twin:
-        twin.train("vat", seed, report=report)
-    return twin.network if twin else None, folds.guesses(seed) if folds else None
-
-
-@contextmanager
-def _progress(title: str, report: Report | None) -> Iterator[Report]:
-    with nullcontext(report) if report else progress_bar(title) as told:
-        yield told
-
-
-def _taken_up(encoded: EncodedRound, desk: Desk) -> Learner:
-    plan = encoded.plan
-    last = RoundModel.load(desk.round_model(plan.round.number), encoded.encoder)
-    if not (last and encoded.training):
-        return encoded.learner()
-    learner = encoded.learner(network=last.network)
-    if not plan.has_news:
-        learner.adopt(last.network)
-    return learner
+    return Trained(encoded, learner, model, assessment, training.losses)
 
 
 def _held_out_guesses(

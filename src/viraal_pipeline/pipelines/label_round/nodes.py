@@ -23,6 +23,7 @@ from viraal_pipeline.learning.recipes import ModelSettings
 if TYPE_CHECKING:
     from viraal_pipeline.labelling.round.encoded import EncodedRound
     from viraal_pipeline.labelling.round.trained import Trained
+    from viraal_pipeline.labelling.round.training import Training
     from viraal_pipeline.learning.model import Model
 
 Group = dict[str, object]  # of parameters, as Kedro hands it over
@@ -60,25 +61,34 @@ def encode_texts(
     return encode_round(plan, sample, desk, Compute.parse(compute, "compute"), workbench.cache)
 
 
-def train_round(
-    encoded: "EncodedRound | None", desk: Desk
-) -> "tuple[Trained | None, Model | None]":
-    """Train with VAT on the labels and the candidates, and score on rows that it has not seen."""
+def train_round(encoded: "EncodedRound | None", desk: Desk) -> "Training | None":
+    """Train with VAT on the labels and candidates. A spare core trains the twin or the folds."""
     if not encoded:
-        return None, None
-    from viraal_pipeline.labelling.round.trained import train
+        return None
+    from viraal_pipeline.labelling.round.training import begin_training
 
-    trained = train(encoded, desk)
-    return trained, trained.model
+    return begin_training(encoded, desk)
 
 
 def find_labels_to_review(
-    plan: Plan, intake: Intake, trained: "Trained | None", desk: Desk
+    plan: Plan, intake: Intake, training: "Training | None", desk: Desk
 ) -> tuple[Sheets, Sheets]:
     """List the conflicts, and the labels most likely to be wrong."""
-    doubts = trained.doubts() if trained and plan.trains and plan.settings.review_size else []
+    doubts = training.doubts() if training and plan.trains and plan.settings.review_size else []
     sheets = Sheets(review_sheets(plan, intake, doubts, desk.to_review), desk, plan.ledger)
     return sheets, sheets
+
+
+def finish_model(
+    training: "Training | None", chosen: list[Question], desk: Desk
+) -> "tuple[Trained | None, Model | None, list[Question]]":
+    """Score and calibrate the model on rows that it has not seen, and guess the chosen texts."""
+    if not training:
+        return None, None, chosen
+    from viraal_pipeline.labelling.round.trained import finish_training
+
+    trained = finish_training(training, desk)
+    return trained, trained.model, trained.with_guesses(chosen)
 
 
 def hand_out_batch(

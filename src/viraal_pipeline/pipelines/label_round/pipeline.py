@@ -19,8 +19,9 @@ class _Absent(Flag):
 def create_pipeline() -> Pipeline:
     """A dataset is written once, so the store has a name for each stage of a round."""
     store, asked = "label_store_with_answers", "label_store_with_batch"
-    intake, plan, sample, trained = "round_intake", "round_plan", "round_sample", "round_training"
-    encoded, chosen = "round_features", "round_questions"
+    intake, plan, sample, encoded = "round_intake", "round_plan", "round_sample", "round_features"
+    training, trained = "round_training", "round_result"
+    chosen, batch = "round_texts", "round_questions"
     review, handout, outcome = "round_review", "round_handout", "round_outcome"
     server, scheme, settings = "label_studio", "label_scheme", "params:labelling"
     sources = ["label_store", "label_files", server, scheme, settings, "params:model"]
@@ -29,10 +30,11 @@ def create_pipeline() -> Pipeline:
         (nodes.plan_round, [store, intake, scheme, settings, "params:model"], [plan]),
         (sample_pool, [plan, "pool_files"], [sample]),
         (nodes.encode_texts, [plan, sample, store, "workbench", "params:compute"], [encoded]),
-        (nodes.train_round, [encoded, store], [trained, "model"]),
-        (nodes.find_labels_to_review, [plan, intake, trained, store], [review, "to_review"]),
-        (choose_texts, [plan, sample, trained], [chosen]),
-        (nodes.hand_out_batch, [plan, intake, chosen, store, server], [asked, handout, "to_label"]),
+        (nodes.train_round, [encoded, store], [training]),
+        (nodes.find_labels_to_review, [plan, intake, training, store], [review, "to_review"]),
+        (choose_texts, [plan, sample, training], [chosen]),
+        (nodes.finish_model, [training, chosen, store], [trained, "model", batch]),
+        (nodes.hand_out_batch, [plan, intake, batch, store, server], [asked, handout, "to_label"]),
         (describe_round, [plan, intake, sample, trained, review, handout], [outcome]),
         (nodes.report_round, [outcome], ["round_to_commit", "round_report"]),
         (nodes.commit_round, ["round_to_commit", trained, asked], ["label_store_with_round"]),
