@@ -35,7 +35,7 @@ def pending_reviews(folder: Path, ledger: Ledger) -> dict[str, Path]:
         key: path
         for key, (path, review) in newest.items()
         if key in ledger.history
-        and (key in ledger.labels or ledger.waiting(key))
+        and (key in ledger.labels or key in ledger.to_resort or ledger.waiting(key))
         and all(each.review != review for each in ledger.history[key])
     }
 

@@ -1,7 +1,7 @@
 """What unseen rows say of a model: scores, the curve so far, each label's errors, and advice."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -58,6 +58,10 @@ class Assessment:
     results: LabelResults
     advice: Advice
     out_of_scope: Interval | None  # the share of texts, where the rows were drawn at random
+    in_scope_accuracy: Interval | None  # on the other rows, if some fit no intent
+    n_met: dict[int, int] = field(
+        default_factory=dict
+    )  # the intents that each of those models knew
     calibrated: "Calibrated | None" = None
     target_precision: float | None = None
     threshold: "thresholds.Advice | None" = None
@@ -97,7 +101,8 @@ class Assessment:
     def as_json(self) -> dict[str, Any]:
         """It quotes no text."""
         curve = [
-            {"n_labels": n} | {metric: each._asdict() for metric, each in scores.items()}
+            {"n_labels": n, "n_intents": self.n_met.get(n)}
+            | {metric: each._asdict() for metric, each in scores.items()}
             for n, scores in self.curve.items()
             if scores
         ]
@@ -143,11 +148,16 @@ def assess(
         for n, by_metric in counts.items()
     }
     macro_f1, results = score(gold, newest)["intent_macro_f1"], label_results(gold, newest)
-    if basis is Basis.FOLDS:
-        return Assessment(basis, len(gold), curve, macro_f1, results, UNTRIED, None)
     intents = [row.intent for row in gold if row.intent is not None]
-    outside = share_interval(intents.count(OUT_OF_SCOPE), len(intents))
-    return Assessment(basis, len(gold), curve, macro_f1, results, advise(counts, n_next), outside)
+    n_outside = intents.count(OUT_OF_SCOPE)
+    is_inside = [row.intent != OUT_OF_SCOPE for row in gold]
+    inside = (
+        score_interval(counts[max(counts)]["intent_accuracy"][is_inside]) if n_outside else None
+    )
+    if basis is Basis.FOLDS:
+        return Assessment(basis, len(gold), curve, macro_f1, results, UNTRIED, None, inside)
+    advice, outside = advise(counts, n_next), share_interval(n_outside, len(intents))
+    return Assessment(basis, len(gold), curve, macro_f1, results, advice, outside, inside)
 
 
 def table(kind: str, ledger: Ledger, scored: Mapping[str, LabelResult]) -> list[Line]:

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ from viraal_pipeline.labelling.exchange.sheets import Sheet, batch_sheets, sheet
 from viraal_pipeline.labelling.exchange.written import next_number
 from viraal_pipeline.labelling.round.desk import Desk
 from viraal_pipeline.labelling.round.plan import Plan
+from viraal_pipeline.labelling.round.renewal import Renewal
 from viraal_pipeline.labelling.round.sample import Sample
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.records import Batch, Question
@@ -32,9 +34,12 @@ class Sheets:
     sheets: Sequence[Sheet]
     desk: Desk
     made_from: Ledger
+    renewal: Renewal | None = None
 
     def write(self, folder: Path) -> None:
         with self.desk.writing(self.made_from):
+            if self.renewal:
+                self.renewal.write(self.sheets, folder)
             for sheet in self.sheets:
                 sheet.write(folder)
 
@@ -45,6 +50,7 @@ class Handout:
     in_sheets: Counter[str]  # the open rows, by file
     in_label_studio: Counter[str]  # and by address
     to_label: Sheets
+    n_outdated: int  # open rows that people see with a guess of a retired intent
 
 
 def choose_texts(plan: Plan, sample: Sample | None, training: "Training | None") -> list[Question]:
@@ -98,5 +104,18 @@ def hand_out(
         missing = [task for task in tasks if task[1].key not in intake.pulled.open_in]
         with desk.writing(ledger):
             in_label_studio[label_studio.push(server, intake.project, ledger, missing)] = len(tasks)
-    sheets = Sheets(batch_sheets(unseen, ledger), desk, ledger)
-    return Handout(batch, in_sheets, in_label_studio, sheets)
+    renewal = Renewal(desk, ledger.scheme)
+    sheets = Sheets(batch_sheets(unseen, ledger), desk, ledger, renewal)
+    stays_outdated = cache(renewal.stays_outdated)
+    retired = _guessed_retired(ledger) - {
+        question.key
+        for its_batch, question in unseen
+        if not stays_outdated(desk.to_label / sheet_name(its_batch, question))
+    }
+    return Handout(batch, in_sheets, in_label_studio, sheets, len(retired))
+
+
+def _guessed_retired(ledger: Ledger) -> set[str]:
+    """The ledger gives such a question with no intent."""
+    guessed = {q.key: q.utterance.intent for batch in ledger.batches for q in batch.questions}
+    return {q.key for _, q in ledger.open_questions() if guessed[q.key] and not q.utterance.intent}

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from viraal_pipeline.corpus.formats import markup
+from viraal_pipeline.corpus.intents import names_of
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.exchange.folders import HandedIn
 from viraal_pipeline.labelling.exchange.intake import Intake
@@ -60,24 +61,36 @@ def review_sheets(
     plan: Plan, intake: Intake, suggestions: Sequence[Utterance], folder: Path
 ) -> list[Sheet]:
     """A row starts as the label that counts."""
-    if not (plan.trains or intake.n_new):  # an answer may wait for review, and change no label
-        return []
     ledger, settings = plan.ledger, plan.settings
+    # An answer may wait for review, and change no label.
+    if not (plan.trains or intake.n_new or ledger.to_resort):
+        return []
     # A number of its own, or an answer in it could pass for an old copy.
     used = {int(a.review.removeprefix("review")) for a in ledger.answers() if a.review}
     number = next_number(folder, max(plan.round.number, max(used, default=0) + 1))
     # What an earlier sheet asks is not asked again, unless it has just had a new answer.
     fresh = {answer.key for answer in ledger.last_news()} if intake.n_new else set()
     listed = pending_reviews(folder, ledger).keys() - fresh
-    rows: list[tuple[str | None, ...]] = []
+    to_resort = [key for key in ledger.to_resort if not ledger.last_heard(key).passes]
+    rows = [_to_resort(key, number, ledger) for key in to_resort if key not in listed]
     for key, reason, answers, suggestion in to_check(
-        ledger, suggestions, settings.review_size, intake.handed_in, listed
+        ledger, suggestions, settings.review_size, intake.handed_in, listed | set(to_resort)
     ):
         shown = ledger.labels.get(key) or ledger.waiting(key)[-1].utterance
         other_view = _in_words(suggestion) if suggestion else _views(answers)
         rows.append((*cells_of(row_id(key, number), shown), None, _IN_A_SHEET[reason], other_view))
     name = f"review_{number:03}.{'csv' if settings.format == 'csv' else 'xlsx'}"
     return [Sheet(name, rows, ledger.offered, ("reason", "other_view"))] if rows else []
+
+
+def _to_resort(key: str, number: int, ledger: Ledger) -> tuple[str | None, ...]:
+    """With no intent, and with its slots if it has any."""
+    old, splits = ledger.to_resort[key], ledger.scheme.splits
+    row = ledger.labels.get(key) or ledger.last_heard(key).utterance.without_labels()
+    annotated = None if row.slots is None else markup.render(row)
+    parts = [part for name in names_of(old) for part in splits.get(name, ())]
+    view = f"It was {old}. Choose from: {', '.join(parts)}"
+    return row_id(key, number), row.text, None, annotated, None, None, "its intent was split", view
 
 
 def _outlives_skip(key: str, ledger: Ledger, handed_in: HandedIn) -> bool:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from viraal_pipeline.basics.progress import Report
+from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.evaluation.confidence import calibrate, judge
 from viraal_pipeline.evaluation.threshold import advise_threshold
@@ -95,20 +96,21 @@ def finish_training(training: Training, desk: Desk) -> Trained:
     saved, learnt = twin or learner.network, encoded.training + encoded.held_out * bool(twin)
     if guesses:
         gold, basis = encoded.training, Basis.FOLDS
-        answers = {len(gold) * (N_FOLDS - 1) // N_FOLDS: guesses}
+        n_each = len(gold) * (N_FOLDS - 1) // N_FOLDS
+        networks, answers = {n_each: learner.network}, {n_each: guesses}
     else:
         gold, basis = encoded.held_out, Basis.BLIND if twin else Basis.SAVED
-        answers = _held_out_guesses(encoded, learner.network, desk)
-    assessment = _assessed(encoded, gold, answers, basis, saved)
+        networks = _curve_networks(encoded, learner.network, desk)
+        answers = {n: encoded.guesses(each, gold) for n, each in networks.items()}
+    n_met = {n: len({*each.labels.intents} - {OUT_OF_SCOPE}) for n, each in networks.items()}
+    assessment = replace(_assessed(encoded, gold, answers, basis, saved), n_met=n_met)
     model = _model(encoded, saved, learnt, assessment)
     desk.check_none_forgotten(plan.ledger)  # no model is to appear that learnt an erased text
     return Trained(encoded, learner, model, assessment, training.losses)
 
 
-def _held_out_guesses(
-    encoded: EncodedRound, network: Network, desk: Desk
-) -> dict[int, list[Guess]]:
-    """Those of this network and of smaller, earlier ones, by number of training labels.
+def _curve_networks(encoded: EncodedRound, network: Network, desk: Desk) -> dict[int, Network]:
+    """This one and smaller, earlier ones, by number of training labels.
 
     One that knows an intent which was split since would fail on it, and pass that off as a gain.
     """
@@ -124,7 +126,7 @@ def _held_out_guesses(
             )
             if ledger.scheme.retired.isdisjoint(known):
                 networks[n] = earlier.network
-    return {n: encoded.guesses(each, encoded.held_out) for n, each in networks.items()}
+    return networks
 
 
 def _assessed(
