@@ -7,6 +7,7 @@ import pytest
 from openpyxl import load_workbook
 
 from tests.labelling.plain_round import parameters_of, play_round
+from viraal_pipeline import load_model
 from viraal_pipeline.corpus.formats import ReadOptions, markup
 from viraal_pipeline.labelling.exchange.folders import HandedIn, read_labels
 from viraal_pipeline.labelling.exchange.intake import take_answers
@@ -48,6 +49,12 @@ class Team:
     @property
     def ledger(self):
         return Ledger(self.store, Scheme.read(self.workspace.root / "conf/base/label_scheme.yml"))
+
+    def write_scheme(self, content):
+        (self.workspace.root / "conf/base/label_scheme.yml").write_text(content)
+
+    def saved_model(self):
+        return load_model(self.workspace.root / "data/06_models/model")
 
     @staticmethod
     def rows(path):

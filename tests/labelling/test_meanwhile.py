@@ -23,6 +23,7 @@ from viraal_pipeline.labelling.round.answers import submit
 from viraal_pipeline.labelling.round.desk import Busy
 from viraal_pipeline.labelling.round.encoded import encode_round
 from viraal_pipeline.labelling.round.plan import plan_round
+from viraal_pipeline.labelling.round.progress import progress
 from viraal_pipeline.labelling.round.sample import sample_pool
 from viraal_pipeline.labelling.round.trained import train
 from viraal_pipeline.labelling.round.training import begin_training
@@ -213,3 +214,26 @@ def test_only_the_last_node_commits_and_to_the_store_that_the_catalog_names(team
     team.run()
     assert [run.info.run_name for run in team.workspace.runs()] == ["round 1"]
     assert len(store.rounds()) == 1 and not team.store.path.exists()
+
+
+def test_a_training_without_the_claim_is_kept_unless_another_came_first(team):
+    parameters, root = team.parameters(query_size=0), team.workspace.root
+    team.round(query_size=0, train=False)
+
+    def trained_at(desk):
+        plan = plan_round(desk, Scheme(), parameters.labelling, parameters.model, claims_later=True)
+        sample = sample_pool(plan, Pool(team.pool, parameters.labelling.pool))
+        return train(encode_round(plan, sample, desk, parameters.compute, root / "cache"), desk)
+
+    with work_at(desk_of(root)) as desk:
+        assert progress(desk, team.ledger)["round"] is None
+        first = trained_at(desk)
+        with desk_of(root).claimed(), pytest.raises(Busy):
+            first.keep(desk)
+        assert first.keep(desk) is None and not desk.model.exists()
+        with pytest.raises(Busy):
+            first.keep(desk, save=True)
+        assert progress(desk, team.ledger)["n_rows"] == 11
+
+        assert load_model(trained_at(desk).keep(desk, save=True)).about["round"] == 2
+    assert "Nothing new" in team.round(query_size=0)

@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import labelled
 from viraal_pipeline.evaluation.confidence import calibrate
+from viraal_pipeline.evaluation.threshold import Advice
 from viraal_pipeline.labelling.report.outcome import Outcome
 from viraal_pipeline.labelling.report.page import render_page
 from viraal_pipeline.labelling.round.assessment import assess
@@ -44,11 +45,16 @@ def outcome_of(n_rounds):
         for number in range(1, n_rounds + 1)
     }
     offered = Scheme(intents=INTENTS, slots=["amount"])
-    ledger = SimpleNamespace(offered=offered, labels=dict(enumerate(gold * 3)))
+    ledger = SimpleNamespace(offered=offered, scheme=offered, labels=dict(enumerate(gold * 3)))
     plan = SimpleNamespace(ledger=ledger, round=Round(n_rounds, ""))
     steps = [f"label the rows in http://localhost:8080/{'long' * 20}"]
-    calibrated = calibrate(np.linspace(0.4, 1, 60), np.arange(60) > 0)
-    assessment = answers and replace(assess(gold, answers, 80), calibrated=calibrated)
+    extras = {
+        "calibrated": calibrate(np.linspace(0.4, 1, 60), np.arange(60) > 0),
+        "n_met": {n: n // 20 for n in answers},
+        "target_precision": 0.9,
+        "threshold": Advice(0.35, 0.92, 0.6, reached=True, simulated=False),
+    }
+    assessment = answers and replace(assess(gold, answers, 80), **extras)
     return Outcome(plan, True, [], [], steps, assessment or None, ())
 
 
@@ -68,8 +74,11 @@ def test_it_names_its_round_its_date_and_its_advice_and_loads_nothing(page):
     assert page.inner_text("time").startswith(f"{written:%Y-%m-%d}")
     assert page.inner_text("#advice").startswith("Stop, if 91% is good enough.")
     assert "say little about 67 of the 77 intents" in page.inner_text("#advice")
-    assert "66 of the intents have no label" in page.inner_text("#advice")
+    assert "met 11 intents. 66 in the label scheme have no label" in page.inner_text("#advice")
     assert page.locator("#scores td:first-child").all_inner_texts() == ["80", "160", "240"]
+    assert page.locator("#scores td:nth-child(2)").all_inner_texts() == ["4", "8", "12"]
+    assert "For 90% of" in page.inner_text("#scope")
+    assert page.inner_text("#scope code") == "--threshold 0.35"
     assert [each.locator("circle").count() for each in page.locator(".curve").all()] == [3] * 4
     assert page.locator("#thresholds td").all_inner_texts()[:2] == ["0.00", "100"]
     assert {"Held-out rows", "Likely range", "Points"} < set(page.locator("dt").all_inner_texts())

@@ -14,7 +14,8 @@ from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.evaluation.confidence import calibrate, judge
 from viraal_pipeline.evaluation.metrics import score
 from viraal_pipeline.labelling.round.encoded import EncodedRound
-from viraal_pipeline.labelling.round.round_models import RoundModel, last_assessment
+from viraal_pipeline.labelling.round.progress import progress
+from viraal_pipeline.labelling.round.round_models import RoundModel
 from viraal_pipeline.learning.model import Model
 from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.inference import Guess
@@ -45,10 +46,10 @@ def three_rounds(make_team, demo):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(EncodedRound, "learner", watched)
-        printed = [team.run(query_size=100)]
+        printed = [team.round(query_size=100)]
         for number in (1, 2, 3):
             team.fill(team.to_label / f"batch_00{number}.xlsx")
-            steps = 120 if number == 3 else 2
+            steps = 40 if number == 3 else 2
             printed.append(team.run({"fast": {"steps": steps}}, query_size=100))
     return team, printed, seen
 
@@ -88,7 +89,7 @@ def test_no_scored_training_sees_a_text_that_is_or_will_be_held_out(three_rounds
 
 
 def test_the_model_has_learnt(three_rounds, demo):
-    model = load_model(three_rounds[0].workspace.root / "data/06_models/model")
+    model = three_rounds[0].saved_model()
     unseen = demo[600:800]
     answers = model.predict([row.text for row in unseen])
 
@@ -115,7 +116,9 @@ def test_scores_and_calibration_are_of_the_network_that_never_saw_the_held_out_r
     assert card["macro_f1"] == pytest.approx(scores["intent_macro_f1"])
     assert card["scored"] in printed[3] and "trained without the held-out rows" in card["scored"]
     assert f"Intent F1 (macro): {100 * card['macro_f1']:.1f}" in printed[3]
-    assert [point["n_labels"] for point in last_assessment(desk)["curve"]] == [80, 160, 240]
+    curve = progress(desk, team.ledger)["curve"]
+    assert [point["n_labels"] for point in curve] == [80, 160, 240]
+    assert curve[-1]["n_intents"] == len({row.intent for row in team.ledger.training})
     assert vars(saved) == pytest.approx(vars(expected.calibration), abs=0.01)
     error = model.about["calibration_error"]
     assert error == pytest.approx(expected.error, abs=0.01)
@@ -267,7 +270,11 @@ def test_the_scheme_fills_the_drop_down_and_merges_names(team):
     scheme.write_text("intents:\n  pay_bill: Pays a bill\n  no: Declines\nslots: [amount]\n")
     team.round()
     workbook = load_workbook(team.to_label / "batch_001.xlsx")
-    assert [cell.value for cell in workbook["choices"]["A"] if cell.value] == ["pay_bill", "no", "out_of_scope"]
+    assert [cell.value for cell in workbook["choices"]["A"] if cell.value] == [
+        "pay_bill",
+        "no",
+        "out_of_scope",
+    ]
     assert ("intent", "no", "Declines") in workbook["labelling guide"].iter_rows(values_only=True)
 
     team.fill(team.to_label / "batch_001.xlsx", intent="pay_blil")
@@ -275,7 +282,7 @@ def test_the_scheme_fills_the_drop_down_and_merges_names(team):
 
     scheme.write_text(scheme.read_text() + "rename_intents: {pay_blil: pay_bill}")
     assert "looks like" not in team.round()
-    model = load_model(team.workspace.root / "data/06_models/model")
+    model = team.saved_model()
     assert model.predict(["hello"])[0]["intent"] == "pay_bill"
     assert {answer.utterance.intent for answer in team.store.answers()} == {"pay_blil"}
 
@@ -315,15 +322,14 @@ def test_held_out_rows_stay_out_of_the_review_and_join_the_saved_model(team):
     assert "Confidence is not calibrated" in printed  # six rows are too few
     listed = {row["text"] for row in team.rows(team.to_review / "review_001.xlsx")}
     assert listed == {row.text for row in team.ledger.training} and len(listed) == 24
-    assert load_model(team.workspace.root / "data/06_models/model").about["n_labelled"] == 30
+    assert team.saved_model().about["n_labelled"] == 30
 
 
 def test_a_model_that_learnt_the_held_out_rows_borrows_its_calibration(team):
     def calibration(**labelling):
         team.round(query_size=0, **labelling)
-        return load_model(team.workspace.root / "data/06_models/model").calibration
+        return team.saved_model().calibration
 
-    team.model = {"fast": {"steps": 20}}
     team.round(held_out_share=0.5)
     team.fill(team.to_label / "batch_001.xlsx")
 
@@ -346,7 +352,7 @@ def test_it_trains_on_what_there_is(team, demo, strip):
 
     team.round(review_size=5)
 
-    model = load_model(team.workspace.root / "data/06_models/model")
+    model = team.saved_model()
     (answer,) = model.predict(["pay Anna 20 euros"])
     assert (answer["intent"] is not None) == any(row.intent for row in rows)
     assert (answer["slots"] is not None) == any(row.slots for row in rows)
@@ -354,7 +360,7 @@ def test_it_trains_on_what_there_is(team, demo, strip):
 
 
 def test_new_names_and_spans_inside_words_are_learnt_in_a_later_round(team, demo):
-    write_corpus(demo[300:330], team.labels / "first.jsonl")
+    write_corpus(demo[300:304], team.labels / "first.jsonl")
     team.round()
     rows = [
         labelled("明天[上海](city)天气", "weather"),
@@ -365,9 +371,9 @@ def test_new_names_and_spans_inside_words_are_learnt_in_a_later_round(team, demo
     ]
     write_corpus(rows, team.labels / "second.jsonl")
 
-    team.round({"fast": {"steps": 200, "swap_probability": 0}})
+    team.round({"fast": {"steps": 80, "swap_probability": 0}})
 
-    model = load_model(team.workspace.root / "data/06_models/model")
+    model = team.saved_model()
     guesses = model.guess(rows)
     assert [guess.applied_to(row) for guess, row in zip(guesses, rows, strict=True)] == rows
 
@@ -397,5 +403,5 @@ def test_a_round_that_stops_at_any_step_is_finished_by_the_next_run(team, step):
 
     assert len(team.store.answers()) == 30 and len(team.store.rounds()) == 1
     assert [len(team.rows(path)) for path in sorted(team.to_label.iterdir())] == [30, 30]
-    assert load_model(team.workspace.root / "data/06_models/model").about["n_labelled"] == 30
+    assert team.saved_model().about["n_labelled"] == 30
     assert "Nothing new" in team.round()

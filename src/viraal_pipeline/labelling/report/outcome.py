@@ -6,15 +6,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from viraal_pipeline.corpus.intents import OUT_OF_SCOPE, names_of
+from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
 from viraal_pipeline.evaluation.by_label import KINDS
 from viraal_pipeline.evaluation.confidence import MIN_ROWS
 from viraal_pipeline.evaluation.intervals import Interval
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.labelling.exchange.intake import Intake
-from viraal_pipeline.labelling.exchange.written import finished_in_place, pending_reviews
+from viraal_pipeline.labelling.exchange.written import pending_reviews
+from viraal_pipeline.labelling.report.notes import notes
 from viraal_pipeline.labelling.round.advice import UNMEASURED, Advice
-from viraal_pipeline.labelling.round.assessment import ENOUGH_EXAMPLES, Assessment, table
+from viraal_pipeline.labelling.round.assessment import (
+    ENOUGH_EXAMPLES,
+    Assessment,
+    Basis,
+    Line,
+    table,
+)
 from viraal_pipeline.labelling.round.handout import Handout, Sheets
 from viraal_pipeline.labelling.round.plan import Plan
 from viraal_pipeline.labelling.round.sample import Sample
@@ -23,8 +30,6 @@ if TYPE_CHECKING:
     from viraal_pipeline.labelling.round.trained import Trained
 
 _NO_NEWS = "Nothing new, so nothing was changed."
-_CATCH_ALLS = {"other", "none", "oos", "fallback", "nlu_fallback"}
-_FEW = 0.05  # of the labels
 
 
 @dataclass(frozen=True)
@@ -52,22 +57,42 @@ class Outcome:
             return
         ledger, rows = self.plan.ledger, assessment.kind_of_rows
         for kind in KINDS:
-            for name in assessment.weakest(kind)[:1]:
-                result = assessment.results[kind][name]
+            lines = table(kind, ledger, assessment.results[kind])
+            for line in lines[: bool(assessment.weakest(kind))]:
+                result = line.result
                 falsely = f", and given falsely {result.n_false}×" if result.n_false else ""
                 yield (
-                    f"The weakest {kind} is {name}: found in {result.n_found} of "
+                    f"The weakest {kind} is {line.name}: found in {result.n_found} of "
                     f"{result.n_examples} {rows} examples{falsely}."
                 )
-            lines = table(kind, ledger, assessment.results[kind])
+                if self.was_mostly_held_out(line):
+                    yield (
+                        f"But the scored twin had only {line.n_labels - result.n_examples} of its "
+                        f"{line.n_labels} labels to learn from. The saved model learnt them all."
+                    )
             if n_unjudged := sum(line.result.n_examples < ENOUGH_EXAMPLES for line in lines):
                 yield (
                     f"The scores say little about {n_unjudged} of the {len(lines)} {kind}s, "
                     f"with under {ENOUGH_EXAMPLES} {rows} examples each."
                 )
-        lines = table("intent", ledger, {})
-        if n_bare := sum(not line.n_labels and line.name != OUT_OF_SCOPE for line in lines):
-            yield f"{n_bare} of the intents have no label yet."
+        if met := self.on_intents_met():
+            yield met
+
+    def was_mostly_held_out(self, line: Line) -> bool:
+        has_twin = self.assessment and self.assessment.basis is Basis.BLIND
+        return bool(has_twin) and 2 * line.result.n_examples > line.n_labels
+
+    def on_intents_met(self) -> str | None:
+        assert self.assessment
+        lines = table("intent", self.plan.ledger, {})
+        counts = [line.n_labels for line in lines if line.name != OUT_OF_SCOPE]
+        if not (n_met := sum(map(bool, counts))):
+            return None
+        said = f"The labels have met {n_met} intents"
+        if n_once := counts.count(1):
+            said += f", {n_once} of them only once, so there may well be more to find"
+        n_bare = len(counts) - n_met
+        return f"{said}. {n_bare} in the label scheme have no label yet." if n_bare else f"{said}."
 
     def on_scope(self) -> Iterator[str]:
         if not (assessment := self.assessment):
@@ -75,8 +100,10 @@ class Outcome:
         if (share := assessment.out_of_scope) and share.value:
             yield (
                 f"{share.value:.0%} of the held-out rows fit no intent, so likely between "
-                f"{share.low:.0%} and {share.high:.0%} of your texts do not."
+                f"{share.low:.0%} and {share.high:.0%} of your texts fit none."
             )
+        if inside := assessment.in_scope_accuracy:
+            yield f"On the rows that do fit one, intent accuracy is {in_points(inside)}."
         if advised := assessment.threshold:
             target, flag = (
                 f"{assessment.target_precision:.0%}",
@@ -93,8 +120,9 @@ class Outcome:
             )
             if advised.simulated:
                 yield (
-                    "That supposes that half of the texts fit no intent. For want of such rows, "
-                    "they were simulated by leaving out one intent at a time."
+                    f"The {assessment.kind_of_rows} rows, in scope or out, are too few for this, "
+                    "so it is an estimate: it supposes that half of your texts fit no intent, and "
+                    "imitates those by leaving out one intent at a time."
                 )
 
     @property
@@ -149,50 +177,14 @@ def describe_round(
     handout: Handout,
 ) -> Outcome:
     """Say what happened and what to do next."""
-    ledger = plan.ledger
     changed = bool(intake.n_new or intake.n_given_up or plan.trains or handout.batch)
-    warnings = list(intake.warnings)
-    warnings += [
-        f"{os.path.relpath(path)} has {n_rows} finished rows, which count once it is saved in "
-        f"{os.path.relpath(intake.handed_in.folder)}."
-        for path, n_rows in finished_in_place(review.desk.to_label, ledger).items()
-    ]
-    if sample:
-        warnings += [f"in the pool, {notice}: {count}" for notice, count in sample.notices.items()]
-    warnings += [
-        f"{typo}. If they are one, merge them in the label scheme."
-        for typo in ledger.scheme.likely_typos(ledger.labels.values())
-    ]
-    project = intake.project
-    if project and handout.in_label_studio and not (project.has_slots or ledger.offered.slots):
-        warnings.append(
-            "Label Studio offers no slot. For slots, list them in the label scheme first."
-        )
-    warnings += _hints(plan)
+    warnings = list(notes(plan, intake, sample, handout))
     assessment = trained.assessment if trained else None
     may_stop = bool(assessment and not assessment.advice.goes_on)
     news = list(_news(plan, intake, sample, handout)) if changed else [_NO_NEWS]
     steps = list(_next_steps(plan, intake, review, handout, may_stop))
     losses = trained.losses if trained else ()
     return Outcome(plan, changed, news, warnings, steps, assessment, losses)
-
-
-def _hints(plan: Plan) -> Iterator[str]:
-    """Parameters that the labels seem to call for."""
-    if not plan.trains:
-        return
-    intents = [row.intent for row in plan.ledger.labels.values() if row.intent is not None]
-    for name in sorted({name for name in intents if name.casefold() in _CATCH_ALLS}):
-        yield (
-            f"If {name!r} is for texts that fit no intent, set `out_of_scope: {name}` under "
-            "`labelling` in conf/base/parameters.yml, so that the model can reject such texts."
-        )
-    n_several = sum(len(names_of(intent)) > 1 for intent in intents)
-    if not plan.model.multi_intent and n_several > _FEW * len(intents):
-        yield (
-            f"{n_several} labels name several intents, and each combination is learnt as an intent "
-            "of its own. To learn each name, set `multi_intent: true` under `model`."
-        )
 
 
 def _news(plan: Plan, intake: Intake, sample: Sample | None, handout: Handout) -> Iterator[str]:

@@ -9,7 +9,7 @@ from viraal_pipeline.labelling.round.assessment import Line, table
 from viraal_pipeline.labelling.round.desk import Desk
 from viraal_pipeline.labelling.round.round_models import last_assessment
 from viraal_pipeline.labelling.store.ledger import Ledger
-from viraal_pipeline.labelling.store.scheme import Scheme
+from viraal_pipeline.labelling.store.scheme import Kind
 
 _UNSCORED = {
     **dict.fromkeys(("round", "method", "scored", "caveat", "macro_f1", "threshold")),
@@ -21,21 +21,21 @@ def progress(desk: Desk, ledger: Ledger) -> dict[str, Any]:
     """It quotes no text."""
     found = _UNSCORED | (last_assessment(desk) or {})
     for kind in KINDS:
-        results = _still_true(kind, found.get("results", {}).get(kind, {}), ledger.scheme)
+        results = _still_true(kind, found.get("results", {}).get(kind, {}), ledger)
         found[f"{kind}s"] = list(map(_as_json, table(kind, ledger, results)))
     return {key: value for key, value in found.items() if key != "results"}
 
 
-def _still_true(kind: str, counts: dict[str, list[int]], scheme: Scheme) -> dict[str, LabelResult]:
+def _still_true(kind: str, counts: dict[str, list[Any]], ledger: Ledger) -> dict[str, LabelResult]:
     """A name that was merged or retired since has no score until the next training."""
-    present = {
-        n: scheme.present_name("intents" if kind == "intent" else "slots", n) for n in counts
-    }
+    in_use = {line.name for line in table(kind, ledger, {})}
+    section: Kind = "intents" if kind == "intent" else "slots"
+    present = {old: ledger.scheme.present_name(section, old) for old in counts}
     n_merged = Counter(present.values())
     return {
-        name: LabelResult(*counts[old][:3])  # type: ignore[arg-type]
+        name: LabelResult(*counts[old])
         for old, name in present.items()
-        if n_merged[name] == 1 and not (kind == "intent" and name in scheme.retired)
+        if name in in_use and n_merged[name] == 1
     }
 
 
