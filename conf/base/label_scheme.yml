@@ -21,3 +21,8 @@
 #   send_money: transfer_money
 # rename_slots:
 #   recipient: payee
+#
+# An intent that is split is retired, and its texts go to review for one of its parts.
+#
+# split_intents:
+#   card: [card_lost, card_expired]

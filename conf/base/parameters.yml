@@ -22,6 +22,8 @@ labelling:
   query_size: 100               # the held-out share included
   format: xlsx                  # csv, label_studio
   held_out_share: 0.2
+  out_of_scope: out_of_scope    # or your own word for a text that fits no intent, such as other
+  target_precision: 0.9         # of the accepted answers, for the threshold that the report advises
 
 discover:
   n_groups: null                # null: chosen from the data
