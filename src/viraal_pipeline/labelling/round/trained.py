@@ -92,14 +92,14 @@ def finish_training(training: Training, desk: Desk) -> Trained:
     if not plan.trains:
         return Trained(encoded, learner)
     assert learner.network
-    twin, guesses = training.others()
-    saved, learnt = twin or learner.network, encoded.training + encoded.held_out * bool(twin)
+    whole, guesses = training.others()
+    saved, learnt = whole or learner.network, encoded.training + encoded.held_out * bool(whole)
     if guesses:
         gold, basis = encoded.training, Basis.FOLDS
         n_each = len(gold) * (N_FOLDS - 1) // N_FOLDS
         networks, answers = {n_each: learner.network}, {n_each: guesses}
     else:
-        gold, basis = encoded.held_out, Basis.BLIND if twin else Basis.SAVED
+        gold, basis = encoded.held_out, Basis.BLIND if whole else Basis.SAVED
         networks = _curve_networks(encoded, learner.network, desk)
         answers = {n: encoded.guesses(each, gold) for n, each in networks.items()}
     n_met = {n: len({*each.labels.intents} - {OUT_OF_SCOPE}) for n, each in networks.items()}

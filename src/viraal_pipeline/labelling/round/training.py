@@ -1,7 +1,7 @@
 """A round's trainings: of the network that is scored, and meanwhile of the others.
 
-The scored network, which also picks texts, never meets a held-out row. The one that is saved is its
-twin, trained with those rows too.
+The scored network, which also picks texts, never meets a held-out row. The one that ships is
+trained alike, with those rows too.
 """
 
 from collections.abc import Callable, Sequence
@@ -28,7 +28,7 @@ _WORTH_A_PROCESS = 500  # in `Recipe.cost`: it takes seconds to start
 
 
 class Others(NamedTuple):
-    twin: Network | None = None
+    whole: Network | None = None  # learnt the held-out rows too
     fold_guesses: list[Guess] | None = None
 
 
@@ -62,17 +62,17 @@ def begin_training(
     plan, seed = encoded.plan, encoded.plan.settings.seed
     if not plan.trains:
         return Training(encoded, _taken_up(encoded, desk))
-    has_twin = bool(encoded.held_out) and ships and plan.settings.train_on_held_out
-    twin = encoded.learner(with_held_out=True) if has_twin else None
+    learns_all = bool(encoded.held_out) and ships and plan.settings.train_on_held_out
+    whole = encoded.learner(with_held_out=True) if learns_all else None
     folds = Folds.of(encoded) if plan.cross_validates else None
-    learner, train_others = encoded.learner(), partial(_train_others, twin, folds, seed)
-    title = f"Training on {len((twin or learner).labels)} labels"
+    learner, train_others = encoded.learner(), partial(_train_others, whole, folds, seed)
+    title = f"Training on {len((whole or learner).labels)} labels"
     with nullcontext(report) if report else progress_bar(title) as told:
-        if (twin or folds) and spare_core and _is_worth_a_process(encoded):
+        if (whole or folds) and spare_core and _is_worth_a_process(encoded):
             job = desk.until_closed.enter_context(SpareCore(train_others))
             history = learner.train("vat", seed, report=told)
             return Training(encoded, learner, history.losses, job.result)
-        own = 0.5 if twin or folds else 1  # of the time
+        own = 0.5 if whole or folds else 1  # of the time
         history = learner.train("vat", seed, report=lambda share: told(own * share))
         others = train_others(lambda share: told(own + (1 - own) * share))
     return Training(encoded, learner, history.losses, lambda: others)
@@ -84,11 +84,11 @@ def _is_worth_a_process(encoded: EncodedRound) -> bool:
 
 
 def _train_others(
-    twin: Learner | None, folds: Folds | None, seed: int, report: Report = ignore_progress
+    whole: Learner | None, folds: Folds | None, seed: int, report: Report = ignore_progress
 ) -> Others:
-    if twin:
-        twin.train("vat", seed, report=ignore_progress if folds else report)
-    return Others(twin.network if twin else None, folds.guesses(seed, report) if folds else None)
+    if whole:
+        whole.train("vat", seed, report=ignore_progress if folds else report)
+    return Others(whole.network if whole else None, folds.guesses(seed, report) if folds else None)
 
 
 def _taken_up(encoded: EncodedRound, desk: Desk) -> Learner:

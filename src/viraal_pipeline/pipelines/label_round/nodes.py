@@ -62,7 +62,7 @@ def encode_texts(
 
 
 def train_round(encoded: "EncodedRound | None", desk: Desk) -> "Training | None":
-    """Train with VAT on the labels and candidates. A spare core trains the twin or the folds."""
+    """Train with VAT on the labels and candidates. A spare core takes the other trainings."""
     if not encoded:
         return None
     from viraal_pipeline.labelling.round.training import begin_training
