@@ -39,6 +39,8 @@ def test_a_refusal_offers_the_columns_and_the_choice_works(empty):
     assert upload(empty, "a.csv", table, encoding="cp1252").json()["columns"] == ["foo", "bar"]
     found = upload(empty, "a.csv", table, encoding="cp1252", text_column="bar", intent_column="")
     assert found.json()["sample"] == ["ça va très bien", "là où il était"]
+    found = upload(empty, "b.csv", b"text,reply\nhello,hi there\n").json()
+    assert (found["sample"], found["columns"]) == (["hello"], ["text", "reply"])
     for name, content in [("a.txt", b"\n \n"), ("a.xlsx", b"junk"), ("a.pdf", b"%PDF"), ("", b"")]:
         assert upload(empty, name, content).status_code == 422
     assert empty.send("POST", "pool", json={"upload": "*"}).status_code == 422

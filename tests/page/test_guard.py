@@ -103,7 +103,7 @@ def test_an_empty_workspace_answers_every_route(page):
     assert page.get("search", q="hello")["texts"] == page.get("groups")["groups"] == []
     assert page.get("progress")["curve"] == page.get("review")["items"] == []
     for route in ("train", "save", "try"):
-        assert page.send("POST", route, json={"text": "hello"}).status_code == 409
+        assert page.send("POST", route, data='{"text": "hello"}').status_code == 409
 
 
 def test_every_route_is_documented(request):

@@ -1,9 +1,12 @@
 """Finding texts, and mending labels and their names."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.page.serving import fill_pool, served
 from tests.support import wait_until
+from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.labelling.live import search
 from viraal_pipeline.labelling.store.scheme import SCHEME
 
@@ -97,6 +100,17 @@ def test_renaming_merging_and_describing_reach_labels_guesses_and_the_file(page,
 
     (workspace.root / SCHEME).write_text("intents: [")
     assert "label_scheme.yml" in page.get("status")["notices"][0] and "pay" in counts(page)
+
+
+def test_labels_from_a_file_are_asked_again_once_their_intent_is_retired(workspace, demo):
+    rows = [replace(row, slots=None) for row in demo[:20]]
+    write_corpus(rows, workspace.root / "data/01_raw/labels/old.jsonl")
+    (workspace.root / SCHEME).write_text(f"split_intents:\n  {OLD}: [near, far]")
+    with served(workspace) as page:
+        asked = page.next(n=20)
+        assert {q["text"] for q in asked} == {row.text for row in rows if row.intent == OLD}
+        page.answer(*(question | {"intent": "near"} for question in asked))
+        assert (page.next(), page.get("review")["total"], len(page.labels())) == ([], 0, 20)
 
 
 def test_a_split_makes_no_conflict_and_retires_the_name(page):

@@ -8,6 +8,7 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import chdir, closing, contextmanager, nullcontext, suppress
+from ipaddress import ip_address
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -89,8 +90,11 @@ def serve_page(
         )
         config.load()
         project.start()
-        url = f"{url_of(listener)}/?{urlencode({'token': token})}"
+        here = url_of(listener).replace("//0.0.0.0:", "//127.0.0.1:").replace("[::]", "[::1]")
+        url = f"{here}/?{urlencode({'token': token})}"
         click.echo(f"Open {url} (Ctrl-C stops it)")
+        if not ip_address(listener.getsockname()[0]).is_loopback:
+            click.echo("Others use this machine's address. Without TLS, the network sees it all.")
         if demo:
             click.echo("This is a scratch workspace, which is deleted then.")
         if opens_browser:

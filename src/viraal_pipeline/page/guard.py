@@ -46,6 +46,8 @@ class Guard:
         limit = LARGEST_UPLOAD if scope["path"] == "/api/uploads" else LARGEST_BODY
         too_large = HTTPException(413, f"It is larger than {limit // 10**6:,} MB")
         n_bytes = 0
+        if is_api:  # whatever a script calls its body: the token already keeps other sites out
+            MutableHeaders(scope=scope)["Content-Type"] = "application/json"
 
         async def limited() -> Message:
             nonlocal n_bytes

@@ -1,6 +1,7 @@
 """Answers as they are sent, and what they add to the store."""
 
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -64,9 +65,10 @@ class Entries:
     find: Callable[[str], Utterance | None]  # a text, by its key
     is_drawn: Callable[[str], bool]
     answers: list[Answer] = field(default_factory=list)
-    undone: list[Answer] = field(default_factory=list)
+    undone: dict[int, Answer] = field(default_factory=dict)  # by number
     erased: list[str] = field(default_factory=list)  # ids
     keys: list[str] = field(default_factory=list)  # of the texts whose questions it answers
+    _places: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # in `answers`
 
     def take(self, sent: Sequence[Given]) -> None:
         # Of several answers to a text, the earlier ones would be news each time they came again.
@@ -88,10 +90,11 @@ class Entries:
             self._undo(key, given.key)
         else:
             answer = self._answer(key, row.text, given)
-            if given.key and self._with_receipt(key, given.key):
+            if given.key and self._has_come(key, given.key):
                 return
             self.keys.append(key)
             if given.key or not self._was_said(answer):
+                self._places[key].append(len(self.answers))
                 self.answers.append(answer)
 
     def _answer(self, key: str, text: str, given: Given) -> Answer:
@@ -114,15 +117,15 @@ class Entries:
     def _undo(self, key: str, receipt: str | None) -> None:
         if receipt is None:
             raise ValueError("an undo needs the `key` of the answer to take back")
-        answer = self._with_receipt(key, receipt)
-        if answer in self.answers:
-            self.answers[self.answers.index(answer)] = replace(answer, is_undone=True)
-        elif answer and not answer.is_undone and answer not in self.undone:
-            self.undone.append(answer)
+        for place in self._places[key]:
+            if self.answers[place].receipt == receipt:
+                self.answers[place] = replace(self.answers[place], is_undone=True)
+        if (stored := self.ledger.on_page.get((key, receipt))) and not stored.is_undone:
+            self.undone[stored.number] = stored
 
-    def _with_receipt(self, key: str, receipt: str) -> Answer | None:
-        unstored = (each for each in self.answers if (each.key, each.receipt) == (key, receipt))
-        return self.ledger.on_page.get((key, receipt)) or next(unstored, None)
+    def _has_come(self, key: str, receipt: str) -> bool:
+        unstored = (self.answers[place].receipt for place in self._places[key])
+        return (key, receipt) in self.ledger.on_page or receipt in unstored
 
     def _was_said(self, answer: Answer) -> bool:
         """Whether this person's last word on the text was just this."""
@@ -137,6 +140,9 @@ class Entries:
 
     def _time(self, key: str) -> str:
         """After all that was said on the text, whatever the clocks did."""
-        before = [*self.ledger.history.get(key, [])[-1:], *self.answers[-1:]]
+        before = [
+            *self.ledger.history.get(key, [])[-1:],
+            *(self.answers[i] for i in self._places[key]),
+        ]
         times = [datetime.fromisoformat(each.labelled_at or each.received_at) for each in before]
         return max([now(), *((time + timedelta(microseconds=1)).isoformat() for time in times)])

@@ -7,7 +7,7 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from io import BufferedIOBase
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -18,6 +18,7 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.files import atomic_path, private_scratch
 from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances, write_corpus
 from viraal_pipeline.corpus.formats.rows import Routine
+from viraal_pipeline.corpus.formats.source import NoTextColumn
 from viraal_pipeline.corpus.utterance import Utterance, text_key
 from viraal_pipeline.corpus.values import ValueLists
 from viraal_pipeline.labelling.exchange.folders import UPLOADED
@@ -40,6 +41,7 @@ class Preview:
     n_intents: int = 0
     notices: list[str] = field(default_factory=list)
     sample: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -66,7 +68,16 @@ class Uploads:
         return TemporaryFile(dir=self._project.setup.pool, prefix=".")
 
     def preview(self, name: str, content: BufferedIOBase, options: ReadOptions) -> Preview:
+        """For a table, a refusal too has the columns, since another choice of them may mend it."""
         path = Path(re.split(r"[/\\]", name)[-1])
+        columns = _columns(path, content, options)
+        content.seek(0)
+        try:
+            return replace(self._read(path, content, options), columns=columns)
+        except InputError as error:
+            raise NoTextColumn(error.message, columns) from None
+
+    def _read(self, path: Path, content: BufferedIOBase, options: ReadOptions) -> Preview:
         stem = re.sub(r"[^\w-]+", "_", path.stem).strip("_")[:50]
         waiting = _Waiting(stem, self.scratch(), self.scratch())
         preview, digest = Preview(), hashlib.sha256()
@@ -117,6 +128,16 @@ class Uploads:
             self._waiting.pop(upload, None)
         self._project.take_in_files()
         self._project.read_pool_again()
+
+
+def _columns(path: Path, content: BufferedIOBase, options: ReadOptions) -> list[str]:
+    """A reader lists them when it is asked for one that is not there."""
+    asking = options.model_copy(update={"text_column": "no such column", "intent_column": None})
+    try:
+        next(iter_utterances(path, asking, Counter(), stream=content), None)
+    except InputError as error:
+        return error.columns if isinstance(error, NoTextColumn) else []
+    return []
 
 
 def _copy(lines: IO[bytes], path: Path, forgotten: Collection[str]) -> None:

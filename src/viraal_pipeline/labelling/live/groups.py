@@ -58,7 +58,12 @@ class Groups:
         groups = found.groups if found else []
         if unknown:
             groups = [each for each in groups if not self._is_known(each[1], ledger)]
-        return [self._shown(*each, ledger) for each in groups[:limit]], len(groups), not is_final
+        shown = [self._shown(*each, ledger) for each in groups[:limit]]
+        firsts = [each.typical for each in shown if each.typical]  # one guess a group is enough
+        guessed = self._project.cards([cards[0].row for cards in firsts], ledger)
+        for cards, card in zip(firsts, guessed, strict=True):
+            cards[0] = card
+        return shown, len(groups), not is_final
 
     def _find(self, texts: PoolTexts, rows: list[Utterance]) -> None:
         from viraal_pipeline.learning.groups import find_groups
@@ -95,6 +100,6 @@ class Groups:
             *(members[0].id, group.name, len(members), float(group.share)),
             intent=intent if 2 * count > len(labels) else None,
             n_labelled=len(labels),
-            typical=project.cards(typical[:1], ledger) + list(map(Card, typical[1:])),
+            typical=list(map(Card, typical)),
             borderline=list(map(Card, borderline)),
         )

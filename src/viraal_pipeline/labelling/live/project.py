@@ -106,9 +106,9 @@ class Project:
             entries = Entries(ledger, annotator, via, self.find, self.questions.is_drawn)
             entries.take(sent)
             if entries.answers or entries.undone:
-                self.book.add(entries.answers, entries.undone)
+                self.book.add(entries.answers, list(entries.undone.values()))
             self.questions.answered(annotator, entries.keys)
-            for undone in entries.undone:
+            for undone in entries.undone.values():
                 if undone.place == "label":
                     row = Utterance(row_id(undone.key), undone.utterance.text)
                     self.questions.reopen(annotator, row, undone.held_out)
@@ -121,9 +121,7 @@ class Project:
             return None
         if lease := self.questions.lease(key):
             return lease.row
-        if history := ledger.history.get(key):
-            return ledger.labels.get(key) or Utterance(row_id(key), history[-1].utterance.text)
-        return self.stock.pool().find(key)
+        return ledger.row(key) if key in ledger.history else self.stock.pool().find(key)
 
     def with_ids(self, ids: Sequence[str]) -> list[Utterance]:
         keys = (parse_row_id(id_)[0] for id_ in ids)

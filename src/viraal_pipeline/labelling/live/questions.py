@@ -17,7 +17,6 @@ from viraal_pipeline.labelling.live.stock import Stock
 from viraal_pipeline.labelling.live.trouble import PATIENCE
 from viraal_pipeline.labelling.round.settings import Labelling
 from viraal_pipeline.labelling.store.ledger import Ledger
-from viraal_pipeline.labelling.store.records import row_id
 
 Kind = Literal["chosen", "held_out", "second_opinion", "to_resort"]
 Reason = Literal["nothing_left", "all_taken", "not_ready"]
@@ -211,7 +210,7 @@ class Questions:
         for key in ledger.to_resort:
             last = ledger.history[key][-1]
             if not (key in self._leases or key in self._resorted or last.is_skip):
-                yield ledger.labels.get(key) or Utterance(row_id(key), last.utterance.text)
+                yield ledger.row(key)
 
     def _of_others(self, annotator: str, ledger: Ledger) -> Iterator[Utterance]:
         """Labels that one other person gave, newest first."""

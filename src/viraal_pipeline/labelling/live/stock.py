@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice
 from time import monotonic
 from typing import TYPE_CHECKING, Literal
@@ -19,6 +20,7 @@ from viraal_pipeline.labelling.round.project_encoder import project_reader
 from viraal_pipeline.labelling.round.sample import reserve_of
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.models.provenance import erase_made_from
+from viraal_pipeline.models.versions import DAMAGE
 
 if TYPE_CHECKING:
     from viraal_pipeline.labelling.live.vectors import Vectors
@@ -89,15 +91,14 @@ class Stock:
             self._enter("failed")
             return False
 
-    def save(self) -> None:
+    def _save(self, vectors: "Vectors") -> None:
         """To the cache, so that neither a restart nor a round encodes these texts again."""
         from viraal_pipeline.learning.feature_cache import FeatureCache
 
-        assert self.vectors
-        now, forgotten = self.vectors.now, self._book.current().forgotten
+        now, forgotten = vectors.now, self._book.current().forgotten
         self._saved, self._saved_at = (len(now.rows), len(forgotten)), monotonic()
         kept = np.flatnonzero(~np.isin(now.keys, as_numbers(forgotten)))
-        cache = FeatureCache(self.vectors.reader, [now.rows[i] for i in kept], self._setup.cache)
+        cache = FeatureCache(vectors.reader, [now.rows[i] for i in kept], self._setup.cache)
         with self._notices.instead_of_failing("The encoded texts were not kept for next time."):
             cache.keep_rolling(_ENTRY, now.features.take(kept) if forgotten else now.features)
         if meanwhile := self._book.current().forgotten - forgotten:
@@ -105,12 +106,12 @@ class Stock:
 
     def _read(self) -> None:
         pool, ledger = Pool(self._setup.pool, self._setup.labelling.pool), self._book.current()
+        self.error = None
+        self._notices.withdraw("stock")
         if self.vectors:
             with self._notices.instead_of_failing("The pool stays as it was."):
                 self._take(PoolTexts.read(pool, ledger.forgotten, self._setup.labelling))
             return
-        self.error = None
-        self._notices.withdraw("stock")
         self._enter("reading")
         self._take(PoolTexts.read(pool, ledger.forgotten, self._setup.labelling))
 
@@ -124,10 +125,7 @@ class Stock:
     def _encode(self) -> bool:
         assert self.texts is not None
         ledger, sample = self._book.current(), self.texts.sample
-        labelled = [
-            *ledger.labels.values(),
-            *(ledger.history[k][-1].utterance for k in ledger.to_resort),
-        ]
+        labelled = [*ledger.labels.values(), *map(ledger.row, ledger.to_resort)]
         wanted = [*sample[:_FIRST_TEXTS], *labelled, *sample[_FIRST_TEXTS:], *self._more]
         if not wanted:
             self._enter("empty")
@@ -135,23 +133,17 @@ class Stock:
         vectors = self.vectors or self._load(wanted)
         lacking, n_done = vectors.lacking(wanted), len(vectors.positions)
         self.n_encoded, self.n_to_encode = n_done, n_done + len(lacking)
-        # A label or two on texts outside the sample is no news.
-        if len(lacking) > _FIRST_TEXTS and self.vectors:
-            self._enter("encoding")
-        size = _FIRST_TEXTS + min(len(labelled), _FIRST_TEXTS)
-        batch, lacking = lacking[: (size := min(max(size, n_done), _TEXTS_AT_ONCE))], lacking[size:]
-        vectors.encode(batch)
-        if not self.vectors:
-            self.state = "encoding"
-        self.vectors, self.n_encoded = vectors, len(vectors.positions)
-        is_due = monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES
-        has_grown = self.n_encoded > self._saved[0] * (1 if self.state != "ready" else 1.02)
-        was_erased = len(ledger.forgotten) != self._saved[1]
-        is_busy = bool(lacking) or self._top_up(ledger)
-        if batch or self.state != "ready":
-            self._enter("encoding" if is_busy else "ready")
-        if was_erased or (has_grown and (is_due or not is_busy)):
-            self.save()
+        size = min(_TEXTS_AT_ONCE, max(n_done, _FIRST_TEXTS + min(len(labelled), _FIRST_TEXTS)))
+        vectors.encode(lacking[:size])
+        self.n_encoded = len(vectors.positions)
+        is_busy = len(lacking) > size or self._top_up(vectors, ledger)
+        was_ready = self.state == "ready"
+        if lacking or is_busy or not was_ready:
+            self._enter("encoding" if is_busy else "ready", vectors)
+        is_due = monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES or not (is_busy or was_ready)
+        n_saved, n_forgotten = self._saved
+        if (is_due and self.n_encoded > n_saved) or len(ledger.forgotten) != n_forgotten:
+            self._save(vectors)
         return is_busy
 
     def _load(self, wanted: list[Utterance]) -> "Vectors":
@@ -166,20 +158,21 @@ class Stock:
         wanted = vectors.lacking(wanted)
         vectors.reader.check(wanted)
         vectors.reader.encode_guided(wanted[:1])  # loads it, before several threads use it
-        if cached := FeatureCache(vectors.reader, wanted, setup.cache).rolled(_ENTRY):
-            cache = FeatureCache(vectors.reader, cached, setup.cache)
-            vectors.add(cached, cache.rolling_features(_ENTRY))
-        self._saved = len(cached), len(self._book.ledger.forgotten)
+        with suppress(*DAMAGE):  # as when a round replaces the entry just now
+            if cached := FeatureCache(vectors.reader, wanted, setup.cache).rolled(_ENTRY):
+                cache = FeatureCache(vectors.reader, cached, setup.cache)
+                vectors.add(cached, cache.rolling_features(_ENTRY))
+        self._saved = len(vectors.positions), len(self._book.ledger.forgotten)
         return vectors
 
-    def _top_up(self, ledger: Ledger) -> bool:
-        assert self.texts is not None and self.vectors
+    def _top_up(self, vectors: "Vectors", ledger: Ledger) -> bool:
+        assert self.texts is not None
         texts, n_asked = self.texts, len(ledger.history) + len(self._book.handed_out)
-        n_spare = len(self.vectors.positions) - n_asked - len(self.reserve)
+        n_spare = len(vectors.positions) - n_asked - len(self.reserve)
         if n_spare >= _FEWEST_OPEN or len(texts) == len(texts.sample):
             return False
         unasked = self._unasked(texts, ledger)
-        others = unasked[~np.isin(texts.keys[unasked], self.vectors.now.keys)]
+        others = unasked[~np.isin(texts.keys[unasked], vectors.now.keys)]
         self._more += texts.rows(islice(others, _TEXTS_AT_ONCE))
         return len(others) > 0
 
@@ -187,9 +180,9 @@ class Stock:
         taken = texts.positions(as_numbers(ledger.never_to_ask()))
         return np.delete(np.arange(len(texts)), taken[taken >= 0])
 
-    def _enter(self, state: State) -> None:
+    def _enter(self, state: State, vectors: "Vectors | None" = None) -> None:
         with self._changed:
-            self.state = state
+            self.state, self.vectors = state, vectors or self.vectors
             self._changed.notify_all()
         self._on_change()
 

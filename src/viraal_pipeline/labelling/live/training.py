@@ -57,11 +57,13 @@ class Training:
         return self._report
 
     def ask(self, save: bool) -> None:
-        """After the one under way, which may lack the newest labels."""
+        """The one under way may lack the newest labels, so another follows it."""
         if not self._book.current().training:
             raise TooEarly("There is no label to train on yet")
         with self._lock:
             self._wish = "save" if save else self._wish or "train"
+            if save and not self._report.saving:  # it would only keep the saved model waiting
+                self.stop()
 
     def work(self) -> None:
         ledger = self._book.current()

@@ -123,6 +123,10 @@ class Ledger:
     def is_held_out(self, key: str) -> bool:
         return self._held_out.get(key, False) or any(a.held_out for a in self.history.get(key, ()))
 
+    def row(self, key: str) -> Utterance:
+        """An answered text under our id, with the label that counts, if one does."""
+        return self.labels.get(key) or Utterance(row_id(key), self.history[key][-1].utterance.text)
+
     def standing(self, key: str) -> list[Answer]:
         """The answers on this text that nothing has replaced, oldest first."""
         return self._standing.get(key, [])
