@@ -20,8 +20,8 @@ FIRST_BLEND = Blend(1, 0.15)
 _BLENDS = {FIRST_BLEND: 0, Blend(0.5, 0.35): 1.5, Blend(0, 0.6): 3}
 _LABELS_TO_CHOOSE_BY = 600
 _STEEPNESS, _STEEPNESSES = 13.0, (6, 10, 15)
-_PRESENT_FROM = 0.3  # the score at which a name applies, where there may be several
-_FAMILIAR_FROM = 0.25
+_PRESENT_FROM = 0.33  # the score at which a name applies, where there may be several
+_FAMILIAR_FROM = 0.45
 _NETWORKS_SAY = 0.25
 
 

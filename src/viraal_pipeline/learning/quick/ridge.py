@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, get_lapack_funcs
 
-_MOST_EXACT = 2500  # rows; the exact fit takes time in the cube of them
+MOST_EXACT = 2500  # rows; the exact fit takes time in the cube of them
 _CENTRES = 1500
 _ROWS_AT_ONCE = 1024  # their kernel stays in the processor's cache
 JITTER = 1e-3  # repeated texts make a kernel singular
@@ -23,7 +23,7 @@ def kernel(a: np.ndarray, b: np.ndarray, sharpness: float) -> np.ndarray:
     return np.exp(values, out=values)
 
 
-def factor(gram: np.ndarray, ridge: float = 0) -> np.ndarray:
+def factor(gram: np.ndarray, ridge: float | np.ndarray = 0) -> np.ndarray:
     """The lower triangle L with LLᵀ = gram + ridge × I."""
     gram = gram.copy().T  # in LAPACK's order
     gram[np.diag_indices_from(gram)] += ridge
@@ -47,11 +47,12 @@ class Ridge:
     """Past some thousands of rows, all are learnt through a sample of them as centres."""
 
     def __init__(
-        self, points: np.ndarray, targets: np.ndarray, sharpness: float, ridge: float
+        self, points: np.ndarray, targets: np.ndarray, sharpness: float, ridge: float | np.ndarray
     ) -> None:
+        """In an exact fit each row may have its own `ridge`: the higher, the less it counts."""
         self._targets, self._sharpness = targets, sharpness
         self._inputs: np.ndarray | None = None
-        if len(points) <= _MOST_EXACT:
+        if len(points) <= MOST_EXACT:
             self._centres, self._lower = points, factor(kernel(points, points, sharpness), ridge)
             self._weights = solve(self._lower, targets)
             return
