@@ -23,7 +23,8 @@ def n_actions(
     n = 1  # Enter
     if shown.get("intent") != gold.intent:
         likely = [shown.get("intent"), *(each["intent"] for each in shown.get("ranking") or [])]
-        n += _to_pick(gold.intent, [*likely, *(each["name"] for each in scheme["intents"])])
+        commonest = sorted(scheme["intents"], key=lambda each: -each["count"])
+        n += _to_pick(gold.intent, [*likely, *(each["name"] for each in commonest)])
 
     usual = [e.get("slots", []) for e in scheme["intents"] if e["name"] == gold.intent]
     types = [*(usual[0] if usual else []), *(each["name"] for each in scheme["slots"])]
@@ -52,6 +53,7 @@ def _to_pick(name: str, offered: Sequence[str | None]) -> int:
     names = [each for each in dict.fromkeys(offered) if each and each != OUT_OF_SCOPE]
     if name in names[:N_NUMBERED]:
         return 1
+    names[N_NUMBERED:] = sorted(names[N_NUMBERED:], key=str.lower)
     for n_letters in range(1, len(name)):
         typed = name[:n_letters].lower()
         if next((each for each in names if each.lower().startswith(typed)), None) == name:

@@ -137,7 +137,13 @@ export interface Progress {
   method: "held_out" | "cross_validation" | null;
   n_rows: number;
   curve: Point[];
-  threshold: { value: number; precision: number; coverage: number; simulated: boolean } | null;
+  threshold: {
+    value: number;
+    precision: number;
+    coverage: number;
+    reached: boolean;
+    simulated: boolean;
+  } | null;
   advice: { goes_on: boolean; verdict: string; reason: string };
   intents: Result[];
   slots: Result[];

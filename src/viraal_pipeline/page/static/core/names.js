@@ -98,3 +98,6 @@ export function offered(first, known) {
     description: descriptions.get(name) ?? "",
   }));
 }
+
+/** @type {<T extends {name: string}>(named: T[]) => T[]} */
+export const byName = (named) => named.toSorted((a, b) => a.name.localeCompare(b.name));

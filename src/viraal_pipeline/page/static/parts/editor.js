@@ -1,7 +1,7 @@
 // One message, and all that it takes to label it. Give each text an editor of its own, by `key`.
 /** @import { Children, Label, Range, Text, View } from "../types.js" */
 import { UNDO, useGlance, useKeys } from "../core/keys.js";
-import { inWords, namesOf, offered, OUT_OF_SCOPE } from "../core/names.js";
+import { byName, inWords, namesOf, offered, OUT_OF_SCOPE } from "../core/names.js";
 import { findMoreLike } from "../core/places.js";
 import { scheme, useStatus } from "../core/project.js";
 import { covered, unitsOf } from "../core/spans.js";
@@ -156,7 +156,7 @@ export function Editor({ text, note, views = [], skipName = "Skip", children, ..
   );
   // Not drawn up anew when the scheme changes, which could renumber it in mid-choice.
   const types = useMemo(() => {
-    const known = offered(usual, names.slots);
+    const known = offered(usual, byName(names.slots));
     return offered(
       [...known.map(({ name }) => name), ...draft.slots.map(({ label }) => label)],
       known,

@@ -1,8 +1,8 @@
 /** @import { Children, Ranked } from "../types.js" */
-import { namesOf, offered, OUT_OF_SCOPE, withName } from "../core/names.js";
+import { byName, namesOf, offered, OUT_OF_SCOPE, withName } from "../core/names.js";
 import { scheme, useStatus } from "../core/project.js";
 import { html, useRef, useShared } from "../core/view.js";
-import { Picker } from "./picker.js";
+import { N_NUMBERED, Picker } from "./picker.js";
 
 /**
  * @param {object} props
@@ -21,9 +21,12 @@ export function IntentPicker({ intent, likely, ranking = [], suggested, onChange
     several || each === OUT_OF_SCOPE ? namesOf(each) : each ? [each] : [];
   const first = [...likely, ...ranking.map((each) => each.intent)].flatMap(parts);
 
+  const commonest = known.toSorted((a, b) => b.count - a.count).map(({ name }) => name);
+  const likeliest = [...parts(intent), ...(suggested ? [suggested] : []), ...first, ...commonest];
+
   // The order is settled once, so that no number changes its meaning under somebody's finger.
-  const order = useRef([...parts(intent), ...(suggested ? [suggested] : []), ...first]);
-  order.current = offered(order.current, known).map(({ name }) => name);
+  const order = useRef([...new Set(likeliest)].slice(0, N_NUMBERED));
+  order.current = offered(order.current, byName(known)).map(({ name }) => name);
   const options = offered([...order.current, ...parts(intent)], known).map((option) => ({
     ...option,
     confidence: ranking.find((each) => each.intent === option.name)?.confidence,

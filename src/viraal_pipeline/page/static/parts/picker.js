@@ -24,7 +24,7 @@ import { Icon } from "./basics.js";
  * @property {boolean} [isNew]
  */
 
-const N_NUMBERED = 9;
+export const N_NUMBERED = 9;
 
 /**
  * @param {object} props
@@ -56,7 +56,9 @@ export function Picker({
   const [isTyping, setTyping] = useState(false);
 
   const name = newName(typed);
-  const rows = name ? matching(reserved ? [...options, reserved] : options, name) : [...options];
+  // A name that is only proposed must not catch the one that somebody types instead.
+  const made = [...options.filter(({ isNew }) => !isNew), ...(reserved ? [reserved] : [])];
+  const rows = name ? matching(made, name) : [...options];
   if (name && !rows.some((row) => looksLike(row.name, name))) rows.push({ name, isNew: true });
 
   /** @param {string} text */

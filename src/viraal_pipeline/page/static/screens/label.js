@@ -18,7 +18,8 @@ function noteOn({ text, isUndone }) {
   if (text.held_out) return "No guess here: this one measures the model";
   if (text.intent === null && !text.slots?.length)
     return "No guess yet: the model learns from your answers";
-  return "The model's guess";
+  const isUnsure = (text.ranking?.[0]?.confidence ?? 1) < 0.6;
+  return isUnsure ? "An unsure guess: it asks what it can learn most from" : "The model's guess";
 }
 
 /** @param {{recent: Recent[], open?: Recent, onOpen: (answer: Recent) => void}} props */

@@ -57,6 +57,7 @@ export function Search() {
   function learn({ taken, passedOver, intent }) {
     setLearnt({
       ...NO_SEARCH,
+      words: mode === "meaning" ? words : "",
       like: [...like, ...taken.map((text) => ({ ...text, intent, labelled: true }))].slice(
         -N_EXAMPLES,
       ),

@@ -61,11 +61,15 @@ export function Scores({ report }) {
           </button>`,
       )}
     </div>
-    <${Curve} curve=${curve} metric=${drawn.metric} name=${drawn.title} />
-    <p class="hint">
-      Learnt from ${counted(last.n_labels, "label")}, and tried on
-      ${counted(report.n_rows, "message")}. The band shows where the true score likely lies.
-    </p>
-    ${threshold && html`<${Threshold} threshold=${threshold} />`}
+    ${
+      isFair &&
+      html`<${Curve} curve=${curve} metric=${drawn.metric} name=${drawn.title} />
+        <p class="hint">
+          Learnt from ${counted(last.n_labels, "label")}, and tried on
+          ${counted(report.n_rows, "held-out message")}. The band shows where the true score likely
+          lies.
+        </p>
+        ${threshold?.reached && html`<${Threshold} threshold=${threshold} />`}`
+    }
   </section>`;
 }

@@ -90,8 +90,8 @@ export function Labels({ agreement }) {
   return html`<section class="card padded stack" aria-label="The labels">
     <h2>The labels</h2>
     <p class="hint">
-      ${number(now.n_labelled)} of ${counted(now.n_pool, "message")} are labelled,
-      ${number(now.n_held_out)} of them held out.
+      ${number(now.n_labelled)} of ${counted(now.n_pool, "message")}, with ${number(now.n_held_out)}
+      held out.
       ${agreement && ` People agree on ${percent(agreement.value)} of the ${number(agreement.n)} that two have answered (likely ${percent(agreement.low)} to ${percent(agreement.high)}).`}
     </p>
     ${

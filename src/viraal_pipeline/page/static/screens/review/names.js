@@ -1,7 +1,7 @@
 // The intents and slot types: describe, rename, merge and split them.
 /** @import { Kind, Name } from "../../types.js" */
 import { post } from "../../core/api.js";
-import { cleaned, matching } from "../../core/names.js";
+import { byName, cleaned, matching } from "../../core/names.js";
 import { waiting } from "../../core/outbox.js";
 import { refresh, scheme } from "../../core/project.js";
 import { useAction } from "../../core/requests.js";
@@ -148,10 +148,7 @@ export function Names({ onBrowse }) {
       ${
         all.length
           ? html`<ul class="rows scrolls">
-              ${matching(
-                all.toSorted((a, b) => a.name.localeCompare(b.name)),
-                kind === "intent" ? typed : "",
-              ).map(row)}
+              ${matching(byName(all), kind === "intent" ? typed : "").map(row)}
             </ul>`
           : html`<p class="hint">None yet. You can also make one while you label.</p>`
       }

@@ -117,7 +117,7 @@ export function Uploads({ isFirst, children }) {
           />`
         : isBusy
           ? html`<${Waiting}>Reading <bdi>${file?.name}</bdi>…<//>`
-          : html`${children}<${DropZone}
+          : html`${!failure && children}<${DropZone}
                 isFirst=${isFirst}
                 compact=${!isFirst || !!failure}
                 onFiles=${(/** @type {File[]} */ queue) => run(() => read(queue))}
