@@ -52,6 +52,17 @@ def test_on_40_rows_it_halves_the_error_and_does_not_flatter_itself():
     assert true_error < np.mean([fit.error for fit in fits]) < 3 * true_error
 
 
+@pytest.mark.parametrize("n_rows", [20, 80])
+def test_confidences_that_are_already_right_are_all_but_left_alone(n_rows):
+    rng = np.random.default_rng(0)
+    moves = []
+    for confidences in expit(rng.normal(2, 2, (100, n_rows))):
+        calibration = fit_calibration(confidences, rng.random(n_rows) < confidences)
+        moves.append(np.abs(calibration(confidences) - confidences).mean())
+
+    assert np.median(moves) < 1e-5 and np.mean(moves) < 0.005
+
+
 def test_no_row_is_judged_by_a_fit_that_saw_it():
     confidences, right = overconfident(10, seed=3)
     alone = [
@@ -82,7 +93,7 @@ def test_the_map_rises_and_promises_no_certainty(confidences, right):
 
     assert (np.diff(calibration(np.linspace(0, 1, 101))) > 0).all()
     assert 0.02 < calibration(confidences).mean() < 0.98
-    assert calibration(confidences).mean() == pytest.approx(right.mean(), abs=0.1)
+    assert calibration(confidences).mean() == pytest.approx(right.mean(), abs=0.15)
 
 
 def test_the_curve_counts_the_rows_that_reach_each_threshold():

@@ -5,7 +5,7 @@ import numpy as np
 from viraal_pipeline.runtime.chances import Calibration, chance, log_odds
 
 _UNCHANGED = np.array([1.0, 0.0])  # the slope and intercept that the prior pulls towards
-_PRIOR_SPREAD = np.array([0.5, 1.5])
+_PRIOR_SPREAD = np.array([0.3, 1.0])
 _LEAST_SLOPE = 0.05  # a few unlucky rows must not flatten or reverse the order of answers
 _GAIN_BY_LUCK = 2.0  # in log-likelihood; right probabilities pass it about one time in ten
 
