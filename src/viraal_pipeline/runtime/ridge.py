@@ -32,7 +32,9 @@ class Ridge:
     rarities: np.ndarray  # (V + 1,) theirs, then that of any other
     spelling_weights: np.ndarray  # (V + 1, I)
     bias: np.ndarray  # (I,)
-    vote: np.ndarray  # (3,) the weights of the network's logits, these scores and the spotter's
+    # (4,) the weights of the network's logits, these scores and the spotter's, and what is added
+    # to every name but the likeliest
+    vote: np.ndarray
     vote_bias: np.ndarray  # (I,)
     scope_line: np.ndarray  # (2,) slope and intercept, from a fit to the log-odds of `in_scope`
     # The fits of texts that it had not learnt, in order: those whose intent it gave rightly or
@@ -54,13 +56,13 @@ class Ridge:
         for row, spelling in enumerate(() if read.spellings is None else read.spellings):
             columns, values = spelt(spelling, self.buckets, self.rarities)
             scores[row] += values @ self.spelling_weights[columns]
-        network, own, spotted = self.vote.tolist()
+        network, own, spotted, further = self.vote.tolist()
         logits = network * logits + own * scores + self.vote_bias
         if self.pupil_weights is not None:
             logits += meant @ self.pupil_weights
         if self.spotter:
             logits += spotted * np.array([self.spotter.logits(each) for each in read.words])
-        return logits, scores
+        return logits + further * (logits < logits.max(1, keepdims=True)), scores
 
     def in_scope(self, fits: np.ndarray) -> np.ndarray:
         slope, intercept = self.scope_line.tolist()
