@@ -52,7 +52,8 @@ def joined(names: list[str], notices: Counter[str]) -> str:
     if len(names) < 2:
         return "".join(names).strip()
     distinct = {same_name(name): name.strip() for name in names if name.strip()}
-    if len(distinct) > 1 and distinct.pop(OUT_OF_SCOPE, None):
+    if len(distinct) > 1 and OUT_OF_SCOPE in distinct:
+        del distinct[OUT_OF_SCOPE]
         notices[MIXED] += 1
     if len(distinct) > 1:
         notices[Routine("rows with several intents, joined by #")] += 1
