@@ -16,27 +16,35 @@ const ENCODINGS = {
   cp949: "Korean",
   "utf-16": "Unicode (UTF-16)",
 };
-/** Offered once a refusal advises their flag. */
-const RARE = {
-  "--from": "format",
-  "--columns": "columns",
-  "--records": "records",
-  "--ignore-column": "ignore_columns",
-  "--slots-column": "slots_column",
-  "--span-keys": "span_keys",
-  "--offsets": "offsets",
-  "--overlaps": "overlaps",
-  "--brackets": "brackets",
-  "--one-hot": "one_hot",
-};
+const USUAL = ["text_column", "intent_column", "keep_column", "encoding"];
+/** As a refusal advises one: `--flag value (option)`, the value perhaps quoted or left out. */
+const FLAG = /--[\w-]+ (?:('[^']*'|[^\s(]\S*) )?\((\w+)(?:, keep_value)?\)/g;
+const FLAGS = new RegExp(`(?:${FLAG.source} ?)+`, "g");
+
+/**
+ * The options after a refusal's advice is taken.
+ * @param {Options} given
+ * @param {string} flags
+ */
+function advised(given, flags) {
+  const options = { ...given };
+  for (const [, quoted = "", name] of flags.matchAll(FLAG)) {
+    const value = quoted.replace(/^'(.*)'$/, "$1");
+    if (name === "keep_column") [options.keep_column, options.keep_value] = value.split(/=(.*)/);
+    else if (name === "ignore_columns" && options[name]) options[name] += `,${value}`;
+    else options[name] = value;
+  }
+  return options;
+}
 
 /**
  * The readers' refusals speak of flags. The two commonest are put in other words.
- * @param {Failure} failure
+ * @param {string} message
  * @param {string} name of the file
  */
-export function plainly({ message, columns }, name) {
-  if (columns.length) return `Which column of ${name} holds the messages? Choose it below.`;
+export function plainly(message, name) {
+  if (message.includes("--text-column NAME"))
+    return `Which column of ${name} holds the messages? Choose it below.`;
   if (!message.includes("--encoding")) return message;
   return `Some characters of ${name} cannot be read. Choose its alphabet below, or save it as UTF-8.`;
 }
@@ -80,27 +88,32 @@ export function ReadOptions({ given, columns, failure, onRead }) {
         ])
       : box(name, label, "A column's name");
 
-  function read() {
-    const used = [options.text_column, options.intent_column, options.keep_column];
-    const unused = options.text_column ? columns.filter((name) => !used.includes(name)) : [];
-    onRead(unused.length ? { ...options, ignore_columns: unused.join(",") } : options);
-  }
-
-  const advised = Object.entries(RARE).filter(
-    ([flag, name]) => failure?.message.includes(flag) || (given[name] && !columns.length),
+  const message = failure?.message ?? "";
+  // A value in capitals stands for one that only a person knows.
+  const ready = [...new Set(message.match(FLAGS))].filter(
+    (flags) =>
+      [...flags.matchAll(FLAG)].every(([, value]) => value && !/^[A-Z]+$/.test(value)) &&
+      plainly(message, "") === message,
+  );
+  const named = [...message.matchAll(FLAG)].map(([, , name]) => name);
+  const rare = [...new Set([...named, ...Object.keys(given)])].filter(
+    (name) => ![...USUAL, "keep_value"].includes(name),
   );
   return html`<details class="card padded" open=${!!failure}>
     <summary>Read it another way: choose the columns, or only some rows</summary>
-    <form class="stack" onSubmit=${submitting(read)}>
+    <form class="stack" onSubmit=${submitting(() => onRead(options))}>
       <div class="fields">
-        ${column("text_column", "The messages", "Choose a column")}
-        ${column("intent_column", "Their intents, if any", "None")}
+        ${column("text_column", "The messages", failure ? "Choose a column" : "As found")}
+        ${column("intent_column", "Their intents, if any", "As found")}
         ${column("keep_column", "Only the rows where", "All rows")}
         ${box("keep_value", "has the value", "Such as: customer")}
         ${select("encoding", "Alphabet", Object.entries(ENCODINGS))}
-        ${advised.map(([flag, name]) => (name === "columns" ? box(name, "Its columns, if it has no header", "Such as: text,intent") : box(name, `The value of ${flag}`)))}
+        ${rare.map((name) => box(name, name === "columns" ? "With no header, its columns are" : name, name === "columns" ? "Such as: text,intent" : ""))}
       </div>
-      <div class="actions"><button class="primary">Read the file again</button></div>
+      <div class="actions">
+        <button class="primary">Read the file again</button>
+        ${ready.map((flags) => html`<button type="button" onClick=${() => onRead(advised(options, flags))}>Use <code>${flags.replace(/ \([\w, ]+\)/g, "")}</code></button>`)}
+      </div>
     </form>
   </details>`;
 }

@@ -123,7 +123,9 @@ export function Uploads({ isFirst, children }) {
                 onFiles=${(/** @type {File[]} */ queue) => run(() => read(queue))}
               />`
     }
-    <${Problem} failure=${failure && file ? { message: plainly(failure, file.name) } : failure} />
+    <${Problem}
+      failure=${failure && file ? { message: plainly(failure.message, file.name) } : failure}
+    />
     ${file && (found || failure?.isRefusal) && html`<${ReadOptions} given=${options} columns=${columns} failure=${failure} onRead=${(/** @type {Options} */ chosen) => run(() => read(files, chosen))} />`}
     ${
       failure &&
