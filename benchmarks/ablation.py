@@ -27,10 +27,20 @@ class Without:
     lab: type[Lab] = Lab
 
 
+def _setting(**fast: object) -> Without:
+    return Without(model={"fast": fast})
+
+
 PARTS = {
-    "VAT": Without(loss="ce"),
+    "The pool": Without(loss="ce"),
+    "VAT": _setting(vat_epsilon=0),
+    "Self-training": _setting(self_training=False),
     "The guide": Without(model={"guide": "none"}),
     "Intents' names": Without(lab=Nameless),
+    "Balancing": _setting(balancing=False),
+    "Adversarial labels": _setting(adversarial_epsilon=0),
+    "Slot-value swap": _setting(swap_probability=0),
+    "Tag parts": _setting(tag_parts=False),
 }
 
 
