@@ -30,7 +30,7 @@ def test_imported_labels_get_a_score_and_a_calibration_with_their_caveat(team, d
 
     model = team.saved_model()
     card = model.about["score"]
-    assert (card["method"], card["n_rows"], card["n_labels"]) == ("cross_validation", 120, 90)
+    assert (card["method"], card["n_rows"], card["n_labels"]) == ("cross_validation", 120, 80)
     assert card["intent_accuracy"]["value"] > 0.6 and not card["is_of_saved_model"]
     assert model.calibration and model.about["n_labelled"] == 120
     report = team.workspace.newest("08_reporting/round_report.html").read_text("utf-8")
@@ -59,21 +59,23 @@ def test_each_fold_gets_its_share_of_each_intent(demo):
         assert np.ptp([counts[intent, fold] for fold in range(N_FOLDS)]) <= 1
 
 
-def test_a_second_process_changes_no_result(team, monkeypatch):
-    team.round()
+def test_a_second_process_changes_no_result(team, demo, monkeypatch):
+    """Three held-out rows call for both folds and a twin."""
+
+    def outcome(n_cores, **labelling):
+        monkeypatch.setattr(training, "_cores_worth_using", lambda encoded: n_cores)
+        team.round(query_size=0, **labelling)
+        model = team.saved_model()
+        weights = {name: each.tolist() for name, each in model.network.weights().items()}
+        return model.about["score"], model.about["n_labelled"], model.calibration, weights
+
+    team.round(query_size=15)
     team.fill(team.to_label / "batch_001.xlsx")
-    team.round(query_size=0, target_precision=0.8)
-    alone, processes = team.saved_model().network.weights(), []
+    write_corpus(demo[300:340], team.labels / "old.jsonl")
 
-    def always(encoded):
-        processes.append(encoded)
-        return True
+    alone = outcome(1, target_precision=0.8)
 
-    monkeypatch.setattr(training, "_is_worth_a_process", always)
-    team.round(query_size=0)
-
-    beside = team.saved_model().network.weights()
-    assert processes and all(np.array_equal(alone[name], beside[name]) for name in alone)
+    assert (alone[0]["n_rows"], alone[1]) == (52, 55) and outcome(2) == alone
 
 
 def test_an_intent_with_only_held_out_labels_scores_nothing_and_is_learnt_all_the_same(

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from viraal_pipeline.evaluation.confidence import Calibrated
 
 ENOUGH_EXAMPLES = 5  # four of four still allow that half are missed
-N_FOLDS = 4
+N_FOLDS = 3  # with the saved model, two trainings for each of two cores
 _CAVEAT = (
     "Cross-validation flatters labels that were not drawn at random from real messages, such as "
     "examples that somebody wrote, and it is hard on those that the model asked for."
@@ -35,8 +35,8 @@ class Basis(Enum):
         "The saved model learnt those too."
     )
     FOLDS = (
-        f"The scores are of {N_FOLDS} shorter trainings, each tried on the part of the labels "
-        "that it lacked. The saved model trained for longer, on all the parts."
+        f"The scores are of {N_FOLDS} models, each tried on the part of the labels that it "
+        "lacked. The saved model learnt all the parts."
     )
 
 

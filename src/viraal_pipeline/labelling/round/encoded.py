@@ -73,28 +73,22 @@ class EncodedRound:
         features = self.features.first(len(self.texts) - len(self.held_out) * (not with_held_out))
         rows = self.training + self.held_out * with_held_out
         labels = dict(zip(self.positions(rows).tolist(), rows, strict=True))
-        return self._taught(self.recipe, features, labels, network)
+        return self._taught(features, labels, network)
 
-    def hurried_learner(self, rows: Rows, n_candidates: int) -> Learner:
+    def learner_of(self, rows: Rows, n_candidates: int) -> Learner:
         """It has no labelled text but these."""
-        features = self.features_of([*rows, *self.candidates[:n_candidates]])
-        return self._taught(self.recipe.hurried(len(rows)), features, dict(enumerate(rows)))
-
-    def features_of(self, rows: Rows) -> Features:
-        return self.features.take(self.positions(rows))
+        features = self.features.take(self.positions([*rows, *self.candidates[:n_candidates]]))
+        return self._taught(features, dict(enumerate(rows)))
 
     def guesses(self, network: Network, rows: Rows) -> list[Guess]:
         with torch_threads(self.compute.threads or 1):
             return guess(network, self.features, self.positions(rows))
 
     def _taught(
-        self,
-        recipe: Recipe,
-        features: Features,
-        labels: dict[int, Utterance],
-        network: Network | None = None,
+        self, features: Features, labels: dict[int, Utterance], network: Network | None = None
     ) -> Learner:
-        learner = Learner(recipe, features, self.compute.device, self.compute.threads or 1, network)
+        device, threads = self.compute.device, self.compute.threads or 1
+        learner = Learner(self.recipe, features, device, threads, network)
         # A name that only other rows have would give their labels away.
         known = self.plan.ledger.scheme.with_names_of(labels.values()).intents
         learner.describe({name: row for name, row in self.names.items() if name in known})

@@ -1,4 +1,8 @@
-"""Cross-validation, for labels of which too few were held out."""
+"""Cross-validation, for labels of which too few were held out.
+
+Each fold is trained in full. A shorter training scores points lower and is less sure of itself, so
+its calibration would make the saved model's confidence worse.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,15 +10,14 @@ from typing import Self
 
 import numpy as np
 
-from viraal_pipeline.basics.progress import Report
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.round.assessment import N_FOLDS
 from viraal_pipeline.labelling.round.encoded import EncodedRound
 from viraal_pipeline.learning.learner import Learner
-from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import Guess
+from viraal_pipeline.models.network import Network
 
-_CANDIDATES = 2000  # a hurried training gets through no more
+_CANDIDATES = 4000  # for each fold, since finding their neighbours takes time in the square
 _FOLD_STREAM = 23
 
 
@@ -27,25 +30,25 @@ def fold_of_each(rows: Sequence[Utterance], seed: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Folds:
+    encoded: EncodedRound
     fold_of: np.ndarray  # for each training row
-    parts: list[tuple[Learner, Features]]  # for each fold, a learner of the rest, and its own texts
 
     @classmethod
     def of(cls, encoded: EncodedRound) -> Self:
-        rows = encoded.training
-        fold_of, parts = fold_of_each(rows, encoded.plan.settings.seed), []
-        for fold in range(N_FOLDS):
-            rest = [rows[i] for i in np.flatnonzero(fold_of != fold)]
-            judged = [rows[i] for i in np.flatnonzero(fold_of == fold)]
-            parts.append((encoded.hurried_learner(rest, _CANDIDATES), encoded.features_of(judged)))
-        return cls(fold_of, parts)
+        return cls(encoded, fold_of_each(encoded.training, encoded.plan.settings.seed))
 
-    def guesses(self, seed: int, report: Report) -> list[Guess]:
-        """For each training row, by a network that never saw its text."""
-        by_fold = []
-        for learner, judged in self.parts:
-            learner.train(
-                "vat", seed, report=lambda share: report((len(by_fold) + share) / N_FOLDS)
-            )
-            by_fold.append(iter(learner.guess(judged)))
+    def learners(self) -> list[Learner]:
+        """Each lacks one fold, even its texts."""
+        rests = (self._rows(self.fold_of != fold) for fold in range(N_FOLDS))
+        return [self.encoded.learner_of(rest, _CANDIDATES) for rest in rests]
+
+    def guesses(self, networks: Sequence[Network]) -> list[Guess]:
+        """For each training row, by that of the learners' networks which lacked it."""
+        by_fold = [
+            iter(self.encoded.guesses(network, self._rows(self.fold_of == fold)))
+            for fold, network in enumerate(networks)
+        ]
         return [next(by_fold[fold]) for fold in self.fold_of]
+
+    def _rows(self, is_wanted: np.ndarray) -> list[Utterance]:
+        return [self.encoded.training[i] for i in np.flatnonzero(is_wanted)]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from viraal_pipeline.basics.machine import cpu_count
+from viraal_pipeline.basics.machine import cpu_count, free_memory
 from viraal_pipeline.basics.progress import Report, ignore_progress, progress_bar
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.round.desk import Desk
@@ -24,7 +24,8 @@ from viraal_pipeline.learning.learner import Learner
 from viraal_pipeline.models.inference import Guess
 from viraal_pipeline.models.network import Network
 
-_WORTH_A_PROCESS = 500  # in `Recipe.cost`: it takes seconds to start
+_WORTH_A_PROCESS = 400  # in `Recipe.cost`: it takes seconds to start
+_BYTES_A_PROCESS = 2**30
 
 
 class Others(NamedTuple):
@@ -63,32 +64,46 @@ def begin_training(
     if not plan.trains:
         return Training(encoded, _taken_up(encoded, desk))
     learns_all = bool(encoded.held_out) and ships and plan.settings.train_on_held_out
-    whole = encoded.learner(with_held_out=True) if learns_all else None
     folds = Folds.of(encoded) if plan.cross_validates else None
-    learner, train_others = encoded.learner(), partial(_train_others, whole, folds, seed)
-    title = f"Training on {len((whole or learner).labels)} labels"
+    learner = encoded.learner()
+    others = [encoded.learner(with_held_out=True)] if learns_all else []
+    others += folds.learners() if folds else []
+    n_cores = min(_cores_worth_using(encoded), 1 + len(others)) if spare_core else 1
+    spares = [
+        desk.until_closed.enter_context(SpareCore(partial(_networks, others[i::n_cores], seed)))
+        for i in range(n_cores - 1)
+    ]
+    ours = others[n_cores - 1 :: n_cores]
+    title = f"Training on {len(encoded.training) + learns_all * len(encoded.held_out)} labels"
     with nullcontext(report) if report else progress_bar(title) as told:
-        if (whole or folds) and spare_core and _is_worth_a_process(encoded):
-            job = desk.until_closed.enter_context(SpareCore(train_others))
-            history = learner.train("vat", seed, report=told)
-            return Training(encoded, learner, history.losses, job.result)
-        own = 0.5 if whole or folds else 1  # of the time
-        history = learner.train("vat", seed, report=lambda share: told(own * share))
-        others = train_others(lambda share: told(own + (1 - own) * share))
-    return Training(encoded, learner, history.losses, lambda: others)
+        first = 1 / (1 + len(ours))  # of the time
+        history = learner.train("vat", seed, report=lambda share: told(first * share))
+        our_networks = _networks(ours, seed, lambda share: told(first + (1 - first) * share))
+
+    def wait() -> Others:
+        by_core = [*(spare.result() for spare in spares), our_networks]
+        networks = [by_core[i % n_cores][i // n_cores] for i in range(len(others))]
+        whole = networks.pop(0) if learns_all else None
+        return Others(whole, folds.guesses(networks) if folds else None)
+
+    return Training(encoded, learner, history.losses, wait)
 
 
-def _is_worth_a_process(encoded: EncodedRound) -> bool:
+def _cores_worth_using(encoded: EncodedRound) -> int:
     cost = encoded.recipe.cost("vat", len(encoded.training), len(encoded.texts))
-    return (encoded.compute.workers or cpu_count()) > 1 and cost >= _WORTH_A_PROCESS
+    fit = 1 + free_memory() // _BYTES_A_PROCESS
+    return (encoded.compute.workers or min(cpu_count(), fit)) if cost >= _WORTH_A_PROCESS else 1
 
 
-def _train_others(
-    whole: Learner | None, folds: Folds | None, seed: int, report: Report = ignore_progress
-) -> Others:
-    if whole:
-        whole.train("vat", seed, report=ignore_progress if folds else report)
-    return Others(whole.network if whole else None, folds.guesses(seed, report) if folds else None)
+def _networks(
+    learners: Sequence[Learner], seed: int, report: Report = ignore_progress
+) -> list[Network]:
+    networks: list[Network] = []
+    for learner in learners:
+        learner.train("vat", seed, report=lambda s: report((len(networks) + s) / len(learners)))
+        assert learner.network
+        networks.append(learner.network)
+    return networks
 
 
 def _taken_up(encoded: EncodedRound, desk: Desk) -> Learner:
