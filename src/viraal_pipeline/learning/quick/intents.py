@@ -49,14 +49,15 @@ class Classifier:
         """Each example has an intent. A name is one more example."""
         self._space, self.examples = space, examples
         given = [*(str(example.intent) for example in examples), *sorted(names)]
-        self.labels = LabelSet.of((Example(0, each, None) for each in set(given)), multi_intent)
+        distinct, places = np.unique(np.array(given, object), return_inverse=True)
+        self.labels = LabelSet.of((Example(0, each, None) for each in distinct), multi_intent)
         self._is_real = np.array(self.labels.intents) != OUT_OF_SCOPE
-        self.targets = targets = self.labels.targets(given)
+        self.targets = targets = self.labels.targets(distinct.tolist())[places]
         self.is_unmet = ~targets[: len(examples)].any(0)
         points = space.at(pool, np.array([each.index for each in examples], np.int64), keep=True)
         points = np.concatenate([points, *(space.named(names[name]) for name in sorted(names))])
         self.blend = self._best_blend(points, targets)
-        is_outside = np.array([[not names_of(each)] for each in given], np.float32)
+        is_outside = np.array([[not names_of(each)] for each in distinct], np.float32)[places]
         self._known: tuple[str, ...] = ()  # to the network
         columns = [targets, is_outside]
         if prior and prior.network.labels.multi_intent == self.labels.multi_intent:

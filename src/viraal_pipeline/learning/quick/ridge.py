@@ -3,10 +3,10 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, get_lapack_funcs
+from scipy.linalg import cho_solve, cholesky, get_blas_funcs, get_lapack_funcs
 
 MOST_EXACT = 2500  # rows; the exact fit takes time in the cube of them
-_CENTRES = 1500
+_CENTRES = 1200
 _ROWS_AT_ONCE = 1024  # their kernel stays in the processor's cache
 JITTER = 1e-3  # repeated texts make a kernel singular
 
@@ -38,6 +38,11 @@ def inverse(lower: np.ndarray) -> np.ndarray:
     return get_lapack_funcs("trtri", [lower])(lower, lower=True)[0]
 
 
+def through(lower: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """rows @ lower.T, in half the time, since half of a triangle is zeros."""
+    return get_blas_funcs("trmm", [rows])(1, lower, rows.T, lower=True).T
+
+
 def in_parts(rows: np.ndarray, size: int = _ROWS_AT_ONCE) -> list[np.ndarray]:
     """At least one, though it be empty."""
     return np.array_split(rows, len(rows) // size + 1)
@@ -57,10 +62,10 @@ class Ridge:
             self._weights = solve(self._lower, targets)
             return
         self._centres = centres = points[rare_first(targets)[:_CENTRES]]
-        basis = inverse(factor(kernel(centres, centres, sharpness), JITTER)).T
-        self._inputs = inputs = kernel(points, centres, sharpness) @ basis
+        basis = inverse(factor(kernel(centres, centres, sharpness), JITTER))
+        self._inputs = inputs = through(basis, kernel(points, centres, sharpness))
         self._lower = factor(inputs.T @ inputs, ridge)
-        self._weights = basis @ solve(self._lower, inputs.T @ targets)
+        self._weights = basis.T @ solve(self._lower, inputs.T @ targets)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         """(N, K)"""
@@ -73,7 +78,7 @@ class Ridge:
         root, targets = inverse(self._lower), self._targets
         if self._inputs is None:
             return targets - self._weights / np.einsum("ij,ij->j", root, root)[:, None]
-        spread = self._inputs @ root.T
+        spread = through(root, self._inputs)
         leverage = np.einsum("ij,ij->i", spread, spread)[:, None]
         return targets - (targets - spread @ (spread.T @ targets)) / (1 - leverage)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from viraal_pipeline.learning.quick.chain import marginals, may_follow
 from viraal_pipeline.learning.quick.prior import Prior, aligned
-from viraal_pipeline.learning.quick.ridge import factor, inverse, solve
+from viraal_pipeline.learning.quick.ridge import factor, inverse, solve, through
 from viraal_pipeline.learning.quick.word_space import WordSpace
 from viraal_pipeline.models.features import Features, batches_by_length
 from viraal_pipeline.models.labels import Example, LabelSet
@@ -112,7 +112,7 @@ class Tagger:
         weights = solve(self._lower, self._sums.matrix(self.tags)).astype(np.float32)
         for batch, inputs in _batches(self._space, self._pool, list(self._examples)):
             scores = _one_hot(batch, self.tags)
-            errors, spread = scores - inputs @ weights, inputs @ root.T
+            errors, spread = scores - inputs @ weights, through(root, inputs)
             sizes = self._pool.lengths[[example.index for example in batch]]
             for start, stop in pairwise([0, *sizes.cumsum()]):
                 kept = np.eye(stop - start) - spread[start:stop] @ spread[start:stop].T
