@@ -48,7 +48,7 @@ def test_the_weights_and_the_record_are_those_of_a_kernel_ridge_fitted_anew():
     inputs = meanings(pool.sentences, ridge.centre)
 
     def plain(kept, asked):
-        ridge = KernelRidge(alpha=0.35, kernel=lambda a, b: 0.35 * a @ b + 0.1)
+        ridge = KernelRidge(alpha=0.45, kernel=lambda a, b: 0.3 * a @ b + 0.1)
         return ridge.fit(inputs[kept], targets[kept]).predict(asked)
 
     expected = plain(topics >= 0, meanings(new.sentences, ridge.centre))

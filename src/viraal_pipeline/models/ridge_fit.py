@@ -20,9 +20,9 @@ from viraal_pipeline.runtime.spotter import unit
 _MOST_ROWS = 3000  # the time grows with their cube
 _ROWS_FOR_CENTRE = 20_000
 _PENALTY = 0.05
-_MEANING_SHARE, _SPELLING_SHARE, _CONSTANT = 0.35, 0.3, 0.1  # of the kernel; meaning has two terms
+_MEANING_SHARE, _SPELLING_SHARE, _CONSTANT = 0.3, 0.4, 0.1  # of the kernel; meaning has two terms
 _EVENING = 0.1  # the power of its number of labels by which an intent's scores are lowered
-_RARITY_POWER, _UNKNOWN_WEIGHT = 1.5, 0.7
+_RARITY_POWER, _UNKNOWN_WEIGHT = 1.5, 0.5
 _LEAST_TEXTS = 3  # an n-gram of fewer is dropped, so a one-off name leaves no trace
 _COMMON = 0.02  # of the texts: n-grams in more are multiplied faster as a dense matrix
 _PUPILS_ROWS, _LABELS_WEIGHT, _PUPILS_PENALTY = 10_000, 3.0, 0.3
@@ -67,7 +67,7 @@ def fit_ridge(
     if labels.multi_intent:
         vote = on_names(targets)
     else:
-        vote = on_one_intent(probs.sum(0) if has_pupil else None)
+        vote = on_one_intent(counts, probs.sum(0) if has_pupil else None)
     pupil = vote.pupil * _pupil(meant, targets, pool, centre, rows, probs) if has_pupil else None
     return Ridge(
         centre=centre,

@@ -20,13 +20,15 @@ class Vote(NamedTuple):
     bias: np.ndarray | float = 0.0  # (I,)
 
 
-def on_one_intent(pupils_counts: np.ndarray | None) -> Vote:
-    """`pupils_counts` are those of each intent's texts, if there is a pupil."""
+def on_one_intent(counts: np.ndarray, pupils_counts: np.ndarray | None) -> Vote:
+    """From each intent's number of labels and, if there is a pupil, of its texts."""
+    rarity = -np.log(counts)  # every voter leans to the common intents
     if pupils_counts is None:
-        return Vote(network=0.5, ridge=6.0)
+        return Vote(network=0.5, ridge=6.0, bias=0.15 * rarity)
     # Where a few intents fill the pool, the pupil would give them the rare ones' texts too.
     evenness = float(np.exp(entr(pupils_counts / pupils_counts.sum()).sum())) / len(pupils_counts)
-    return Vote(network=0.4, ridge=4.5 - 3 * evenness, pupil=5 * evenness)
+    bias = 0.3 * (1 - evenness) * rarity
+    return Vote(network=0.4, ridge=4.5 - 3 * evenness, pupil=5 * evenness, bias=bias)
 
 
 def on_names(targets: np.ndarray) -> Vote:
