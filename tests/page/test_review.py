@@ -49,6 +49,15 @@ def test_search_and_groups_give_no_fair_sample_and_leak_no_guess(page, demo):
     assert groups(page, unknown=True) == []
 
 
+def test_a_group_fits_no_intent_until_it_is_labelled(page):
+    first, *others = groups(page)
+    assert len(groups(page, unknown=True)) == 1 + len(others)
+    page.answer(*({"id": text["id"], "intent": "named"} for text in first["typical"]), via="group")
+    page.settle()
+    assert {each["id"] for each in groups(page, unknown=True)} == {each["id"] for each in others}
+    assert groups(page)[0]["intent"] == "named"
+
+
 def test_search_reaches_texts_beyond_the_encoded_sample(workspace, demo, monkeypatch):
     fill_pool(workspace, demo)
     monkeypatch.setattr("viraal_pipeline.labelling.live.stock._FEWEST_OPEN", 0)

@@ -6,7 +6,7 @@ Guesses learn from every label. The choice of questions and doubts never sees a 
 import copy
 import operator
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -75,8 +75,7 @@ class Guesser:
     def try_out(self, row: Utterance) -> tuple[Utterance, Ranking, Guess]:
         features = self.vectors.features_of([row])
         ((guess,), (ranking,)) = self._guess(features)
-        in_scope = float(self.learner.familiarity(features)[0])
-        return guess.applied_to(row), ranking, replace(guess, in_scope=in_scope)
+        return guess.applied_to(row), ranking, guess
 
     def _guess(self, which: list[int] | Features) -> tuple[list[Guess], list[Ranking]]:
         return self.learner.guess(which, quick=True), self.learner.rank(which, _N_RANKED)
@@ -157,24 +156,31 @@ class Coach:
         names = self._named(ledger.offered.intents)
         has_grown = encoded.features is not self._teller.features
         teller, chooser = copy.copy(self._teller), copy.copy(self._chooser)
-        _bring_up(teller, encoded.features, list(every.values()), names)
-        blind = [example for key, example in every.items() if not ledger.is_held_out(key)]
-        self._n_unheeded += _bring_up(chooser, encoded.features, blind, names)
+        _bring_up(teller, encoded.features, every.values(), names)
+        blind = {key: example for key, example in every.items() if not ledger.is_held_out(key)}
+        self._n_unheeded += _bring_up(chooser, encoded.features, blind.values(), names)
         self._n_unheeded += _LABELS_BETWEEN_CHOICES * has_grown
-        if ledger.rounds != self._rounds:
-            self._rounds, path = (
-                ledger.rounds,
-                self._setup.desk.round_model(ledger.rounds[-1].number),
-            )
-            if last := RoundModel.load(path, vectors.reader):
-                teller.adopt(last.network, {})
-                chooser.adopt(last.network, {})
+        self._adopt_last_network([teller, chooser], blind, ledger)
         guesser = Guesser(teller, vectors, labels, ledger.scheme.renamings)
         guesser.guesses([encoded.rows[0], *self._questions.upcoming(_N_READY)])  # which fits it
         self._teller, self._chooser, self._seen = teller, chooser, seen
         with self._has_learnt:
             self.guesser = guesser
             self._has_learnt.notify_all()
+
+    def _adopt_last_network(
+        self, learners: Sequence[Learner], training: Mapping[str, Example], ledger: Ledger
+    ) -> None:
+        """Whether the page trained it, or `label_round`."""
+        if not ledger.rounds or ledger.rounds == self._rounds:
+            return
+        self._rounds, path = ledger.rounds, self._setup.desk.round_model(ledger.rounds[-1].number)
+        if last := RoundModel.load(path, self._vectors.reader):
+            # It learnt the oldest labels, near enough. The others are run through it.
+            oldest = sorted(training, key=lambda key: ledger.standing(key)[-1].number)
+            learnt = {training[key].index: training[key] for key in oldest[: last.n_labelled]}
+            for learner in learners:
+                learner.adopt(last.network, learnt)
 
     def _named(self, descriptions: Mapping[str, str]) -> dict[str, Features]:
         new = dict(pair for pair in descriptions.items() if pair not in self._names)
@@ -204,7 +210,7 @@ class Coach:
 
 
 def _bring_up(
-    learner: Learner, features: Features, examples: Sequence[Example], names: dict[str, Features]
+    learner: Learner, features: Features, examples: Collection[Example], names: dict[str, Features]
 ) -> int:
     """Changes only what differs, since any change costs a new fit. Counts the labels that did."""
     if features is not learner.features:

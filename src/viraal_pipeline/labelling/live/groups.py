@@ -46,7 +46,10 @@ class Groups:
         self._working = threading.Lock()
 
     def listed(self, unknown: bool, limit: int) -> tuple[list[Shown], int, bool]:
-        """The largest, how many there are, and whether better ones are on their way."""
+        """The first few, how many there are, and whether better ones are on their way.
+
+        Largest first, but of those that fit no known intent, the least familiar.
+        """
         texts, ledger, found = self._project.stock.pool(), self._project.book.current(), self._found
         vectors = self._project.stock.vectors
         rows = [row for row in texts.sample if vectors and row.text in vectors.positions]
@@ -57,7 +60,10 @@ class Groups:
             threading.Thread(target=self._find, args=(texts, rows), daemon=True).start()
         groups = found.groups if found else []
         if unknown:
-            groups = [each for each in groups if not self._is_known(each[1], ledger)]
+            fits = [self._fit(members, ledger) for _, members in groups]
+            groups = [
+                groups[i] for i in sorted(range(len(fits)), key=fits.__getitem__) if fits[i] < 1
+            ]
         shown = [self._shown(*each, ledger) for each in groups[:limit]]
         firsts = [each.typical for each in shown if each.typical]  # one guess a group is enough
         guessed = self._project.cards([cards[0].row for cards in firsts], ledger)
@@ -78,12 +84,17 @@ class Groups:
         self._found = _Found(texts, len(rows), members)
         self._working.release()
 
-    def _is_known(self, members: list[Utterance], ledger: Ledger) -> bool:
-        typical = members[:_N_JUDGED]
-        if 4 * sum(key_of(row) in ledger.labels for row in typical) >= len(typical):
-            return True
-        coach = self._project.coach
-        return bool(coach and coach.guesser.familiarity(typical) >= 0.5)
+    def _fit(self, members: list[Utterance], ledger: Ledger) -> float:
+        """1 if it fits a known intent, and else less.
+
+        A new intent often lies close to an old one, so it takes a label in the group to be sure.
+        """
+        has_label, coach = [key_of(row) in ledger.labels for row in members], self._project.coach
+        if 4 * sum(has_label[:_N_JUDGED]) >= len(has_label[:_N_JUDGED]):
+            return 1
+        familiarity = coach.guesser.familiarity(members[:_N_JUDGED]) if coach else 0
+        is_vouched_for = any(has_label[: len(members) // 2 + 1])
+        return 1 if is_vouched_for and familiarity >= 0.5 else familiarity / 2
 
     def _shown(self, group: "Group", members: list[Utterance], ledger: Ledger) -> Shown:
         project = self._project
