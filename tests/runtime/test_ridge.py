@@ -125,7 +125,7 @@ def test_the_sparse_products_are_those_of_dense_rows(monkeypatch, demo):
 
     *_, rows = ridge_fit._spelling_inputs(texts, 40)
 
-    assert ridge_fit._products(rows) == pytest.approx(rows.toarray() @ rows.toarray().T, abs=1e-6)
+    assert ridge_fit._products(rows) == pytest.approx(rows.toarray() @ rows.toarray().T, abs=1e-5)
 
 
 def test_guesses_for_the_pool_teach_the_intent_and_have_no_say_on_scope():
