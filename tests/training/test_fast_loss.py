@@ -22,7 +22,7 @@ class Case:
         self.inputs, self.mask = self.network.standardised(batch), batch.mask
         intents, tags = torch.eye(3).repeat(2, 1), torch.zeros_like(batch.rows)
         numbers = torch.full((N,), EPSILON), torch.ones(N), torch.zeros(N, dtype=torch.bool)
-        self.lesson = Lesson(batch, intents, known, tags, known, *numbers)
+        self.lesson = Lesson(batch, intents, known.float(), tags, known, *numbers)
         self.loss = FastLoss(self.network, 0.5, 0.2, torch.ones(3))
 
     def probe(self):

@@ -16,30 +16,23 @@ STEPS_A_DEAL = 6  # more would spare more padding, but part the intents of short
 
 @dataclass(frozen=True)
 class Deck:
-    """Rows of one kind, drawn in endless shuffled passes."""
+    """Rows of one kind, drawn in endless shuffled passes. Each deck weighs the same in a step."""
 
     examples: Sequence[Example]
     intents: np.ndarray  # (N, I) the probabilities to learn
+    intent_weights: np.ndarray  # (N,) 0 where there are none
     n_a_step: int
-    weight: float  # of a step's rows together
     epsilon: float
-    chances: np.ndarray | None = None  # (N,) in proportion to how often each is drawn
-    is_small: bool = False  # its rows come round so often that they need dropout
+    has_dropout: bool = False
 
     def positions(self, first: int, stop: int, seed: Sequence[int]) -> np.ndarray:
         """Those from `first` to `stop` of all that it ever gives."""
         size = len(self.examples)
         passes = range(first // size, (stop - 1) // size + 1)
-        drawn = np.concatenate([self._pass(np.random.default_rng([*seed, n])) for n in passes])
+        drawn = np.concatenate(
+            [np.random.default_rng([*seed, n]).permutation(size) for n in passes]
+        )
         return drawn[first % size :][: stop - first]
-
-    def _pass(self, rng: np.random.Generator) -> np.ndarray:
-        size = len(self.examples)
-        if self.chances is None:
-            return rng.permutation(size)
-        # Evenly spaced marks give each row its share of a pass, to within one draw.
-        marks = (np.arange(size) + rng.random()) * self.chances.sum() / size
-        return rng.permutation(np.searchsorted(self.chances.cumsum()[:-1], marks))
 
 
 @dataclass(frozen=True)
@@ -68,8 +61,7 @@ class Dealer:
         ]
 
     def _lesson(self, rows: Sequence["_Row"], device: torch.device) -> Lesson:
-        examples = [row.deck.examples[row.position] for row in rows]
-        indices = [example.index for example in examples]
+        indices = [row.deck.examples[row.position].index for row in rows]
         batch = self.features.batch(indices, device, [row.words for row in rows])
         tag_ids = {tag: number for number, tag in enumerate(self.labels.tags)}
         tags = np.zeros(batch.mask.shape, np.int64)
@@ -78,12 +70,12 @@ class Dealer:
                 padded[: len(row.tags)] = [tag_ids[tag] for tag in row.tags]
         columns = (
             np.stack([row.deck.intents[row.position] for row in rows]),
-            [example.intent is not None for example in examples],
+            [float(row.deck.intent_weights[row.position]) for row in rows],
             tags,
             [row.tags is not None for row in rows],
             [float(row.deck.epsilon) for row in rows],
-            [row.deck.weight / row.deck.n_a_step for row in rows],
-            [row.deck.is_small or row.tags is not None for row in rows],
+            [1 / row.deck.n_a_step for row in rows],
+            [row.deck.has_dropout for row in rows],
         )
         return Lesson(batch, *(torch.as_tensor(column, device=device) for column in columns))
 

@@ -24,7 +24,7 @@ class Lesson:
 
     batch: Batch
     intents: Tensor  # (B, I) probabilities
-    has_intent: Tensor  # (B,)
+    intent_weights: Tensor  # (B,) 0 where there is none
     tags: Tensor  # (B, T)
     has_tags: Tensor  # (B,)
     epsilons: Tensor  # (B,) the root mean square of the words' move
@@ -62,7 +62,7 @@ class FastLoss:
             words, sentences = words + probe.word_moves, sentences + probe.sentence_moves
         output = network.read(words, sentences, mask, generator, lesson.has_dropout)
         log_probs = network.intent_log_probs(output.intent_logits)
-        ce = -(network.intent_outcomes(lesson.intents) * log_probs).sum(1) * lesson.has_intent
+        ce = -(network.intent_outcomes(lesson.intents) * log_probs).sum(1) * lesson.intent_weights
         vat = torch.zeros_like(ce)
         if network.labels.n_tags > 1 and len(rows := lesson.has_tags.nonzero()[:, 0]):
             fit = network.crf.log_likelihood(
@@ -95,8 +95,8 @@ class FastLoss:
                 one_hot(probs.argmax(1), probs.shape[1]),
                 probs @ self.intent_weights,
             )
-        vat_weights = vat_weights * ~lesson.has_intent * with_vat
-        pull = (probs - lesson.intents) * lesson.has_intent[:, None]
+        vat_weights = vat_weights * (lesson.intent_weights == 0) * with_vat
+        pull = (probs - lesson.intents) * lesson.intent_weights[:, None]
         outputs, pulls = [output.intent_logits], [pull + (probs - best) * vat_weights[:, None]]
         tags = None
         if network.labels.n_tags > 1:
