@@ -69,7 +69,6 @@ def test_it_goes_by_its_name_and_can_be_sent_to_a_worker(name):
     assert type(recipe) is recipe_class(name) and recipe.name == name
     assert pickle.loads(pickle.dumps(recipe)).identity() == recipe.identity()
     assert 0 < recipe.cost("ce", 10, 100) <= recipe.cost("vat", 10, 100)
-    assert recipe.hurried(10).cost("ce", 10, 100) <= recipe.cost("ce", 10, 100)
 
 
 @pytest.mark.parametrize("task", ["joint", "intent", "slot"])

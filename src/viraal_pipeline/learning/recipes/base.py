@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import torch
 
@@ -85,10 +85,6 @@ class Recipe(Parameters, ABC):
     def cost(self, loss: Loss, n_labelled: int, n_pool: int) -> float:
         """In proportion to a training's time. It orders jobs, and changes no result."""
         return n_pool if loss == "vat" else n_labelled
-
-    def hurried(self, n_labelled: int) -> Self:
-        """For a model that only checks labels, and is thrown away."""
-        return self
 
     def identity(self) -> dict[str, Any]:
         """The settings that decide a result, beside the reader's fingerprint."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import torch
@@ -62,9 +62,6 @@ class FastRecipe(Recipe):
     def cost(self, loss: Loss, n_labelled: int, n_pool: int) -> float:
         return self.n_steps(n_labelled) * (2 if loss == "vat" else 1)
 
-    def hurried(self, n_labelled: int) -> Self:
-        return self.model_copy(update={"steps": max(1, self.n_steps(n_labelled) // 3)})
-
 
 class _Stage(NamedTuple):
     has_moves: bool  # of the labelled rows
@@ -117,7 +114,7 @@ class FastSchedule(Schedule):
         deal = step // STEPS_A_DEAL
         stage = self._stage(deal * STEPS_A_DEAL / self.n_steps)
         if stage.has_guesses and not self.notes:
-            self.notes |= guessed_intents(self.network, self._texts, self._quick_opinion())
+            self._guess()
         if stage not in self._dealers:
             self._dealers[stage] = self._dealer(stage)
         if step not in self._lessons:
@@ -133,7 +130,8 @@ class FastSchedule(Schedule):
         fold_parts(network)
         bias = network.intent_head.bias.data
         bias += bias.new_tensor(lifts(self._counts))
-        guessed = (self._sample, self.notes["probs"]) if self.notes else None
+        # The quick learner's guesses alone, so that the ridge's mistakes are not the network's.
+        guessed = (self._sample, self.notes["quick"]) if self.notes else None
         network.ridge = fit_ridge(
             self.pool, training.examples, network.labels, training.names, guessed
         )
@@ -147,10 +145,11 @@ class FastSchedule(Schedule):
             has_guesses=guesses and done >= _GUESSES_FROM,
         )
 
-    def _quick_opinion(self) -> Opinion:
+    def _guess(self) -> None:
         examples, names = self.training.examples, self.training.names
         _, probs, familiarity = pool_intents(self.pool, examples, names, rows=self._sample)
-        return Opinion(probs, familiarity, self._recipe.quick_share)
+        opinion = Opinion(probs, familiarity, self._recipe.quick_share)
+        self.notes |= guessed_intents(self.network, self._texts, opinion) | {"quick": probs}
 
     @cached_property
     def _loss(self) -> FastLoss:
