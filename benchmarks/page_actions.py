@@ -37,7 +37,7 @@ def n_actions(
         is_in_place = [(each.start, each.end) for each in under] == [(slot.start, slot.end)]
         n += 1  # a drag, or a click
         if len(kinds) == 1 and not is_in_place:  # the drag moves that slot's bounds
-            n += 0 if kinds == {slot.label} else 1 + _to_pick(slot.label, types)
+            n += 0 if kinds == {slot.label} else _to_pick(slot.label, types)
             rests = []
         else:
             n += _to_pick(slot.label, types)

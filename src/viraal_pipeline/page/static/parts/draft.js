@@ -125,7 +125,7 @@ export function useDraft(text, snaps) {
       if (!isOneType || sameRange(under[0], range)) return select(range);
       const rest = draft.slots.filter((each) => !under.includes(each));
       mark(rest, range, under[0].label);
-      select(null);
+      setSelection(range); // so that a number names it, as after any drag
     },
   };
 }

@@ -20,7 +20,7 @@ import {
 import { Intent, Legend, MoreLike, Note, Switch } from "./basics.js";
 import { useDraft } from "./draft.js";
 import { IntentPicker } from "./intent-picker.js";
-import { Marked, slotsInWords, useColours } from "./message.js";
+import { colour, Marked, slotsInWords } from "./message.js";
 import { hush, speak } from "./news.js";
 import { Picker } from "./picker.js";
 import { follow } from "./pointing.js";
@@ -49,7 +49,7 @@ export function Editor({ text, note, views = [], skipName = "Skip", children, ..
   const several = useStatus().multi_intent;
   const snaps = useShared(snapping);
   const savesOnPick = useShared(savingOnPick) && !several;
-  const colour = useColours();
+
   const wasSeen = useGlance();
   const draft = useDraft(text, snaps);
   const [dragged, setDragged] = useState(/** @type {Range | null} */ (null));

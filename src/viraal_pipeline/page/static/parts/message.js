@@ -3,15 +3,19 @@
 /** @import { Range, Slot } from "../types.js" */
 import { scheme } from "../core/project.js";
 import { covered, sameRange } from "../core/spans.js";
-import { classes, html, useShared } from "../core/view.js";
+import { classes, html } from "../core/view.js";
 
 const N_COLOURS = 8;
 
-/** Returns the class that gives a slot type its colour. */
-export function useColours() {
-  const names = useShared(scheme).slots.map(({ name }) => name);
-  return (/** @type {string} */ label) =>
-    `colour-${names.filter((name) => name < label).length % N_COLOURS}`;
+/** @type {string[]} It only grows, so that a new slot type changes no colour. */
+const coloured = [];
+
+/** @param {string} label Returns the class that gives this slot type its colour. */
+export function colour(label) {
+  for (const name of [...scheme.value.slots.map((each) => each.name), label]) {
+    if (!coloured.includes(name)) coloured.push(name);
+  }
+  return `colour-${coloured.indexOf(label) % N_COLOURS}`;
 }
 
 /** @type {(text: string, slots: Slot[]) => string} */
@@ -26,7 +30,6 @@ export const slotsInWords = (text, slots) =>
  * @param {(slot: Slot) => void} [props.onRemove]
  */
 export function Marked({ text, slots, selection, onRemove }) {
-  const colour = useColours();
   const points = [...text];
   /** @type {(from: number, to: number) => string} */
   const cut = (from, to) => points.slice(from, to).join("");

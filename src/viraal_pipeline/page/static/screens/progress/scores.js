@@ -49,7 +49,7 @@ export function Scores({ report }) {
     <div>
       <h2 class="verdict">${isFair ? advice.verdict : "Go on: these scores are not fair yet."}</h2>
       <p class="hint">
-        ${isFair ? advice.reason : `They come from the labels that you chose, which may flatter the model. ${HELD_OUT}`}
+        ${isFair ? advice.reason : `They come from the labels that you chose, which may flatter the model. ${HELD_OUT} So far, ${number(n_held_out)} have an answer.`}
       </p>
     </div>
     <div class="tiles" role="group" aria-label="Which score to draw">

@@ -59,7 +59,7 @@ export function Model() {
             ? `Last trained on ${counted(training.n_labelled, "label")}.`
             : "Not trained yet."
       }
-      ${training.saved && !training.saving && html` Saved in <code>${training.saved}</code>`}
+      ${training.saved && !training.saving && html` Last saved in <code>${training.saved}</code>`}
       ${demo && " This is the demo: download what you want to keep."}
     </p>
     ${isRunning && html`<progress aria-label="Training" value=${training.progress} />`}
