@@ -37,6 +37,7 @@ def train(tiny_encoder, cache):
             experiment,
             listed or {},
             Scheme(values=own or {}),
+            {"target_precision": 0.8},
             pool=[row.without_labels() for row in pool],
             validation=validation,
             corpus_hash="",
@@ -86,6 +87,7 @@ def test_with_no_validation_set_it_borrows_the_map_of_a_twin(train, demo, monkey
     hidden = [pool[index] for index in everything - fewer]
     assert (len(everything), len(hidden), counts(model)) == (100, 10, [100, 0, 10])
     assert same_weights(model, train(pool, demo[100:160]))
+    assert model.about["threshold"].items() >= {"target": 0.8, "simulated": True}.items()
     on_its_own_rows = fit_calibration(
         *judge(hidden, Model(model.recipe, model.network, model.reader, {}).guess(hidden))
     )

@@ -1,7 +1,7 @@
 """The `in_scope` under which to answer `out_of_scope`, for a stated precision."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,10 @@ class Advice(NamedTuple):
     coverage: float  # the share of all texts that are accepted
     reached: bool  # if not, no threshold gives the precision, and this one comes nearest
     simulated: bool  # the texts out of scope were made up of left-out intents, as half of all
+
+    def for_card(self, target: float | None) -> dict[str, Any]:
+        advised = self._asdict()
+        return {"target": target, "value": advised.pop("threshold"), **advised}
 
 
 def advise_threshold(

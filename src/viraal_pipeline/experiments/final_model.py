@@ -8,6 +8,7 @@ from viraal_pipeline.basics.hashing import digest
 from viraal_pipeline.corpus.utterance import Utterance, same_text
 from viraal_pipeline.evaluation.confidence import MIN_ROWS, calibrate, judge
 from viraal_pipeline.evaluation.summary import NO_STRATEGY
+from viraal_pipeline.evaluation.threshold import advise_threshold
 from viraal_pipeline.experiments.lab import Lab
 from viraal_pipeline.experiments.trial import Trial
 from viraal_pipeline.learning.model import Model
@@ -31,6 +32,7 @@ def train_final_model(
     validation: Sequence[Utterance],
     task: Task,
     about: dict[str, Any],
+    target_precision: float,
 ) -> Model:
     """On every label of the pool. The lab and the rows must have no tokens of their own.
 
@@ -56,7 +58,8 @@ def train_final_model(
     lab.take_labels(labelled)
     # Where no row is hidden the two are one job.
     final, twin = lab.models([_unqueried(rows, task, loss) for rows in (labelled, twins_rows)])
-    calibrated = calibrate(*judge(judged, lab.guess(twin, judged)))
+    guesses = lab.guess(twin, judged)
+    calibrated = calibrate(*judge(judged, guesses))
     assert calibrated
     about = about | {
         "task": task,
@@ -68,6 +71,8 @@ def train_final_model(
         "n_calibration": calibrated.n_rows,
         "calibration_error": calibrated.error,
     }
+    if advice := advise_threshold(final.network, target_precision, judged, guesses):
+        about["threshold"] = advice.for_card(target_precision)
     learnt = Learnt.of(row.text for row in labelled)
     return replace(final, about=about, calibration=calibrated.calibration, learnt=learnt)
 

@@ -154,7 +154,7 @@ class Learner:
         if not examples or loss not in get_args(Loss):
             raise InputError("train takes the loss ce or vat, once `teach` has given it a label")
         training = Training(loss, seed, examples, tuple(validation[0]), self._names(unmet=False))
-        with torch_threads(self._threads), torch.random.fork_rng(devices=[]):
+        with self._limited(), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)  # for layers that take no generator
             schedule = self.recipe.schedule(training, self.features)
             trainer = Trainer(schedule, self._device, validation[1])

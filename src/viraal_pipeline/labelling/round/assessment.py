@@ -129,10 +129,7 @@ class Assessment:
         }
 
     def _threshold(self) -> dict[str, Any] | None:
-        if not self.threshold:
-            return None
-        advised = self.threshold._asdict()
-        return {"target": self.target_precision, "value": advised.pop("threshold"), **advised}
+        return self.threshold.for_card(self.target_precision) if self.threshold else None
 
 
 def assess(

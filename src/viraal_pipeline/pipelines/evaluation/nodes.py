@@ -16,6 +16,7 @@ from viraal_pipeline.evaluation.scope import scope_scores
 from viraal_pipeline.evaluation.summary import COUNTS, SCORES
 from viraal_pipeline.experiments.design import Experiment
 from viraal_pipeline.experiments.trial import load_trials
+from viraal_pipeline.labelling.round.settings import Labelling
 from viraal_pipeline.labelling.store.scheme import Scheme
 from viraal_pipeline.models.labels import Task
 from viraal_pipeline.pipelines.stage import Group, LabInputs, check_follows, open_lab
@@ -106,6 +107,7 @@ def train_for_serving(
     experiment: Group,
     corpus_values: Values,
     label_scheme: Scheme,
+    labelling: Group,
     **given: Unpack[LabInputs],
 ) -> Iterator["Model"]:
     """A model on all labels, for the tasks that were scored. No score has a say in it.
@@ -125,8 +127,9 @@ def train_for_serving(
     lab, tasks = open_lab(trials, None, **given), set(summary["task"])
     task: Task = tasks.pop() if len(tasks) == 1 else "joint"
     about = dict(trials.iloc[0][["corpus", "recipe"]])
+    precision = Labelling.parse(labelling, "labelling").target_precision
     try:
-        model = train_final_model(lab, len(pool), gold_labels, validation, task, about)
+        model = train_final_model(lab, len(pool), gold_labels, validation, task, about, precision)
     except TooFewLabels as reason:
         logger.warning("No model is saved: %s", reason)
         return

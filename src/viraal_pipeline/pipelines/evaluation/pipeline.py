@@ -14,6 +14,7 @@ def create_pipeline() -> Pipeline:
     for_savings = {"results": "results"} | settings
     learnt_from = ["trials", "summary", "gold_labels"]
     for_serving = lab_inputs_and(*learnt_from, "corpus_values", "label_scheme") | settings
+    for_serving["labelling"] = "params:labelling"
     # Outside the stage's box, in which kedro-viz would hide `results` and `summary`.
     afterwards = [
         Node(summarise, "results", "summary", name="summarise"),
