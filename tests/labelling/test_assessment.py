@@ -105,3 +105,10 @@ def test_each_intents_counts_are_those_of_the_confusion_matrix():
         assert result.found[1:] == pytest.approx(expected.proportion_ci(method="wilson"))
         assert result.n_false == matrix[:, i].sum() - matrix[i, i]
         assert result.taken_for == {n: matrix[i, j] for j, n in enumerate(names) if j != i}
+
+
+@pytest.mark.parametrize(("n_outside", "supposed"), [(0, 0.5), (2, 0.165), (20, 0.5)])
+def test_an_estimated_threshold_supposes_no_more_strangers_than_the_rows_allow(n_outside, supposed):
+    gold = [Utterance("1", "text", "out_of_scope" if i < n_outside else "a") for i in range(40)]
+
+    assert assess(gold, {80: gold}, 80).supposed_share == pytest.approx(supposed, abs=0.001)

@@ -76,7 +76,7 @@ def test_it_names_its_round_its_date_and_its_advice_and_loads_nothing(page):
     assert "say little about 67 of the 77 intents" in page.inner_text("#advice")
     assert "met 11 intents. 66 in the label scheme have no label" in page.inner_text("#advice")
     sizes = page.locator("#scores td:first-child").all_inner_texts()
-    assert sizes == ["80 with 4 intents", "160 with 8 intents", "240 with 12 intents"]
+    assert sizes == [f"{n}\nwith {n // 20} intents" for n in (80, 160, 240)]
     assert "For 90% of" in page.inner_text("#scope")
     assert page.inner_text("#scope code") == "--threshold 0.35"
     assert [each.locator("circle").count() for each in page.locator(".curve").all()] == [3] * 4

@@ -25,7 +25,7 @@ class Advice(NamedTuple):
     precision: float  # the share of accepted answers that have the right intent
     coverage: float  # the share of all texts that are accepted
     reached: bool  # if not, no threshold gives the precision, and this one comes nearest
-    simulated: bool  # the texts out of scope were made up of left-out intents, as half of all
+    simulated: bool  # the texts out of scope were made up of left-out intents
 
     def for_card(self, target: float | None) -> dict[str, Any]:
         advised = self._asdict()
@@ -37,10 +37,12 @@ def advise_threshold(
     precision: float,
     gold: Sequence[Utterance] = (),
     guesses: "Sequence[Guess]" = (),
+    supposed_share: float = 0.5,
 ) -> Advice | None:
     """The lowest that reaches it, on rows that the guessing network did not learn.
 
-    Where those are too few, the ridge's record of the labels that it left out stands in.
+    Where those are too few, the ridge's record of the labels that it left out stands in, for
+    traffic of which `supposed_share` is out of scope.
     """
     right: list[float] = []
     wrong: list[float] = []
@@ -63,7 +65,7 @@ def advise_threshold(
     if (n_inside := len(right) + len(wrong)) < _ENOUGH_IN_SCOPE or not strange:
         return None
 
-    weight = n_inside / len(strange) if simulated else 1.0
+    weight = supposed_share / (1 - supposed_share) * n_inside / len(strange) if simulated else 1.0
     good = _n_accepted(right)
     accepted = good + _n_accepted(wrong) + weight * _n_accepted(strange)
     if not (usable := accepted >= max(_LEAST_ACCEPTED, _LEAST_SHARE * n_inside)).any():

@@ -60,16 +60,19 @@ class Outcome:
             lines = table(kind, ledger, assessment.results[kind])
             for line in lines[: bool(assessment.weakest(kind))]:
                 result = line.result
-                falsely = f", and given falsely {result.n_false}×" if result.n_false else ""
-                yield (
-                    f"The weakest {kind} is {line.name}: found in {result.n_found} of "
-                    f"{result.n_examples} {rows} examples{falsely}."
-                )
+                faults = [
+                    result.n_examples
+                    and f"found in {result.n_found} of {result.n_examples} {rows} examples",
+                    result.n_false and f"given falsely {result.n_false}×",
+                ]
+                said = ", and ".join(map(str, filter(None, faults)))
+                yield f"The weakest {kind} is {line.name}: {said}."
                 if self.was_mostly_held_out(line):
                     yield (
                         f"But the scored twin had only {line.n_labels - result.n_examples} of its "
                         f"{line.n_labels} labels to learn from. The saved model learnt them all."
                     )
+            lines = [line for line in lines if line.name != OUT_OF_SCOPE]
             if n_unjudged := sum(line.result.n_examples < ENOUGH_EXAMPLES for line in lines):
                 yield (
                     f"The scores say little about {n_unjudged} of the {len(lines)} {kind}s, "
@@ -121,8 +124,9 @@ class Outcome:
             if advised.simulated:
                 yield (
                     f"The {assessment.kind_of_rows} rows, in scope or out, are too few for this, "
-                    "so it is an estimate: it supposes that half of your texts fit no intent, and "
-                    "imitates those by leaving out one intent at a time."
+                    f"so it is an estimate: it supposes that {assessment.supposed_share:.0%} of "
+                    "your texts fit no intent, and imitates those by leaving out one intent at a "
+                    "time."
                 )
 
     @property

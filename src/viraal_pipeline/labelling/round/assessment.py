@@ -82,6 +82,13 @@ class Assessment:
     def caveat(self) -> str | None:
         return _CAVEAT if self.is_cross_validated else None
 
+    @property
+    def supposed_share(self) -> float:
+        """Out of scope, for a threshold that has to be estimated: a half, unless random rows rule
+        that out. Rows with none show nothing, since a team may have skipped such texts."""
+        seen = self.out_of_scope
+        return min(0.5, seen.high) if seen and seen.value else 0.5
+
     def weakest(self, kind: str) -> list[str]:
         return _weakest(kind, self.results[kind])
 

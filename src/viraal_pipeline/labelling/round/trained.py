@@ -141,12 +141,12 @@ def _assessed(
         n: [plan.ledger.scheme.renamed(row) for row in map(Guess.applied_to, each, gold)]
         for n, each in guesses.items()
     }
-    precision = plan.settings.target_precision
+    precision, scored = plan.settings.target_precision, assess(gold, answers, plan.n_next, basis)
     return replace(
-        assess(gold, answers, plan.n_next, basis),
+        scored,
         calibrated=calibrate(*judge(gold, newest)),
         target_precision=precision,
-        threshold=advise_threshold(saved, precision, gold, newest),
+        threshold=advise_threshold(saved, precision, gold, newest, scored.supposed_share),
     )
 
 
