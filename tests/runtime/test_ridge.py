@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from sklearn.kernel_ridge import KernelRidge
 
 from viraal_pipeline.corpus.utterance import Utterance
@@ -35,6 +36,13 @@ def fitted(pool, intents, multi_intent=False, names=None, guessed=None):
     return Decider(labels.intents, multi_intent, ridge)
 
 
+def saved_and_loaded(decider):
+    stored = safetensors.numpy.save(decider.ridge.arrays() | {"other": np.ones(1)})
+    ridge, others = Ridge.taken_from(safetensors.numpy.load(stored))
+    assert list(others) == ["other"]
+    return replace(decider, ridge=ridge)
+
+
 def decisions(decider, features):
     logits = np.zeros((len(features), len(decider.intents)))
     words = [features.table[features.rows_of(row)] for row in range(len(features))]
@@ -56,7 +64,8 @@ def test_the_weights_and_the_record_are_those_of_a_kernel_ridge_fitted_anew():
     strange = [plain(topics != topics[i], inputs[[i]]).max() for i in range(24)]
     assert ridge(expected, Read(new.sentences))[1] == pytest.approx(expected, abs=1e-4)
     assert sorted([*ridge.fits_right, *ridge.fits_wrong]) == pytest.approx(sorted(alone), abs=1e-4)
-    assert ridge.fits_strange == pytest.approx(sorted(strange), abs=1e-4)
+    raised_by = ridge.fits_strange - sorted(strange)
+    assert raised_by == pytest.approx([max(0, raised_by[0])] * 24, abs=1e-4)
 
 
 def test_the_shifted_products_stand_in_for_the_squared_cosine():
@@ -79,6 +88,16 @@ def test_strange_texts_are_out_of_scope_and_labelled_ones_make_them_more_so(mult
     assert np.mean((before >= 0.5) == inside) > 0.8
     assert np.mean((after >= 0.5) == inside) > 0.9
     assert after[~inside].mean() < before[~inside].mean()
+
+
+@pytest.mark.parametrize("n_intents", [3, 5])
+def test_a_bot_of_few_intents_rejects_strange_texts_at_a_half(n_intents):
+    learnt, topics = np.arange(20 * n_intents) % n_intents, np.arange(240) % 12
+    decider = fitted(about(learnt, 1), list(map(str, learnt)))
+
+    accepted = np.array([d.in_scope >= 0.5 for d in decisions(decider, about(topics, 2))])
+
+    assert accepted[topics < n_intents].mean() > 0.8 and accepted[topics >= n_intents].mean() < 0.5
 
 
 def test_spelling_tells_intents_apart_and_a_rare_word_or_number_leaves_no_trace():
@@ -111,12 +130,13 @@ def test_a_name_that_hangs_on_one_word_is_found_among_any_others_and_after_savin
         return features, ["#".join(np.array([*"abcd"])[row]) or "out_of_scope" for row in has]
 
     decider, (new, intents) = fitted(*texts(60, 1), multi_intent=True), texts(50, 2)
-    loaded, others = Ridge.taken_from(decider.ridge.arrays() | {"other": 1})
 
-    found = decisions(replace(decider, ridge=loaded), new)
+    found = decisions(saved_and_loaded(decider), new)
 
     assert np.mean([each.intent for each in found] == np.array(intents)) > 0.8
-    assert found == decisions(decider, new) and others == {"other": 1}
+    assert [d.confidence for d in found] == pytest.approx(
+        [d.confidence for d in decisions(decider, new)], abs=1e-4
+    )
 
 
 def test_the_sparse_products_are_those_of_dense_rows(monkeypatch, demo):
@@ -133,7 +153,8 @@ def test_guesses_for_the_pool_teach_the_intent_and_have_no_say_on_scope():
     pool, new, rows = about(topics, 1), about([2, 3] * 10, 2), np.arange(2, len(topics))
 
     alone = decisions(fitted(pool, ["a", "b"]), new)
-    taught = decisions(fitted(pool, ["a", "b"], guessed=(rows, np.eye(2)[topics[rows] % 2])), new)
+    guessed = rows, np.eye(2)[topics[rows] % 2]
+    taught = decisions(saved_and_loaded(fitted(pool, ["a", "b"], guessed=guessed)), new)
 
     assert [d.intent for d in alone] != [d.intent for d in taught] == ["a", "b"] * 10
     assert [d.in_scope for d in alone] == [d.in_scope for d in taught]

@@ -81,7 +81,7 @@ def fit_ridge(
         scope_line=scope_line(record),
         fits_right=np.sort(record.right),
         fits_wrong=np.sort(record.wrong),
-        fits_strange=np.sort(np.concatenate([record.outside, *record.left_out])),
+        fits_strange=np.sort(np.concatenate([record.outside, record.left_out])),
         pupil_weights=pupil,
         spotter=fit_spotter(texts, targets) if vote.spotter else None,
     )

@@ -13,7 +13,7 @@ from viraal_pipeline.runtime.decision import fits_of
 
 _SCOPE_SLOPE = 10.0
 _STRANGERS_REJECTED = 0.75  # by a threshold of 0.5
-_USUAL_MIDDLE, _INTENTS_TO_TRUST = 0.35, 10
+_INTENTS_TO_TRUST = 10
 
 
 class Record(NamedTuple):
@@ -22,7 +22,8 @@ class Record(NamedTuple):
     right: np.ndarray
     wrong: np.ndarray
     outside: np.ndarray  # labelled out of scope
-    left_out: list[np.ndarray]  # for each intent, by a ridge that has none of its texts
+    left_out: np.ndarray  # by a ridge that has no text of their intent
+    middle: float  # the fit that most strangers stay under
 
 
 def record_of(
@@ -36,15 +37,25 @@ def record_of(
         given |= alone > NAME_CUT
     has = targets[:n_labelled] > 0
     n_names, is_right, fits = (has & real).sum(1), (given == has).all(1), fits_of(alone, real)
-    left_out = []
-    for column in np.flatnonzero(real):
+    left_out = [fits[:0]]
+    for column in np.flatnonzero(real) if real.sum() > 1 else ():
         out = np.flatnonzero(targets[:, column])
         # A text that has another name too would still be in scope.
         if (is_strange := np.isin(out, np.flatnonzero(n_names == 1))).any():
             scores = targets[out] - np.linalg.solve(inverse[np.ix_(out, out)], duals[out])
             left_out.append(fits_of(scores[is_strange], real))
-    inside = n_names > 0
-    return Record(fits[inside & is_right], fits[inside & ~is_right], fits[~inside], left_out)
+    inside, strange = n_names > 0, np.concatenate(left_out)
+    middle = _usual_middle(n_labelled, len(real))
+    if n_intents := len(left_out) - 1:
+        seen = np.quantile(strange, _STRANGERS_REJECTED).item()
+        middle += (seen - middle) * n_intents / (n_intents + _INTENTS_TO_TRUST)
+        strange += max(0, middle - seen)  # with one of a few intents gone, all fits are too low
+    return Record(fits[inside & is_right], fits[inside & ~is_right], fits[~inside], strange, middle)
+
+
+def _usual_middle(n_labels: int, n_intents: int) -> float:
+    """As measured. The fewer the intents, the more of every text each one takes for its own."""
+    return 0.33 + 0.4 * n_labels / (n_labels + 10 * n_intents) / n_intents
 
 
 def scope_line(record: Record) -> np.ndarray:
@@ -52,11 +63,7 @@ def scope_line(record: Record) -> np.ndarray:
 
     Both kinds weigh the same, so that the line does not move with how many of each were asked.
     """
-    middle, n_intents = _USUAL_MIDDLE, len(record.left_out)
-    if n_intents > 1:
-        seen = np.quantile(np.concatenate(record.left_out), _STRANGERS_REJECTED)
-        middle += (seen.item() - middle) * n_intents / (n_intents + _INTENTS_TO_TRUST)
-    line = np.array([_SCOPE_SLOPE, -_SCOPE_SLOPE * middle])
+    line = np.array([_SCOPE_SLOPE, -_SCOPE_SLOPE * record.middle])
     fits = np.concatenate([record.right, record.wrong, record.outside])
     inside = np.arange(len(fits)) < len(fits) - len(record.outside)
     sizes = np.array([len(record.outside), inside.sum()])

@@ -71,7 +71,9 @@ class Ridge:
     def arrays(self) -> dict[str, np.ndarray]:
         own = {_RIDGE + name: a for name, a in vars(self).items() if isinstance(a, np.ndarray)}
         spotter = vars(self.spotter) if self.spotter else {}
-        return own | {_SPOTTER + name: each for name, each in spotter.items()}
+        own |= {_SPOTTER + name: each for name, each in spotter.items()}
+        # safetensors writes an array's memory as it lies, and LAPACK lays it out by columns.
+        return {name: np.ascontiguousarray(each) for name, each in own.items()}
 
     @classmethod
     def taken_from(
