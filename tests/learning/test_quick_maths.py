@@ -119,7 +119,8 @@ def test_the_taggers_running_sums_give_the_fit_of_what_a_network_leaves_unexplai
         return view(network, POOL, np.array([example.index])).slot_probs[0].numpy()
 
     answers = np.pad(np.concatenate([answer(each) for each in mended]), [(0, 0), (0, 2)])
-    expected = brute_weights(space, mended, one_hot(mended) - tagger._NETWORKS_SAY * answers)
+    say = tagger._NETWORKS_SAY * 2 * 4 / len(mended)  # it learnt under half of the labels
+    expected = brute_weights(space, mended, one_hot(mended) - say * answers)
     np.testing.assert_allclose(fit._weights, expected, atol=1e-3)
 
 

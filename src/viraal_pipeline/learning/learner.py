@@ -107,9 +107,7 @@ class Learner:
         if not all(isinstance(example, Example) for example in labels):
             raise InputError("teach takes each label under its position: teach({3: row})")
         self.labels = self.labels | {example.index: example for example in labels}
-        if self.reader:
-            new = self._intents(labels) - self.names.keys()
-            self.names = self.names | name_features(self.reader, dict.fromkeys(new))
+        self._read_names(labels)
 
     def unteach(self, positions: Positions) -> None:
         """Take these labels back, so that their texts may be asked again."""
@@ -122,12 +120,12 @@ class Learner:
         With `unmet`, the quick learner guesses it even before any label has it.
         """
         texts = {name: text for name, text in intents.items() if not isinstance(text, Features)}
-        self.names = dict(intents)
+        names = {name: read for name, read in intents.items() if name not in texts}
         if texts:
             assert self.reader, "only Learner.of knows how to read texts"
-            self.names = {name: self.names[name] for name in intents if name not in texts}
-            self.names |= name_features(self.reader, texts)
-        self._guesses_unmet = unmet
+            names |= name_features(self.reader, texts)
+        self.names, self._guesses_unmet = names, unmet
+        self._read_names(self.labels.values())
 
     def grow(self, features: Features) -> None:
         """Take up a longer pool, whose first rows are the present one's."""
@@ -225,11 +223,17 @@ class Learner:
     def _intents(self, examples: Iterable[Example]) -> set[str]:
         return set(self.recipe.labels(examples).intents)
 
+    def _read_names(self, examples: Iterable[Example]) -> None:
+        """One at a time, so that no digit depends on which intents came together."""
+        if self.reader:
+            for name in sorted(self._intents(examples) - self.names.keys()):
+                self.names = self.names | name_features(self.reader, {name: None})
+
     def _names(self, unmet: bool) -> dict[str, Features]:
         met = self._intents(self.labels.values())
         # The paper's recipe has vectors for the pool's texts alone.
         readable = {name: read for name, read in self.names.items() if read.meanings.size}
-        return {name: read for name, read in readable.items() if unmet or name in met}
+        return {name: read for name, read in sorted(readable.items()) if unmet or name in met}
 
     def _quick_model(self) -> QuickModel:
         parts = self.features, self.labels, self.names, self._prior

@@ -59,6 +59,7 @@ class Classifier:
         self.blend = self._best_blend(points, targets)
         is_outside = np.array([[not names_of(each)] for each in distinct], np.float32)[places]
         self._known: tuple[str, ...] = ()  # to the network
+        self._say = _NETWORKS_SAY * prior.freshness(len(examples)) if prior else 0
         columns = [targets, is_outside]
         if prior and prior.network.labels.multi_intent == self.labels.multi_intent:
             self._known = prior.network.labels.intents
@@ -82,7 +83,7 @@ class Classifier:
         values = scores.intents
         if networks is not None and self._known:
             heard = aligned(networks, self._known, self.labels.intents)
-            values = values + _NETWORKS_SAY * (heard - scores.of_network)
+            values = values + self._say * (heard - scores.of_network)
         if self.labels.multi_intent:
             return expit(_STEEPNESS * (values - _PRESENT_FROM))
         return softmax(_STEEPNESS * values, 1)

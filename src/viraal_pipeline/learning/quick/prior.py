@@ -18,6 +18,10 @@ class Prior:
         self._by_index = {example.index: example for example in learnt}
         self._heard: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
+    def freshness(self, n_labels: int) -> float:
+        """1 until the labels have doubled, or if nobody said what it learnt. Then it fades."""
+        return min(1, 2 * len(self.learnt) / max(1, n_labels)) if self.learnt else 1
+
     def news(self, examples: Sequence[Example]) -> list[Example]:
         """Those that it did not learn, or learnt otherwise."""
         learnt = map(self._by_index.get, (example.index for example in examples))

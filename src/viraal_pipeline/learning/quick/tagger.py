@@ -66,6 +66,7 @@ class Tagger:
         """Each example has tags."""
         self._space, self._pool, self._examples = space, pool, examples
         self._prior = prior = prior if prior and prior.network.labels.tags else None
+        self._say = _NETWORKS_SAY * prior.freshness(len(examples)) if prior else 0
         self.tags = tags = LabelSet.of(examples).tags
         self._sums: _Sums = before._sums if before else _Sums(space, with_gram=True)
         self._sums = self._sums.of(pool, examples, _given)
@@ -76,7 +77,7 @@ class Tagger:
             last = before._surprises if before and before._prior is prior else self._surprises
             self._surprises = last.of(pool, prior.news(examples), self._surprise)
             answers = totals * np.isin(tags, prior.network.labels.tags)
-            totals -= _NETWORKS_SAY * (answers - self._surprises.matrix(tags))
+            totals -= self._say * (answers - self._surprises.matrix(tags))
         self._weights = solve(self._lower, totals).astype(np.float32)
         self._sharing, self._moves = _sharing(len(tags)), _moves(examples, tags)
 
@@ -86,7 +87,7 @@ class Tagger:
         """(B, T, S) for the (W, D) words. `fits` (B, S) is how well a tag suits a text's intent."""
         scores = self._space.likeness(words) @ self._weights
         if self._prior and networks is not None:
-            scores += _NETWORKS_SAY * aligned(
+            scores += self._say * aligned(
                 networks[mask], self._prior.network.labels.tags, self.tags
             )
         return self._chained(scores, mask, _INTENTS_SAY * np.log(fits)[:, None])
