@@ -27,31 +27,33 @@ def test_herding_is_greedy_on_the_doubt_that_is_left(make_chunk):
         make_chunk(rng.dirichlet([3, 1], 6), rng.dirichlet([1] * 3, (6, 3)), lengths, 3, seed)
         for seed in range(2)
     ]
-    shares = torch.cat([chunk.intent_probs for chunk in chunks]).mean(0)
-    weight = module._INTENTS_WEIGHT * (2 * (shares**shares).prod()) ** 0.5
     intents, words = [], []
     for chunk in chunks:
         for row, n in enumerate(lengths):
-            size = weight * (1 - chunk.intent_probs[row].max())
+            size = 1 - chunk.intent_probs[row].max()
             intents.append((size[None], normalize(chunk.sentence_state[row, None])))
             sizes = 1 - chunk.slot_probs[row, :n].amax(1)
             words.append((sizes, normalize(chunk.word_states[row, :n])))
 
-    def left(picks):
+    def left(picks, intents_weight):
         total = 0
-        for task in (intents, words):
+        for weight, task in (intents_weight, intents), (1, words):
             sizes, states = map(torch.cat, zip(*task, strict=True))
             for pick in picks:
                 nearest = (states @ task[pick][1].T).amax(1)
                 sizes = sizes * (1 - (module._SHARPNESS * (nearest - 1)).exp())
-            total += sizes.sum()
+            total += weight * sizes.sum()
         return total
 
-    expected = []
-    for _ in range(5):
-        expected.append(min(set(range(12)) - set(expected), key=lambda i: left([*expected, i])))
+    def greedy(weights):
+        picks = []
+        for weight in weights * 3:
+            picks.append(min(set(range(12)) - set(picks), key=lambda i: left([*picks, i], weight)))
+        return picks
 
-    assert herding(chunks, 5, rng) == expected
+    shares = torch.cat([chunk.intent_probs for chunk in chunks]).mean(0)
+    weights = [each * (2 * (shares**shares).prod()) ** 0.5 for each in module._INTENTS_WEIGHTS]
+    assert herding(chunks, 6, rng) in (greedy(weights), greedy(weights[::-1]))
 
 
 @pytest.mark.parametrize("n_known", [0, 4])

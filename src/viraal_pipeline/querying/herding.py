@@ -17,7 +17,8 @@ from viraal_pipeline.querying.intent_doubt import intent_sureness
 
 _DOUBTS, _DOUBTS_A_PICK, _MOST_DOUBTS = 1500, 12, 5000
 _SHARPNESS = 6.0
-_INTENTS_WEIGHT = 3.0  # in words, where all intents are equally common
+# An intent's weight in words, by turns. Under any one weight, one task takes the whole batch.
+_INTENTS_WEIGHTS = 1.5, 6.0
 
 
 class _Doubts:
@@ -32,7 +33,7 @@ class _Doubts:
         if sum(len(part[0]) for part in self._parts) > 8 * self._most:
             self._parts = [self._greatest()]
 
-    def reach(self, weight: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def reach(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The (U,) sizes, C candidates, and (C, U) how far each would settle each doubt."""
         sizes, states, owners = self._greatest()
         points = normalize(states, dim=1)
@@ -40,7 +41,7 @@ class _Doubts:
         candidates, places = owners.unique(return_inverse=True)
         reach = likeness.new_zeros(len(candidates), len(sizes))
         reach.scatter_reduce_(0, places[:, None].expand_as(likeness), likeness, "amax")
-        return weight * sizes.numpy(), candidates.numpy(), reach.numpy()
+        return sizes.numpy(), candidates.numpy(), reach.numpy()
 
     def _greatest(self) -> tuple[Tensor, Tensor, Tensor]:
         sizes, states, owners = map(torch.cat, zip(*self._parts, strict=True))
@@ -59,12 +60,13 @@ def herding(chunks: Iterable[Chunk], k: int, rng: Generator) -> list[int]:
         words.add(doubts[mask], chunk.word_states[mask], owners.repeat_interleave(mask.sum(1)))
         masses.append(chunk.intent_probs.sum(0))
         n += len(owners)
-    tasks, picked = [intents.reach(_intents_weight(torch.stack(masses).sum(0))), words.reach(1)], []
-    ties = rng.random(n) * 1e-9
-    for _ in range(min(k, n)):
+    tasks, picked = [intents.reach(), words.reach()], []
+    ties, lopsidedness = rng.random(n) * 1e-9, _lopsidedness(torch.stack(masses).sum(0))
+    for turn in rng.integers(2) + np.arange(min(k, n)):
         gains = ties.copy()
-        for sizes, candidates, reach in tasks:
-            gains[candidates] += reach @ sizes
+        weights = lopsidedness * _INTENTS_WEIGHTS[turn % 2], 1
+        for weight, (sizes, candidates, reach) in zip(weights, tasks, strict=True):
+            gains[candidates] += weight * (reach @ sizes)
         picked.append(pick := int(gains.argmax()))
         ties[pick] = -np.inf
         for sizes, candidates, reach in tasks:
@@ -72,7 +74,7 @@ def herding(chunks: Iterable[Chunk], k: int, rng: Generator) -> list[int]:
     return picked
 
 
-def _intents_weight(masses: Tensor) -> float:
-    """More where a few intents fill the pool: doubts of the rare ones have few others like them."""
+def _lopsidedness(masses: Tensor) -> float:
+    """Over 1 where a few intents fill the pool: doubts of the rare ones have few like them."""
     n_common = torch.special.entr(normalize(masses, p=1, dim=0)).sum().exp()
-    return _INTENTS_WEIGHT * float(len(masses) / n_common) ** 0.5
+    return float(len(masses) / n_common) ** 0.5
