@@ -1,58 +1,46 @@
-"""Every strategy on validation data, which decides `default`. Resumes from its results file.
+"""Strategies on validation data: python -m benchmarks.strategies [STRATEGY ...]
 
-A cover of a quarter of the budget, then three rounds. Short, plain CE trainings keep it affordable.
+The quick learner asks and is scored, on a seeded tenth of each training file.
 """
 
-import itertools
 import sys
-from collections.abc import Callable
 
 import numpy as np
-import torch
+import pandas as pd
 
-from benchmarks.common import publish, published
-from benchmarks.validation import BUDGETS, SEEDS, Tuning
-from viraal_pipeline import Learner
-from viraal_pipeline.learning.recipes.fast import FastRecipe
-from viraal_pipeline.models.labels import Loss
-from viraal_pipeline.querying.registry import STRATEGIES
+from benchmarks.common import publish_part
+from benchmarks.quick_runs import Simulation
+from benchmarks.trials import corpus
+from viraal_pipeline.evaluation.metrics import score
 
-N_ROUNDS = 3
-
-
-def short_recipe(n_labelled: int) -> FastRecipe:
-    return FastRecipe(steps=round(12 * n_labelled**0.5), adversarial_epsilon=0)
+BUDGETS = {"snips": 260, "atis": 220, "hwu64": 480, "banking77": 500}
+SEEDS, BATCH = range(3), 20
 
 
-def run(
-    tuning: Tuning,
-    strategy: str,
-    budget: int,
-    seed: int,
-    loss: Loss = "ce",
-    recipe: Callable[[int], FastRecipe] = short_recipe,
-) -> dict:
-    rng, size = np.random.default_rng(seed), budget // (N_ROUNDS + 1)
-    learner = Learner(recipe(size), tuning.features, "cpu")
-    for _ in range(N_ROUNDS + 1):
-        learner.teach({index: tuning.pool[index] for index in learner.query(size, strategy, rng)})
-        learner.recipe = recipe(len(learner.labels))
-        learner.train(loss, seed)
-    n_words = tuning.features.lengths[list(learner.labels)].sum()
-    return {"n_words": n_words, **tuning.scores(learner)}
+def run(pool: Simulation, held_out: Simulation, strategy: str, budget: int, seed: int) -> dict:
+    learner, rng = pool.learner(), np.random.default_rng(seed)
+    pool.label(learner, BATCH, "default", rng)  # the same first batch for all
+    while len(learner.labels) < budget:
+        pool.label(learner, BATCH, strategy, rng)
+    pairs = zip(learner.guess(held_out.features), held_out.gold, strict=True)
+    intents = pool.intents(learner)
+    return {
+        "seed": seed,
+        "n_words": pool.features.lengths[list(learner.labels)].sum(),
+        "met_at_100": len(set(intents[:100])),
+        "met": len(set(intents)),
+        **score(held_out.gold, [guess.applied_to(row) for guess, row in pairs]),
+    }
 
 
 def main(*strategies: str) -> None:
-    torch.set_num_threads(1)
-    rows = published("strategies")
-    done = {(row["corpus"], row["strategy"], row["seed"]) for row in rows}
     for name, budget in BUDGETS.items():
-        tuning = Tuning.of(name)
-        for strategy, seed in itertools.product(strategies or STRATEGIES, SEEDS):
-            if (name, strategy, seed) not in done:
-                outcome = run(tuning, strategy, budget, seed)
-                rows.append({"corpus": name, "strategy": strategy, "seed": seed, **outcome})
-                publish("strategies", rows)
+        whole = Simulation.of(corpus(name).gold)
+        order = np.random.default_rng(0).permutation(len(whole.gold))
+        held_out, pool = map(whole.part, np.split(order, [len(order) // 10]))
+        for strategy in strategies or ("random", "default", "by_turns", "entropy"):
+            rows = pd.DataFrame(run(pool, held_out, strategy, budget, seed) for seed in SEEDS)
+            publish_part("strategies", rows, corpus=name, strategy=strategy)
 
 
 if __name__ == "__main__":
