@@ -91,10 +91,8 @@ class FastLoss:
         if network.labels.multi_intent:
             best, vat_weights = probs.round(), probs.new_ones(len(probs))
         else:
-            best, vat_weights = (
-                one_hot(probs.argmax(1), probs.shape[1]),
-                probs @ self.intent_weights,
-            )
+            best = one_hot(probs.argmax(1), probs.shape[1])
+            vat_weights = probs @ self.intent_weights
         vat_weights = vat_weights * (lesson.intent_weights == 0) * with_vat
         pull = (probs - lesson.intents) * lesson.intent_weights[:, None]
         outputs, pulls = [output.intent_logits], [pull + (probs - best) * vat_weights[:, None]]
@@ -112,9 +110,8 @@ class FastLoss:
         norms = lesson.epsilons * words.shape[2] ** 0.5
         word_moves = _with_norm(for_words, norms * mask.sum(1).sqrt())
         sentence_moves = _with_norm(for_sentences, norms * _SENTENCE_SHARE)
-        return Probe(
-            network.intent_log_probs(logits), vat_weights, tags, word_moves, sentence_moves
-        )
+        log_probs = network.intent_log_probs(logits)
+        return Probe(log_probs, vat_weights, tags, word_moves, sentence_moves)
 
 
 def _with_norm(gradient: Tensor, norms: Tensor) -> Tensor:
