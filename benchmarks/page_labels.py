@@ -1,7 +1,7 @@
 """The model from 500 answers to the page's routes on SNIPS, and the keys and clicks they take.
 
 A simulation: the annotator gives the gold labels, and is never faster than the quick learner. The
-full training runs at two fixed points, not by itself, so that little depends on the machine.
+full training runs at a fixed point, not by itself, so that little depends on the machine.
 """
 
 import sys
@@ -18,7 +18,7 @@ from viraal_pipeline.corpus.splits import Splits
 from viraal_pipeline.corpus.utterance import text_key
 from viraal_pipeline.evaluation.metrics import score
 
-N_ANSWERS, AT_ONCE, TRAININGS = 500, 5, (120, 280)
+N_ANSWERS, AT_ONCE, TRAININGS = 500, 10, (200,)
 
 
 def session(corpus: Splits, seed: int) -> dict:
