@@ -1,5 +1,6 @@
 """What a run on the label store logs to MLflow, and what it prints."""
 
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -25,6 +26,8 @@ class LabellingRun:
         elif isinstance(data, Grouped):
             click.echo(f"\n{data.summary()}")
             print_saved(self._catalog, groups="Groups")
+        if name == "round_training" and getattr(data, "losses", ()):
+            import_module("viraal_pipeline.tracking.tracker")  # while a spare core still trains
         self._has_committed |= name == "label_store_with_round"
 
     def finish(self) -> None:
