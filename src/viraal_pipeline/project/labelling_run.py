@@ -26,7 +26,7 @@ class LabellingRun:
         elif isinstance(data, Grouped):
             click.echo(f"\n{data.summary()}")
             print_saved(self._catalog, groups="Groups")
-        if name == "round_training" and getattr(data, "losses", ()):
+        if name == "round_training" and getattr(data, "losses", None):
             import_module("viraal_pipeline.tracking.tracker")  # while a spare core still trains
         self._has_committed |= name == "label_store_with_round"
 

@@ -11,7 +11,7 @@ from viraal_pipeline.labelling.round.round_models import last_assessment
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.scheme import Kind
 
-_UNSCORED = {
+_UNSCORED: dict[str, Any] = {
     **dict.fromkeys(("round", "method", "scored", "caveat", "macro_f1", "threshold")),
     **{"n_labels": 0, "n_rows": 0, "metrics": {}, "curve": [], "advice": UNMEASURED._asdict()},
 }
