@@ -95,4 +95,4 @@ def browser():
     with sync_playwright() as playwright:
         # Pages may reach loopback only.
         flags = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+        yield playwright.chromium.launch(executable_path=chromium, args=[*flags, "--disable-gpu"])

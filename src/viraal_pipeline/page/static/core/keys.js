@@ -86,6 +86,8 @@ export function ignoreRepeats() {
   };
   addEventListener("keydown", (key) => ignore(key, key.repeat && key.key === "Enter"), true);
   addEventListener("click", (click) => ignore(click, click.detail > 1), true);
+  // Or the button would keep the focus, and take the Enter that is meant for the next message.
+  addEventListener("mousedown", (press) => ignore(press, press.detail > 1), true);
 }
 
 /**

@@ -110,7 +110,7 @@ export function Picker({
       >
       ${row.colour && html`<span class=${`dot ${row.colour}`} />`}
       <span class="name">
-        <bdi>${row.shown ?? row.name}</bdi>
+        <bdi>${(row.shown ?? row.name).split(/(?<=_)/).map((part) => [part, html`<wbr />`])}</bdi>
         ${row.description && html`<small>${row.description}</small>`}
       </span>
       ${row.isNew && html`<span class="badge">new</span>`}
@@ -130,7 +130,7 @@ export function Picker({
       aria-controls=${`${id}-list`}
       aria-autocomplete="list"
       aria-activedescendant=${isTyping && rows[active] ? `${id}-${active}` : undefined}
-      placeholder=${options.length ? `Type to find or make ${noun}` : `Type the name of ${noun}`}
+      placeholder=${options.length ? "Type a name, old or new" : "Type a name"}
       autocomplete="off"
       spellcheck=${false}
       maxlength="100"

@@ -112,7 +112,7 @@ function Groups({ unknown, onUnknown }) {
     ];
     const about = isRest
       ? "The rest of this group. Tick any that share another intent."
-      : `${counted(group.size, "message")}, ${percent(group.share, 1)} of ${now.state === "ready" ? "all" : "those read so far"}. Untick what does not belong, and name the intent.`;
+      : `${counted(group.size, "message")}, ${percent(group.share, 1)} of ${now.state === "ready" ? "all" : "those read so far"}. Untick what does not belong.`;
     return html`<${Checklist}
       key=${since}
       via="group"

@@ -7,21 +7,15 @@ import { waiting } from "../../core/outbox.js";
 import { annotator, refresh } from "../../core/project.js";
 import { useAction, useReply } from "../../core/requests.js";
 import { useSeen } from "../../core/seen.js";
-import {
-  html,
-  submitting,
-  useLayoutEffect,
-  useRef,
-  useShared,
-  useState,
-  withValue,
-} from "../../core/view.js";
+import { html, useLayoutEffect, useRef, useShared, useState, withValue } from "../../core/view.js";
 import { counted, number } from "../../core/wording.js";
 import { Choice, Dialog, Icon, Problem, Waiting } from "../../parts/basics.js";
 import { Marked } from "../../parts/message.js";
 import { forgetUndoing, tell } from "../../parts/news.js";
 
 /** @typedef {{name: string, texts: Text[]}} Part */
+
+const STAY_MS = 300;
 
 /** @param {{intent: Name, proposal: Part[], onClose: () => void}} props */
 function Parts({ intent, proposal, onClose }) {
@@ -30,15 +24,18 @@ function Parts({ intent, proposal, onClose }) {
     proposal.map((part) => ({ ...part, name: nameFrom(part.name) })),
   );
   const [moved, setMoved] = useState({ part: -1, row: 0 });
-  const seen = useSeen(root, parts);
+  const seen = useSeen(root, moved, STAY_MS);
+  const touched = useRef(new Set());
+  const isSeen = (/** @type {string} */ id) => seen.has(id) || touched.current.has(id);
   const { run, isBusy, failure } = useAction();
   const isSaving = useShared(waiting).length > 0;
   const names = parts.map(({ name }) => cleaned(name));
   const isNamed = names.every(Boolean) && new Set(names).size === names.length;
-  const nUnseen = parts.flatMap(({ texts }) => texts).filter(({ id }) => !seen.has(id)).length;
+  const nUnseen = parts.flatMap(({ texts }) => texts).filter(({ id }) => !isSeen(id)).length;
 
   /** @type {(from: number, text: Text) => void} */
   function move(from, text) {
+    touched.current.add(text.id);
     setMoved({ part: from, row: parts[from].texts.indexOf(text) });
     setParts(
       parts.map(({ name, texts }, i) => ({
@@ -63,7 +60,7 @@ function Parts({ intent, proposal, onClose }) {
 
   const split = () =>
     run(async () => {
-      const ids = parts.map(({ texts }) => texts.map(({ id }) => id).filter((id) => seen.has(id)));
+      const ids = parts.map(({ texts }) => texts.map(({ id }) => id).filter(isSeen));
       const { n_to_sort } = await post("scheme/split", {
         annotator: annotator.value,
         intent: intent.name,
@@ -109,11 +106,19 @@ function Parts({ intent, proposal, onClose }) {
     </div>`;
 
   const fate = names.includes(intent.name) ? "keep their label" : "be asked again";
-  return html`<form class="stack" onSubmit=${submitting(split)}>
+  // No form: Enter after the first name must not split.
+  return html`<div class="stack">
     <div ref=${root} class="parts">${parts.map(column)}</div>
     <${Problem} failure=${failure} />
     <div class="actions">
-      <button class="primary" disabled=${isBusy || isSaving || !isNamed}>Split</button>
+      <button
+        type="button"
+        class="primary"
+        onClick=${split}
+        disabled=${isBusy || isSaving || !isNamed}
+      >
+        Split
+      </button>
       <button type="button" onClick=${onClose}>Cancel</button>
       <p class="note">
         ${
@@ -124,7 +129,7 @@ function Parts({ intent, proposal, onClose }) {
         }
       </p>
     </div>
-  </form>`;
+  </div>`;
 }
 
 /** @param {{intent: Name, onClose: () => void}} props */
