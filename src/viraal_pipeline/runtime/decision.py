@@ -62,8 +62,8 @@ class Decider:
 
     def _intent(self, given: np.ndarray) -> str | None:
         if self.multi_intent:
-            return joined(self.intents[i] for i in np.flatnonzero(given))
-        return self.intents[given.argmax()] if self.intents else None
+            return joined(self.intents[i] for i in np.flatnonzero(given).tolist())
+        return self.intents[int(given.argmax())] if self.intents else None
 
     def _ranking(self, probs: np.ndarray, top_k: int) -> Ranking:
         if not (top_k and self.intents):
