@@ -3,7 +3,7 @@
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from viraal_pipeline.corpus.utterance import Utterance
@@ -59,10 +59,10 @@ class Book:
                 self._publish(self.ledger.following(answers, undone))
             self._files = self._look()[0], self._files[1]
 
-    def close(self) -> None:
-        """Leaves a snapshot."""
-        self._desk.open()
-        self._desk.close()
+    def take_snapshot(self) -> None:
+        failing = self._notices.instead_of_failing("No snapshot of the label store was taken.")
+        with failing, self._turn, closing(self._desk):
+            self._desk.open()
 
     def _respells(self, rows: Sequence[Utterance]) -> bool:
         """Whether they bring another spelling of a name, so that two names become one."""

@@ -50,7 +50,7 @@ class Project:
         with closing(setup.new_desk()) as desk:
             desk.open()
             self.name = desk.store.name
-        setup.read_scheme()  # a bad one is refused at the start
+        setup.read_scheme()  # a bad one is refused, where the next call would only tell of it
         self.take_in_files()
         self.book = Book(setup, self.notices, self._wake["coach"].set)
         self.stock = Stock(setup, self.book, self.notices, self._wake["coach"].set)
@@ -70,8 +70,7 @@ class Project:
     def close(self) -> None:
         self._is_closed = True
         self.training.stop()
-        with self.notices.instead_of_failing("No snapshot of the label store was taken."):
-            self.book.close()
+        self.book.take_snapshot()
 
     def take_in_files(self) -> None:
         """Those in the labels folder, as a round would."""

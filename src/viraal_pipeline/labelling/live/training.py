@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -27,6 +27,8 @@ from viraal_pipeline.labelling.round.round_models import last_assessment
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.models.versions import newest_version
 
+Wish = Literal["train", "save"]
+
 _FEWEST_NEW, _GROWTH = 40, 1.3  # of the labels, between trainings that nobody asked for
 
 
@@ -44,7 +46,7 @@ class Training:
     def __init__(self, setup: Setup, book: Book, stock: Stock) -> None:
         self._setup, self._book, self._stock = setup, book, stock
         self._report, self._rounds = Report(), object()
-        self._wish: Literal["train", "save"] | None = None
+        self._wish: Wish | None = None
         self._n_tried = 0
         self._lock = threading.Lock()
         self._process: Any = None
@@ -77,7 +79,8 @@ class Training:
             self._update(state="running", progress=0, error=None, saving=wish == "save")
             self._wish = None
         try:
-            outcome = self._run(wish == "save")
+            outcome = self._run(wish)
+            self._book.take_snapshot()
         except Exception as error:
             outcome = {"error": explained(error)}
         if outcome.pop("was_busy", False) and not wish:  # `label_round` did it instead
@@ -96,7 +99,7 @@ class Training:
     def _update(self, **changes: Any) -> None:
         self._report = replace(self._report, **changes)
 
-    def _run(self, save: bool) -> dict[str, Any]:
+    def _run(self, wish: Wish | None) -> dict[str, Any]:
         stock, vectors = self._stock, self._stock.encoded()
         candidates = [
             row
@@ -105,14 +108,14 @@ class Training:
         ]
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(theirs,))
+        process = context.Process(target=_serve, args=(theirs, wish))
         with ours, theirs:
             process.start()
             self._process = process
             theirs.close()
             try:
                 with suppress(EOFError, ConnectionError):
-                    ours.send((self._setup, candidates, save))
+                    ours.send((self._setup, candidates))
                     while True:
                         match ours.recv():
                             case float(share):
@@ -128,12 +131,15 @@ class Training:
                 process.join()
 
 
-def _serve(parent: Connection) -> None:
+def _serve(parent: Connection, wish: Wish | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+    niceness = 2 if wish else 10  # somebody may be waiting for it
+    with suppress(psutil.AccessDenied):  # the server itself is nicer than that
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", niceness))
     try:
-        outcome = _train(parent, *parent.recv())
+        setup, candidates = parent.recv()
+        outcome = _train(parent, setup, candidates, save=wish == "save")
     except Exception as error:
         outcome = {"error": explained(error), "was_busy": isinstance(error, Busy)}
     with suppress(ConnectionError):
@@ -158,21 +164,18 @@ def _train(
 
     settings = setup.labelling.model_copy(update={"train": True})
     values = read_labels(setup.labels, settings.labels).values if save else {}
-    with closing(setup.new_desk()) as desk:
-        desk.open()
-        plan = plan_round(
-            desk, setup.read_scheme(), settings, setup.model, values, claims_later=True
-        )
-        version: Path | None = None
-        if plan.trains and (save or plan.has_news):
-            taken = plan.ledger.never_to_ask()
-            candidates = [row for row in candidates if key_of(row) not in taken]
-            texts = [*plan.ledger.training, *candidates]
-            reader = project_reader(setup.model, desk, texts, setup.compute)
-            encoded = EncodedRound.of(plan, candidates, reader, setup.compute, features_of)
-            trained = train(encoded, desk, lambda share: parent.send(float(share)), save, False)
-            version = trained.keep(desk, save)
-        outcome: dict[str, Any] = {"n_labelled": len(plan.ledger.labels)}
-        if save:
-            outcome["saved"] = os.path.relpath(version or newest_version(desk.model))
-        return outcome
+    desk = setup.new_desk()  # the server has opened the store
+    plan = plan_round(desk, setup.read_scheme(), settings, setup.model, values, claims_later=True)
+    version: Path | None = None
+    if plan.trains and (save or plan.has_news):
+        taken = plan.ledger.never_to_ask()
+        candidates = [row for row in candidates if key_of(row) not in taken]
+        texts = [*plan.ledger.training, *candidates]
+        reader = project_reader(setup.model, desk, texts, setup.compute)
+        encoded = EncodedRound.of(plan, candidates, reader, setup.compute, features_of)
+        trained = train(encoded, desk, lambda share: parent.send(float(share)), save, False)
+        version = trained.keep(desk, save)
+    outcome: dict[str, Any] = {"n_labelled": len(plan.ledger.labels)}
+    if save:
+        outcome["saved"] = os.path.relpath(version or newest_version(desk.model))
+    return outcome
