@@ -15,7 +15,7 @@ from viraal_pipeline.experiments.initial import initial_sets
 from viraal_pipeline.experiments.trial import Trial, load_trials
 from viraal_pipeline.pipelines.regimes.nodes import plan_trials
 
-# The last but one is the corpus's usual budget, and the last is twice that.
+# The last but one is the corpus's usual budget, and random goes on to twice that.
 BUDGETS = {
     "snips": (128, 262, 524, 1048),
     "atis": (112, 224, 448, 896),
@@ -48,8 +48,8 @@ def measure(name: str, strategy: str, budgets: Sequence[int], seeds: range = SEE
 
 def main(*names: str) -> None:
     for name in names or BUDGETS:
-        for strategy in "default", "random":
-            measure(name, strategy, BUDGETS[name])
+        measure(name, "default", BUDGETS[name][:-1])
+        measure(name, "random", BUDGETS[name][0 if name == "snips" else 1 :])
 
 
 if __name__ == "__main__":

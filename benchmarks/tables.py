@@ -43,10 +43,16 @@ def by_corpus(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
 def curves(runs: pd.DataFrame) -> Rows:
     yield "Corpus", "Labels", "Picks", "Words", "Intents met", *map(METRICS.get, SCORES)
     for name, rows in by_corpus(runs[runs["round"] > 0]):
-        for (n_labelled, strategy), at in rows.groupby(["n_labelled", "strategy"]):
-            met = f"{round(at['n_intents_met'].mean(), 1):g} of {at['n_intents'].iloc[0]}"
-            about = TITLES[name], f"{n_labelled:,}", strategy, f"{at['n_words'].mean():,.0f}", met
-            yield *about, *(spread(at[score]) for score in SCORES)
+        for (n_labelled, strategy), seeds in rows.groupby(["n_labelled", "strategy"]):
+            met = f"{round(seeds['n_intents_met'].mean(), 1):g} of {seeds['n_intents'].iloc[0]}"
+            about = (
+                TITLES[name],
+                f"{n_labelled:,}",
+                strategy,
+                f"{seeds['n_words'].mean():,.0f}",
+                met,
+            )
+            yield *about, *(spread(seeds[score]) for score in SCORES)
 
 
 def less(arm: pd.DataFrame, control: pd.DataFrame) -> list[str]:
@@ -54,16 +60,18 @@ def less(arm: pd.DataFrame, control: pd.DataFrame) -> list[str]:
     return [spread(gaps[score], signed=True) for score in SCORES]
 
 
-def at_usual_budget(runs: pd.DataFrame, name: str, strategy: str) -> pd.DataFrame:
-    point = name, strategy, BUDGETS[name][-2]
+def at(runs: pd.DataFrame, name: str, strategy: str, n_labelled: int) -> pd.DataFrame:
+    point = name, strategy, n_labelled
     return runs[(runs[["corpus", "strategy", "n_labelled"]] == point).all(axis=1)]
 
 
 def against_random(runs: pd.DataFrame) -> Rows:
-    yield "Default less random", *map(METRICS.get, SCORES)
+    yield "Corpus", "Default's labels", "Random's", *map(METRICS.get, SCORES)
     for name, _ in by_corpus(runs):
-        arms = (at_usual_budget(runs, name, strategy) for strategy in ("default", "random"))
-        yield f"{TITLES[name]}, {BUDGETS[name][-2]:,}", *less(*arms)
+        half, usual, twice = BUDGETS[name][-3:]
+        for ours, theirs in (usual, usual), (half, usual), (usual, twice):
+            arms = at(runs, name, "default", ours), at(runs, name, "random", theirs)
+            yield TITLES[name], f"{ours:,}", f"{theirs:,}", *less(*arms)
 
 
 def savings(runs: pd.DataFrame) -> Rows:
@@ -79,24 +87,23 @@ def savings(runs: pd.DataFrame) -> Rows:
 
 
 def against_distilbert(runs: pd.DataFrame) -> Rows:
-    yield "Corpus", "Score", "DistilBERT", "The default needs", "With random labels"
+    yield "Corpus", "Score", "DistilBERT", "The default needs"
+    ours = runs[runs["strategy"] == "default"]
     for name, rates in by_corpus(saved("distilbert")):
         best = rates.loc[rates["validation"].idxmax()]
         for metric in "intent_accuracy", "slot_f1", "frame_accuracy":
-            needed = []
-            for _, arm in runs[runs["corpus"] == name].groupby("strategy"):
-                curve = arm.groupby("n_labelled")[metric].mean()
-                points = curve.index.to_numpy()[None], curve.to_numpy()[None]
-                needed.append(f"{cost_to_reach(*points, np.array([best[metric]]))[0]:,.0f}")
+            curve = ours[ours["corpus"] == name].groupby("n_labelled")[metric].mean()
+            points = curve.index.to_numpy()[None], curve.to_numpy()[None]
+            (needed,) = cost_to_reach(*points, np.array([best[metric]]))
             about = f"{TITLES[name]}, {best['n_labelled']}", METRICS[metric]
-            yield *about, f"{100 * best[metric]:.1f}", *needed
+            yield *about, f"{100 * best[metric]:.1f}", f"{needed:,.0f}"
 
 
 def ablation(runs: pd.DataFrame) -> Rows:
     yield "Part", "Corpus", *map(METRICS.get, SCORES)
     for part, rows in saved("ablation").groupby("without"):
         for name, without in by_corpus(rows):
-            yield part, TITLES[name], *less(at_usual_budget(runs, name, "default"), without)
+            yield part, TITLES[name], *less(at(runs, name, "default", BUDGETS[name][-2]), without)
 
 
 def few_shot() -> Rows:

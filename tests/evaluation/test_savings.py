@@ -42,7 +42,7 @@ def test_a_saving_in_utterances_can_be_a_loss_in_words(capsys):
 
 
 def test_the_score_can_be_one_that_random_passes_on_its_way():
-    table = results([RANDOM] * 3, [[0.5, 0.7, 0.9, 0.95]] * 3)
+    table = results([RANDOM] * 3, [[0.5, 0.7]] * 3)
 
     found = label_savings(table, {}, control_ends=300).iloc[0]
 

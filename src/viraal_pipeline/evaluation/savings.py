@@ -51,31 +51,37 @@ def cost_to_reach(costs: np.ndarray, scores: np.ndarray, targets: np.ndarray) ->
 def _compare(
     arm: pd.DataFrame, control: pd.DataFrame, targets: Mapping[str, float], control_ends: float
 ) -> Iterator[dict[str, Any]]:
-    pairs = arm.merge(control, on=["seed", "initial", "round"], suffixes=("", "_random"))
-    pairs = pairs.sort_values(["seed", "n_labelled"])
-    n_points = pairs.groupby("seed")["seed"].transform("size")
-    pairs = pairs[n_points == n_points.max()]  # a failed trial takes its seed out of both arms
-    n_seeds = pairs["seed"].nunique()
-    if len(pairs) < 2 * n_seeds or not n_seeds:
+    # A failed trial takes its seed out of both arms.
+    seeds = _finished_seeds(arm) & _finished_seeds(control)
+    arm, control = (
+        runs[runs["seed"].isin(seeds)].sort_values(["seed", "n_labelled"])
+        for runs in (arm, control)
+    )
+    if not (n_seeds := len(seeds)) or min(len(arm), len(control)) < 2 * n_seeds:
         return
-    weights = _seed_weights(n_seeds)
-    last = (pairs["n_labelled_random"] <= control_ends).sum() // n_seeds - 1
+    weights, both = _seed_weights(n_seeds), pd.concat([arm, control])
+    last = (control["n_labelled"] <= control_ends).sum() // n_seeds - 1
 
-    def curves(column: str) -> np.ndarray:
+    def curves(runs: pd.DataFrame, column: str) -> np.ndarray:
         """(1 + resamples, points) the mean curve, then its resamples."""
-        return weights @ pairs[column].to_numpy(float).reshape(n_seeds, -1)
+        return weights @ runs[column].to_numpy(float).reshape(n_seeds, -1)
 
-    for metric in (name for name in METRICS if name in pairs and pairs[name].notna().all()):
-        scores, random_scores = curves(metric), curves(f"{metric}_random")
+    for metric in (name for name in METRICS if name in both and both[name].notna().all()):
+        scores, random_scores = curves(arm, metric), curves(control, metric)
         target = (
             np.full(len(scores), targets[metric]) if metric in targets else random_scores[:, last]
         )
         for unit, column in _UNITS.items():
-            needed = cost_to_reach(curves(column), scores, target)
-            random_needed = cost_to_reach(curves(f"{column}_random"), random_scores, target)
+            needed = cost_to_reach(curves(arm, column), scores, target)
+            random_needed = cost_to_reach(curves(control, column), random_scores, target)
             row = {"metric": metric, "target": target[0], "unit": unit, "n_seeds": n_seeds}
             starts_above = min(scores[0, 0], random_scores[0, 0]) >= target[0]
             yield row | _saving(needed, random_needed, starts_above)
+
+
+def _finished_seeds(runs: pd.DataFrame) -> set[int]:
+    n_points = runs["seed"].value_counts()
+    return set(n_points.index[n_points == n_points.max()])
 
 
 def _seed_weights(n_seeds: int) -> np.ndarray:
