@@ -41,14 +41,25 @@ def test_what_only_the_guide_makes_plain_reaches_a_network_that_answers_without_
     assert accuracy() > max(0.9, accuracy(self_training=False) + 0.1)
 
 
-def test_a_strange_text_is_taught_no_intent_and_a_familiar_one_never_out_of_scope():
+def guessed_of(probs, familiarity):
     network = random_network("fast", POOL, replace(LABELS, intents=("a", "b", "out_of_scope")))
-    opinion = Opinion(np.eye(3)[[0, 1, 2, 2]], np.array([0.9, 0.1, 0.9, 0.1]), weight=1)
+    return guessed_intents(network, POOL, Opinion(probs, np.array(familiarity), weight=1))
 
-    guessed = guessed_intents(network, POOL, opinion)
 
-    assert guessed["probs"].argmax(1).tolist() == [0, 1, 2, 2]
-    assert guessed["fits"].tolist() == [True, False, False, True]
+def test_a_strange_text_is_taught_no_intent_and_a_familiar_one_never_out_of_scope():
+    intents = [1, 2, 2, *[0] * 7]
+
+    guessed = guessed_of(np.eye(3)[intents], [0.1, 0.9, 0.1, *[0.9] * 7])
+
+    assert guessed["probs"].argmax(1).tolist() == intents
+    assert guessed["taught"].tolist() == [False, False, *[True] * 8]
+
+
+def test_where_half_of_the_pool_fits_no_intent_the_network_is_taught_to_doubt_that_half():
+    guessed = guessed_of(np.tile([0.7, 0.2, 0.1], (10, 1)), [0.9, 0.1] * 5)
+
+    sureness = guessed["probs"].max(1)
+    assert guessed["taught"].all() and (sureness[::2] > 0.9).all() and (sureness[1::2] < 0.6).all()
 
 
 def test_balancing_lifts_a_rare_intent():

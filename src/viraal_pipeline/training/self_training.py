@@ -13,6 +13,7 @@ from viraal_pipeline.models.packing import Arrays
 _TEMPERATURE = 0.5  # a student of hedged answers learns to hedge
 _LEAST_PROBABILITY = 1e-6
 _LEAST_FAMILIAR = 0.5
+_LEAST_FITTING, _STRANGERS_TEMPERATURE = 0.65, 2.0
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,11 @@ class Opinion:
 
 @torch.no_grad()
 def guessed_intents(network: FastNetwork, texts: Features, opinion: Opinion) -> Arrays:
-    """For the first N texts: `probs` (N, I) to learn, and `fits` (N,), whether to learn them.
+    """For the first N texts: `probs` (N, I) to learn, and `taught` (N,), whether to learn them.
 
     A text that fits no intent is given none, and one that does is never taught as out of scope.
+    A few misfits are hard texts, and are left to VAT. Many are strangers, which VAT would draw
+    into the known intents, so the network is taught to stay unsure of them.
     """
     logits = np.zeros(opinion.probs.shape, np.float32)
     for rows in batches_by_length(texts.lengths[: len(logits)]):
@@ -38,7 +41,8 @@ def guessed_intents(network: FastNetwork, texts: Features, opinion: Opinion) -> 
     second = np.log(opinion.probs.clip(_LEAST_PROBABILITY))
     scores = (1 - opinion.weight) * logits + opinion.weight * second
     is_out = (np.array(network.labels.intents) == OUT_OF_SCOPE)[scores.argmax(1)]
-    return {
-        "probs": torch.from_numpy(scores / _TEMPERATURE).float().softmax(1).numpy(),
-        "fits": (opinion.familiarity >= _LEAST_FAMILIAR) != is_out,
-    }
+    fits = (opinion.familiarity >= _LEAST_FAMILIAR) != is_out
+    scores /= _TEMPERATURE
+    if fits.mean() < _LEAST_FITTING:
+        scores[~fits], fits = second[~fits] / _STRANGERS_TEMPERATURE, np.ones_like(fits)
+    return {"probs": torch.from_numpy(scores).float().softmax(1).numpy(), "taught": fits}

@@ -174,6 +174,6 @@ class FastSchedule(Schedule):
         """Its rows come round too seldom to need dropout."""
         recipe, labels, size = self._recipe, self.network.labels, len(self._sample)
         probs = self.notes.get("probs", np.zeros((size, labels.n_intents), np.float32))
-        weights = probs @ pool_weights(self._counts) * self.notes.get("fits", 0)
+        weights = probs @ pool_weights(self._counts) * self.notes.get("taught", 0)
         examples = [Example(row, None, None) for row in range(size)]
         return Deck(examples, probs, weights, recipe.vat_batch_size, epsilon)
