@@ -10,6 +10,7 @@ from contextlib import chdir
 from dataclasses import replace
 
 import psutil
+import pytest
 from click.testing import CliRunner
 
 from tests.labelling.desks import SECRET, holding_secret
@@ -17,10 +18,11 @@ from tests.labelling.plain_round import desk_of, parameters_of, play_round
 from tests.page.serving import TOKEN, Client, fill_pool, served
 from tests.support import RELEASED, labelled, wait_until
 from viraal_pipeline import load_model, read_corpus
+from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
 from viraal_pipeline.labelling.store.database import LabelStore
 from viraal_pipeline.labelling.store.ledger import Ledger
-from viraal_pipeline.labelling.store.records import PAGE, Answer, now
+from viraal_pipeline.labelling.store.records import PAGE, Answer, Batch, Question, now
 from viraal_pipeline.labelling.store.scheme import SCHEME, Scheme
 from viraal_pipeline.models.encoder import Encoder
 
@@ -51,6 +53,20 @@ def test_the_page_and_rounds_see_each_other(workspace, demo):
         play_round(root, parameters_of(root, settings | {"train": False, "query_size": 0}, {}))
         assert len(page.labels(intent="from_sheet")) == 20
         assert page.settle()["n_learnt"] == 70
+
+
+def test_a_given_up_held_out_text_that_the_page_chose_is_no_fair_sample(tmp_path):
+    store, row = LabelStore(tmp_path / "labels.sqlite"), labelled("hello", "greet")
+    store.create()
+    store.add_batch(Batch(1, "csv", 0, (Question(row.without_labels(), held_out=True),)))
+    store.give_up([1])
+    store.add_page_answers([Answer(row, "anna", PAGE, "label", receipt="1")], [], None)
+    assert Ledger(store, Scheme()).held_out == []
+
+
+def test_a_second_server_is_refused(workspace):
+    with served(workspace), pytest.raises(InputError, match="already"), served(workspace):
+        pass
 
 
 def test_forget_holds_beside_a_running_server(workspace, demo, tmp_path, monkeypatch):

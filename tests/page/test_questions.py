@@ -95,12 +95,13 @@ def test_an_answer_counts_once_and_can_be_changed_or_taken_back(small, demo):
         assert ids(page.next()) == [second["id"]]
         assert ids(page.get("recent", annotator="anna")["answers"]) == ids([third, first])
 
-        page.answer(plain, annotator="ben")
+        page.answer(plain | {"key": "k3"})
+        page.answer(plain | {"key": "k3"}, annotator="ben")
         page.answer({"id": first["id"], "withdraw": True})
         assert page.labels()[first["id"]]["annotators"] == ["ben"]
         page.answer({"id": first["id"], "withdraw": True}, via="review")
         assert page.labels() == {} and page.settle()["n_skipped"] == 2
-    assert len(desk_of(small.root).store.answers()) == 7
+    assert len(desk_of(small.root).store.answers()) == 8
 
 
 def test_after_a_restart_open_questions_can_be_answered_and_stay_held_out(small, demo):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.page.serving import fill_pool, served
-from tests.support import wait_until
+from tests.support import labelled, wait_until
 from viraal_pipeline.corpus.formats import write_corpus
 from viraal_pipeline.labelling.live import search
 from viraal_pipeline.labelling.store.scheme import SCHEME
@@ -120,6 +120,26 @@ def test_labels_from_a_file_are_asked_again_once_their_intent_is_retired(workspa
         assert {q["text"] for q in asked} == {row.text for row in rows if row.intent == OLD}
         page.answer(*(question | {"intent": "near"} for question in asked))
         assert (page.next(), page.get("review")["total"], len(page.labels())) == ([], 0, 20)
+
+        assert page.get("scheme")["given_up"]["intents"] == {OLD: ["near", "far"]}
+        back = {"kind": "intent", "name": "near", "to": OLD}
+        assert page.send("POST", "scheme/rename", json=back).status_code == 422
+        page.post("scheme/split", annotator="anna", intent="near", parts={"x": [], "y": []})
+        assert len(page.next(n=20)) == len(asked)
+
+
+def test_offsets_refer_to_one_spelling_whatever_the_files_have(workspace, demo):
+    fill_pool(workspace, [labelled("pay   Zoe\u0308 STRASSE now"), *demo[:20]])
+    for intent, text in [("a", "Pay [Zoë](x) [straße](y) now"), ("b", " pay [zoë](x)  Straße now")]:
+        write_corpus(
+            [labelled(text, intent)], workspace.root / f"data/01_raw/labels/{intent}.jsonl"
+        )
+    with served(workspace) as page:
+        (item,) = page.get("review")["items"]
+        marked = [[item["text"][s["start"] : s["end"]] for s in v["slots"]] for v in item["views"]]
+        assert marked == [["Zoe\u0308", "STRASSE"], ["Zoe\u0308"]]
+        page.answer({"id": item["id"], **item["views"][0]}, via="review")
+        assert page.labels()[item["id"]]["slots"] == item["views"][0]["slots"]
 
 
 def test_a_split_makes_no_conflict_and_retires_the_name(page):

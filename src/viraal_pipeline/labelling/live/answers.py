@@ -120,12 +120,14 @@ class Entries:
         for place in self._places[key]:
             if self.answers[place].receipt == receipt:
                 self.answers[place] = replace(self.answers[place], is_undone=True)
-        if (stored := self.ledger.on_page.get((key, receipt))) and not stored.is_undone:
+        if (
+            stored := self.ledger.on_page.get((key, self.annotator, receipt))
+        ) and not stored.is_undone:
             self.undone[stored.number] = stored
 
     def _has_come(self, key: str, receipt: str) -> bool:
         unstored = (self.answers[place].receipt for place in self._places[key])
-        return (key, receipt) in self.ledger.on_page or receipt in unstored
+        return (key, self.annotator, receipt) in self.ledger.on_page or receipt in unstored
 
     def _was_said(self, answer: Answer) -> bool:
         """Whether this person's last word on the text was just this."""

@@ -105,6 +105,7 @@ class Groups:
             row
             for row in members
             if not (project.book.is_taken(key := key_of(row)) or key in project.stock.reserve)
+            and not project.questions.lease(key)
         ]
         typical, borderline = left[:_N_TYPICAL], left[_N_TYPICAL:][-_N_BORDERLINE:]
         return Shown(

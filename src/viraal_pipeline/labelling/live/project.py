@@ -2,22 +2,25 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from time import monotonic, sleep
 from typing import TYPE_CHECKING
 
-from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.corpus.utterance import Utterance, text_key
 from viraal_pipeline.labelling.exchange.folders import read_labels
 from viraal_pipeline.labelling.live.answers import Entries, Given, Via
 from viraal_pipeline.labelling.live.book import Book
 from viraal_pipeline.labelling.live.pool import key_of
 from viraal_pipeline.labelling.live.questions import Lease, Questions, Reason
 from viraal_pipeline.labelling.live.setup import Setup
+from viraal_pipeline.labelling.live.spelling import spelt_as
 from viraal_pipeline.labelling.live.stock import Stock
 from viraal_pipeline.labelling.live.training import Training
-from viraal_pipeline.labelling.live.trouble import Notices, NotReady
+from viraal_pipeline.labelling.live.trouble import Notices
 from viraal_pipeline.labelling.round.answers import submit
+from viraal_pipeline.labelling.round.desk import Busy
 from viraal_pipeline.labelling.round.review import Check, to_check
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.records import parse_row_id, row_id
@@ -47,7 +50,13 @@ class Project:
         self.setup, self.notices = setup, Notices()
         self._wake = {name: threading.Event() for name in ("stock", "coach", "training", "review")}
         self._is_closed = False
+        self._until_closed = ExitStack()
         with closing(setup.new_desk()) as desk:
+            try:
+                self._until_closed.enter_context(desk.serving())
+            except Busy:
+                cause = "`viraal label` serves it already; share that address"
+                raise InputError(f"{desk.store.path}: {cause}") from None
             desk.open()
             self.name = desk.store.name
         setup.read_scheme()  # a bad one is refused, where the next call would only tell of it
@@ -71,6 +80,7 @@ class Project:
         self._is_closed = True
         self.training.stop()
         self.book.take_snapshot()
+        self._until_closed.close()
 
     def take_in_files(self) -> None:
         """Those in the labels folder, as a round would."""
@@ -92,8 +102,6 @@ class Project:
     def next(self, annotator: str, n: int) -> tuple[list[Card], Reason | None]:
         self.seen_at[annotator] = monotonic()
         leases, reason = self.questions.next(annotator, n)
-        if self.stock.state == "failed" and not leases:
-            raise NotReady(self.stock.error or "")
         guessed = self._guessed([each.row for each in leases if self._may_guess(each)])
         return [self._question(lease, guessed.get(lease.row.text)) for lease in leases], reason
 
@@ -114,13 +122,19 @@ class Project:
         return entries
 
     def find(self, key: str) -> Utterance | None:
-        """The text in the spelling in which it is shown."""
+        """The text in the one spelling in which it is shown, and to which answers refer."""
         ledger = self.book.ledger
         if key in ledger.forgotten:
             return None
-        if lease := self.questions.lease(key):
-            return lease.row
-        return ledger.row(key) if key in ledger.history else self.stock.pool().find(key)
+        if row := self.stock.pool().find(key):
+            return row
+        if history := ledger.history.get(key):
+            return Utterance(row_id(key), min(history, key=lambda a: a.number).utterance.text)
+        return lease.row if (lease := self.questions.lease(key)) else None
+
+    def as_shown(self, row: Utterance) -> Utterance:
+        found = self.find(text_key(row.text))
+        return spelt_as(row, found.text) if found else row
 
     def with_ids(self, ids: Sequence[str]) -> list[Utterance]:
         keys = (parse_row_id(id_)[0] for id_ in ids)

@@ -14,12 +14,12 @@ from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.live.book import Book
 from viraal_pipeline.labelling.live.pool import key_of
 from viraal_pipeline.labelling.live.stock import Stock
-from viraal_pipeline.labelling.live.trouble import PATIENCE
+from viraal_pipeline.labelling.live.trouble import PATIENCE, NotReady
 from viraal_pipeline.labelling.round.settings import Labelling
 from viraal_pipeline.labelling.store.ledger import Ledger
 
 Kind = Literal["chosen", "held_out", "second_opinion", "to_resort"]
-Reason = Literal["nothing_left", "all_taken", "not_ready"]
+Reason = Literal["nothing_left", "all_taken"]
 
 _SMALLEST_ORDER, _LARGEST_ORDER = 24, 1000
 _BACKLOG = 300  # earlier choices, which bridge a slow update of the learner
@@ -71,7 +71,7 @@ class Questions:
         self._queue: deque[Utterance] = deque()
         self._drawn: dict[str, bool] = {}  # True once asked as held out, False once found by search
         self._maybe_drawn: set[str] | None = None
-        self._resorted: set[str] = set()
+        self._resorted: dict[str, object] = {}  # what was retired then: asked once for each split
         self._n_orders = self._n_supplied = self._n_taken = self._n_wanted = 0
         self._size, self._is_all = _SMALLEST_ORDER, False
 
@@ -91,8 +91,10 @@ class Questions:
                 self._changed.wait(0.5)
         if self.runs_low:
             self._wake_coach()
-        if mine or not (is_dry or self._stock.state == "empty"):
-            return mine, None if mine else "not_ready"
+        if mine:
+            return mine, None
+        if not (is_dry or self._stock.state == "empty"):
+            raise NotReady(self._stock.error or "The texts are not ready yet")
         return [], "all_taken" if self._leases or self._book.handed_out else "nothing_left"
 
     def lease(self, key: str) -> Lease | None:
@@ -103,13 +105,14 @@ class Questions:
             for key in keys:
                 if (lease := self._leases.get(key)) and lease.annotator == annotator:
                     del self._leases[key]
-                    self._resorted |= {key} if lease.kind == "to_resort" else set()
+                    if lease.kind == "to_resort":
+                        self._resorted[key] = self._book.ledger.scheme.retired
 
     def reopen(self, annotator: str, row: Utterance, was_held_out: bool) -> None:
         """Whoever takes an answer back is asked again."""
         key = key_of(row)
         with self._changed:
-            self._resorted.discard(key)
+            self._resorted.pop(key, None)
             if was_held_out:
                 self._drawn[key] = True
             if not (self._book.is_taken(key) or key in self._leases):
@@ -208,8 +211,8 @@ class Questions:
 
     def _to_resort(self, ledger: Ledger) -> Iterator[Utterance]:
         for key in ledger.to_resort:
-            last = ledger.history[key][-1]
-            if not (key in self._leases or key in self._resorted or last.is_skip):
+            was_asked = self._resorted.get(key) == ledger.scheme.retired
+            if not (key in self._leases or was_asked or ledger.history[key][-1].is_skip):
                 yield ledger.row(key)
 
     def _of_others(self, annotator: str, ledger: Ledger) -> Iterator[Utterance]:

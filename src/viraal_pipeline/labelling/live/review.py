@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.intents import JOINER, OUT_OF_SCOPE, names_of
+from viraal_pipeline.corpus.names import same_name
 from viraal_pipeline.corpus.utterance import Utterance, same_text
 from viraal_pipeline.labelling.live.answers import Given
 from viraal_pipeline.labelling.live.pool import key_of
 from viraal_pipeline.labelling.live.project import Project
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.records import Answer
-from viraal_pipeline.labelling.store.scheme import Kind
+from viraal_pipeline.labelling.store.scheme import Kind, Scheme
 from viraal_pipeline.labelling.store.scheme_file import SchemeFile
 
 
@@ -59,6 +60,13 @@ def recent(ledger: Ledger, annotator: str, n: int) -> list[Answer]:
     return found
 
 
+def given_up(scheme: Scheme, kind: Kind) -> dict[str, list[str]]:
+    """The names that were renamed or split away, and what became of each."""
+    renamings = scheme.rename_intents if kind == "intents" else scheme.rename_slots
+    renamed = {old: [new] for old, new in renamings.items() if same_name(old) != same_name(new)}
+    return renamed | {old: scheme.splits[old] for old in scheme.retired if kind == "intents"}
+
+
 def describe(project: Project, kind: Kind, name: str, description: str | None) -> None:
     with project.book.writing():
         SchemeFile(project.setup.scheme).describe(kind, name, description)
@@ -73,6 +81,8 @@ def rename(project: Project, kind: Kind, name: str, to: str) -> None:
             and ledger.scheme.present_name(kind, name) != to
         ):
             raise InputError(f"There is no {kind.removesuffix('s')} {name!r}")
+        if kind == "intents" and ledger.scheme.present_name(kind, to) in ledger.scheme.retired:
+            raise InputError(f"{to!r} was split and given up; choose another name")
         SchemeFile(project.setup.scheme).rename(kind, name, to)
     _record_scheme(project)
 

@@ -52,15 +52,12 @@ class Search:
         asked = Utterance("", query)
         if not (asked.words or like) or not len(self._project.stock.pool()):
             return []
-        vectors, ledger = self._project.stock.encoded(), self._project.book.current()
-        self._project.stock.wait_if_nearly_done()
+        vectors = self._project.stock.encoded()
         fetched = self._unencoded_alike(query if asked.words else like[0].text, vectors.now)
         vectors.encode([*like, *unlike, *fetched])
         liked, unliked = ([vectors.positions[row.text] for row in rows] for rows in (like, unlike))
         encoded, index = self._index(vectors.now)
-        # Some will be left out: those that were erased, or are there in two spellings.
-        n_spare = len(ledger.forgotten) + len(ledger.history) + len(encoded.rows) // 10
-        n_asked = min(n + n_spare, len(encoded.rows))
+        n_asked = len(encoded.rows)  # any number may be labelled, or have left the pool
         if asked.words:
             meaning = vectors.features_of([asked]).meanings[0]
             found = index.nearest(meaning, n_asked, liked, unliked)

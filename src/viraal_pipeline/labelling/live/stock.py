@@ -30,7 +30,6 @@ State = Literal["empty", "reading", "loading", "encoding", "ready", "failed"]
 _ENTRY = "labelling"  # of the feature cache, which rounds share
 _FIRST_TEXTS, _TEXTS_AT_ONCE = 200, 1000
 _FEWEST_OPEN = 500  # below it, more of a large pool is encoded
-_NEARLY_DONE, _SECONDS_TO_FINISH = 3000, 20
 _MOST_THREADS = 8
 _SECONDS_BETWEEN_SAVES = 60
 
@@ -64,11 +63,10 @@ class Stock:
         assert self.vectors
         return self.vectors
 
-    def wait_if_nearly_done(self) -> None:
-        """For what is better done on all of the sample, if that takes only a moment longer."""
-        if self.n_to_encode - self.n_encoded <= _NEARLY_DONE:
-            with self._changed:
-                self._changed.wait_for(lambda: self.state != "encoding", _SECONDS_TO_FINISH)
+    def wait_for_the_rest(self) -> None:
+        """For a while, after which the caller makes do with what is encoded."""
+        with self._changed:
+            self._changed.wait_for(lambda: self.state in ("ready", "empty", "failed"), PATIENCE)
 
     def expect_files(self) -> None:
         """So that nobody is told of an empty pool while a new file waits to be read."""
@@ -168,8 +166,10 @@ class Stock:
     def _top_up(self, vectors: "Vectors", ledger: Ledger) -> bool:
         assert self.texts is not None
         texts, n_asked = self.texts, len(ledger.history) + len(self._book.handed_out)
-        n_spare = len(vectors.positions) - n_asked - len(self.reserve)
-        if n_spare >= _FEWEST_OPEN or len(texts) == len(texts.sample):
+        if len(texts) == len(texts.sample):
+            return False
+        n_encoded = np.count_nonzero(texts.positions(vectors.now.keys) >= 0)
+        if n_encoded - n_asked - len(self.reserve) >= _FEWEST_OPEN:
             return False
         unasked = self._unasked(texts, ledger)
         others = unasked[~np.isin(texts.keys[unasked], vectors.now.keys)]

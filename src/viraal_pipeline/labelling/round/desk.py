@@ -1,4 +1,4 @@
-"""The files that rounds read and add to, and their two locks, which a kill lets go of."""
+"""The files that rounds read and add to, and their locks, which a kill lets go of."""
 
 import logging
 import os
@@ -62,6 +62,10 @@ class Desk:
     def claimed(self, patience: float = 0) -> AbstractContextManager[None]:
         """The same for a moment, to keep a training that went on without it."""
         return nullcontext() if self.has_claim else self._locked(".round.lock", patience)
+
+    def serving(self) -> AbstractContextManager[None]:
+        """The sole right to serve the page, whose open questions no other process knows."""
+        return self._locked(".page.lock", patience=3)
 
     @contextmanager
     def writing(self, made_from: Ledger | None = None) -> Iterator[None]:

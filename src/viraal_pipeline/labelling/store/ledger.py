@@ -11,7 +11,7 @@ from viraal_pipeline.corpus.intents import names_of
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.store import voices
 from viraal_pipeline.labelling.store.database import LabelStore
-from viraal_pipeline.labelling.store.records import Answer, Batch, Question, row_id
+from viraal_pipeline.labelling.store.records import PAGE, Answer, Batch, Question, row_id
 from viraal_pipeline.labelling.store.scheme import Scheme
 from viraal_pipeline.labelling.store.unasked_slots import without_unasked_slots
 
@@ -31,7 +31,7 @@ class Ledger:
         answers = [answer for answer in stored if not (answer.is_cut or answer.is_undone)]
         self._n_void = len(stored) - len(answers)
         self.scheme = scheme.merging_spellings(a.utterance for a in answers)
-        self.on_page = {(a.key, a.receipt): a for a in stored if a.receipt}  # the undone ones too
+        self.on_page = _by_receipt(stored)  # the undone ones too
         self.history: dict[str, list[Answer]] = {}
         self.labels: dict[str, Utterance] = {}
         self.to_resort: dict[str, str] = {}  # the retired intent of each
@@ -56,7 +56,7 @@ class Ledger:
             left = [each for each in later.history[answer.key] if each.number != answer.number]
             later._add_up(answer.key, left)
         void = [replace(answer, is_undone=True) for answer in undone]
-        later.on_page |= {(a.key, a.receipt): a for a in (*answers, *void) if a.receipt}
+        later.on_page |= _by_receipt([*answers, *void])
         later._n_void += len(undone) + sum(answer.is_undone for answer in answers)
         later._hear(answer for answer in answers if not answer.is_undone)
         return later
@@ -121,7 +121,14 @@ class Ledger:
         return len(self.history) - len(self.labels) - len(self.to_resort.keys() - self.labels)
 
     def is_held_out(self, key: str) -> bool:
-        return self._held_out.get(key, False) or any(a.held_out for a in self.history.get(key, ()))
+        history = self.history.get(key, ())
+        if any(answer.held_out for answer in history):
+            return True
+        if not self._held_out.get(key):
+            return False
+        # Once its batch is given up, the page may choose it, and stores no question to say so.
+        first = next((each for each in history if each.utterance.is_labelled), None)
+        return not (key in self.once_given_up and first and first.source == PAGE)
 
     def row(self, key: str) -> Utterance:
         """An answered text under our id, with the label that counts, if one does."""
@@ -183,6 +190,10 @@ class Ledger:
         wholes = {old for old, parts in self.scheme.splits.items() if newest in parts}
         rows = [replace(row, intent=newest) if row.intent in wholes else row for row in rows]
         return standing if _disagree(rows) else []
+
+
+def _by_receipt(answers: Iterable[Answer]) -> dict[tuple[str, str | None, str], Answer]:
+    return {(a.key, a.annotator, a.receipt): a for a in answers if a.receipt}
 
 
 def _put(by_key: dict[str, T], key: str, value: T | None) -> None:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request
 from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH
 from viraal_pipeline.labelling.live.groups import Groups
 from viraal_pipeline.labelling.live.search import Search
-from viraal_pipeline.page.routes.shapes import Json, TheProject, card_json
+from viraal_pipeline.page.routes.shapes import Json, TheProject, cards_json
 
 router = APIRouter()
 Ids = Annotated[tuple[str, ...], Query(max_length=100)]
@@ -23,25 +23,31 @@ def search_texts(
     like: Ids = (),
     unlike: Ids = (),
     unlabelled: bool = False,
+    partial: bool = False,
 ) -> Json:
     search: Search = request.app.state.search
     n_hits = None
     if mode == "words" and not like:
         cards, n_hits = search.by_words(q, n, unlabelled)
     else:
+        if not partial:
+            project.stock.wait_for_the_rest()
         cards = search.by_meaning(q, n, unlabelled, *map(project.with_ids, (like, unlike)))
-    return {"texts": list(map(card_json, cards)), "n_hits": n_hits}
+    return {"texts": cards_json(project, cards), "n_hits": n_hits}
 
 
 @router.get("/groups")
 def list_groups(
-    request: Request, unknown: bool = False, limit: Annotated[int, Query(ge=1)] = 100
+    request: Request,
+    project: TheProject,
+    unknown: bool = False,
+    limit: Annotated[int, Query(ge=1)] = 100,
 ) -> Json:
     groups: Groups = request.app.state.groups
     shown, total, is_working = groups.listed(unknown, limit)
     listed = [
         vars(each)
-        | {part: list(map(card_json, getattr(each, part))) for part in ("typical", "borderline")}
+        | {part: cards_json(project, getattr(each, part)) for part in ("typical", "borderline")}
         for each in shown
     ]
     return {"state": "working" if is_working else "ready", "total": total, "groups": listed}

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from viraal_pipeline.labelling.live import review
 from viraal_pipeline.labelling.live.answers import Given, Name, Via
 from viraal_pipeline.labelling.live.project import Card
-from viraal_pipeline.page.routes.shapes import Json, TheProject, card_json
+from viraal_pipeline.page.routes.shapes import Json, TheProject, card_json, cards_json
 
 router = APIRouter()
 Count = Annotated[int, Query(ge=1, le=1000)]
@@ -23,7 +23,7 @@ class Sending(BaseModel):
 @router.get("/next")
 def next_questions(project: TheProject, annotator: Name, n: Count = 1) -> Json:
     cards, reason = project.next(annotator, n)
-    return {"questions": list(map(card_json, cards)), "reason": reason}
+    return {"questions": cards_json(project, cards), "reason": reason}
 
 
 @router.post("/answers")
@@ -37,7 +37,9 @@ def take_answers(project: TheProject, sending: Sending) -> Json:
 def recent_answers(project: TheProject, annotator: Name, n: Count = 20) -> Json:
     ledger = project.book.current()
     answers = [
-        card_json(Card(each.utterance, each.utterance.is_labelled, ledger.is_held_out(each.key)))
+        card_json(
+            project, Card(each.utterance, each.utterance.is_labelled, ledger.is_held_out(each.key))
+        )
         | {"key": each.receipt, "skip": each.is_skip, "via": each.place}
         for each in review.recent(ledger, annotator, n)
     ]

@@ -1,6 +1,6 @@
 """The labels, those to check, and the names of intents and slots."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
@@ -53,7 +53,7 @@ def browse_labels(
     ledger = project.book.current()
     rows = review.browse(ledger, review.Filter(q, intent, slot, annotator))
     labels = [
-        card_json(card) | {"annotators": review.voices_on(ledger, key_of(card.row))}
+        card_json(project, card) | {"annotators": review.voices_on(ledger, key_of(card.row))}
         for card in project.cards(rows[offset : offset + limit], ledger)
     ]
     return {"total": len(rows), "labels": labels}
@@ -65,10 +65,10 @@ def labels_to_check(project: TheProject, limit: Limit = 100) -> Json:
     checks = project.checks(ledger)
     for key, reason, answers, suggestion in checks[:limit]:
         row = ledger.labels.get(key) or answers[-1].utterance
-        views = [{"who": each.voice, **label_json(each.utterance)} for each in answers]
-        views += [{"who": None, **label_json(suggestion)}] if suggestion else []
+        said = [*((each.voice, each.utterance) for each in answers), (None, suggestion)]
+        views = [{"who": who, **label_json(project.as_shown(view))} for who, view in said if view]
         items.append(
-            card_json(Card(row, labelled=True, held_out=ledger.is_held_out(key)))
+            card_json(project, Card(row, labelled=True, held_out=ledger.is_held_out(key)))
             | {"reason": "came_back" if reason == "waiting" else reason, "views": views}
         )
     return {"total": len(checks), "items": items}
@@ -88,7 +88,12 @@ def label_scheme(project: TheProject) -> Json:
         {"name": name, "description": text, "count": n_slots[name]}
         for name, text in offered.slots.items()
     ]
-    return {"intents": intents, "slots": slots, "n_out_of_scope": n_intents[OUT_OF_SCOPE]}
+    return {
+        "intents": intents,
+        "slots": slots,
+        "n_out_of_scope": n_intents[OUT_OF_SCOPE],
+        "given_up": {kind: review.given_up(ledger.scheme, kind) for kind in get_args(Kind)},
+    }
 
 
 @router.post("/scheme/describe")
@@ -108,7 +113,7 @@ def propose_split(
     project: TheProject, intent: Name, n: Annotated[int, Query(ge=2, le=20)] = 2
 ) -> Json:
     parts = [
-        {"name": name, "texts": [card_json(Card(row, labelled=True)) for row in rows]}
+        {"name": name, "texts": [card_json(project, Card(row, labelled=True)) for row in rows]}
         for name, rows in review.propose_split(project, intent, n)
     ]
     return {"parts": parts}

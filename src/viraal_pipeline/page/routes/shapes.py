@@ -27,12 +27,17 @@ def ranking_json(ranking: list[tuple[str, float]]) -> list[Json]:
     return [{"intent": name, "confidence": round(chance, 4)} for name, chance in ranking]
 
 
-def card_json(card: Card) -> Json:
-    text = card.row.text
+def cards_json(project: Project, cards: list[Card]) -> list[Json]:
+    return [card_json(project, card) for card in cards]
+
+
+def card_json(project: Project, card: Card) -> Json:
+    row = project.as_shown(card.row)
+    text = row.text
     return {
         "id": row_id(text_key(text)),
         "text": text,
-        **label_json(card.row),
+        **label_json(row),
         "words": Utterance("", text).words,
         "labelled": card.labelled,
         "held_out": card.held_out,

@@ -36,6 +36,7 @@ export function Search() {
     unlike,
     n: N_HITS,
     unlabelled: !showsLabelled,
+    partial: true,
   });
   const isAsked = words !== "" || like.length > 0;
   const found = useReply(isAsked ? route : null, query);
