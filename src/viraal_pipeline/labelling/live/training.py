@@ -85,7 +85,9 @@ class Training:
             outcome = {"error": explained(error)}
         if outcome.pop("was_busy", False) and not wish:  # `label_round` did it instead
             outcome = {}
-        self._update(state="failed" if "error" in outcome else "idle", saving=False, **outcome)
+        self._update(
+            state="failed" if "error" in outcome else "idle", saving=False, progress=0, **outcome
+        )
 
     def stop(self) -> None:
         if process := self._process:
