@@ -28,7 +28,7 @@ def take(page: Page, name: str) -> None:
     page.mouse.move(0, 0)
     page.wait_for_timeout(500)
     picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    few_colours = picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    few_colours = picture.quantize(256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
     few_colours.save(IMAGES / f"page_{name}.png", optimize=True)
 
 
@@ -81,7 +81,7 @@ def walk(page: Page, address: str, chats: Path, gold: dict[str, Utterance]) -> N
     page.locator(".news p").wait_for(state="detached")
     take(page, "discover")
 
-    for n in (50, 50, 100):
+    for n in (50, 80):
         answer(n)
         train()
     go("Progress")
