@@ -1,7 +1,4 @@
-"""Where labels go from a cold start on two bots' real traffic, of which about half fits no intent.
-
-The full network's arm trains after each batch, as a round of sheets does.
-"""
+"""Where labels go from a cold start on two bots' traffic, about half of which fits no intent."""
 
 import sys
 
@@ -16,21 +13,16 @@ from viraal_pipeline.corpus.intents import OUT_OF_SCOPE, with_usual_intents
 from viraal_pipeline.corpus.utterance import same_text
 
 BUDGETS = {"curekart": 200, "sofmattress": 120}
-ARMS = {  # the strategy, the batch, whether the intents are named at the start, whether it trains
-    "random": ("random", 10, False, False),
-    "quick": ("default", 10, False, False),
-    "named": ("default", 10, True, False),
-    "full": ("default", 40, False, True),
-}
+BATCH = 10
+# The strategy, and whether the intents are named before the first label.
+ARMS = {"random": ("random", False), "default": ("default", False), "named": ("default", True)}
 
 
 def run(pool: Simulation, arm: str, budget: int, seed: int) -> dict:
-    strategy, batch, has_scheme, trains = ARMS[arm]
+    strategy, has_scheme = ARMS[arm]
     learner, rng = pool.learner(has_scheme), np.random.default_rng(seed)
-    for n_labels in range(0, budget, batch):
-        if trains and n_labels:
-            learner.train("vat", seed)
-        pool.label(learner, batch, strategy, rng)
+    for _ in range(budget // BATCH):
+        pool.label(learner, BATCH, strategy, rng)
     asked, every = pool.intents(learner), [row.intent for row in pool.gold]
     return {
         "seed": seed,
