@@ -132,6 +132,15 @@ def test_wrong_labels_are_doubted_and_mended_and_no_others():
     assert doubts == dict(zip([5, 8], truth([GOLD[5], GOLD[8]]), strict=True))
 
 
+def test_slots_that_it_cannot_learn_raise_no_doubt():
+    coins = np.random.default_rng(0).choice(["B-x", "B-z"], N, p=[0.7, 0.3]).tolist()
+    tagged = [
+        replace(e, tags=("O", coin, *e.tags[2:])) for e, coin in zip(GOLD, coins, strict=True)
+    ]
+
+    assert taught(tagged).doubts() == []
+
+
 @pytest.mark.parametrize("size", [40, 100], ids=["much", "a little"])
 def test_a_pool_grows(size):
     learner = taught(GOLD[:4], POOL.first(size))

@@ -1,6 +1,5 @@
 """The labels most likely to be wrong: those that all the other labels speak against."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,7 @@ from viraal_pipeline.models.inference import Guess
 
 _FEWEST_LABELS = 40  # below it, every label surprises
 _FEWEST_ALIKE = 3  # a class with fewer labels has too few others to vouch for one
-_LEAST_MARGIN = 0.5
+_LEAST_FOR_INTENTS, _LEAST_FOR_TAGS = 0.85, 0.75
 
 
 @dataclass(frozen=True)
@@ -47,21 +46,37 @@ def _intent_doubts(model: QuickModel) -> dict[int, tuple[str | None, float]]:
     margins[given[:, given.sum(0) < _FEWEST_ALIKE].any(1)] = 0
     return {
         examples[row].index: (model.intent_of(probs[row])[0], float(margins[row]))
-        for row in np.flatnonzero(margins >= _LEAST_MARGIN)
+        for row in np.flatnonzero(margins >= _LEAST_FOR_INTENTS)
     }
 
 
 def _tag_doubts(model: QuickModel) -> dict[int, tuple[tuple[str, ...], float]]:
+    """A margin counts only as far as the tagger is usually right about the slots at stake."""
     if not model.tagger:
         return {}
-    names, doubts = model.labels.tags, {}
-    counts = Counter(tag for example in model.examples for tag in set(example.tags or ()))
-    for example, probs in model.tagger.left_out():
-        if not example.tags or min(counts[tag] for tag in example.tags) < _FEWEST_ALIKE:
+    names, left_out, doubts = model.labels.tags, dict(model.tagger.left_out()), {}
+    columns = {tag: column for column, tag in enumerate(names)}
+    given = {
+        example: np.array([columns[tag] for tag in example.tags or ()]) for example in left_out
+    }
+    guessed = np.concatenate([probs.argmax(1) for probs in left_out.values()])
+    skills = _skills(np.concatenate([*given.values()]), guessed, len(names))
+    counts = np.bincount(np.concatenate([np.unique(tags) for tags in given.values()]))
+    for example, probs in left_out.items():
+        tags = given[example]
+        margin = (probs.max(1) - probs[range(len(tags)), tags]).max()
+        if margin < _LEAST_FOR_TAGS or counts[tags].min() < _FEWEST_ALIKE:
             continue
-        given = [names.index(tag) for tag in example.tags]
-        if (margin := (probs.max(1) - probs[range(len(given)), given]).max()) >= _LEAST_MARGIN:
-            (path,), _ = best_paths(probs[None], np.ones((1, len(given)), bool))
-            if path.tolist() != given:
-                doubts[example.index] = tuple(names[tag] for tag in path), float(margin)
+        (path,), _ = best_paths(probs[None], np.ones((1, len(tags)), bool))
+        at_stake = np.stack([tags, path])[:, path != tags]
+        if at_stake.size and (margin := margin * skills[at_stake].min()) >= _LEAST_FOR_TAGS:
+            doubts[example.index] = tuple(names[tag] for tag in path), float(margin)
     return doubts
+
+
+def _skills(given: np.ndarray, guessed: np.ndarray, n_tags: int) -> np.ndarray:
+    """(S,) the F1, over words, of each tag's slot."""
+    slots = (np.arange(n_tags) + 1) // 2
+    totals = np.bincount(slots[np.concatenate([given, guessed])], minlength=n_tags)
+    right = np.bincount(slots[given[given == guessed]], minlength=n_tags)
+    return (2 * right / totals.clip(1))[slots]
