@@ -8,7 +8,8 @@ from viraal_pipeline.learning.quick.model import QuickModel
 _SHARE, _HEAD_START = 0.19, 6  # of the labels may be out of scope, and so many more
 _RISK_OF_EXPLORING = 0.45
 _LEAST_EXPLORING = 0.1
-_ROOM_A_PICK, _LEAST_LEADS = (0, 0.3), (0.35, 0.1)  # of the best intent's score over out of scope
+# By the room left for each pick, how far the best intent's score must lead that of out of scope.
+_ROOM_A_PICK, _LEAST_LEADS = (-0.3, 0, 0.3), (0.6, 0.35, 0.1)
 _LEAST_KEPT, _LEAST_KEPT_A_PICK = 0.1, 2
 
 
