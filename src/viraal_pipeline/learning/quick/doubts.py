@@ -46,7 +46,7 @@ def _intent_doubts(model: QuickModel) -> dict[int, tuple[str | None, float]]:
     margins[given[:, given.sum(0) < _FEWEST_ALIKE].any(1)] = 0
     return {
         examples[row].index: (model.intent_of(probs[row])[0], float(margins[row]))
-        for row in np.flatnonzero(margins >= _LEAST_FOR_INTENTS)
+        for row in np.flatnonzero(margins >= _LEAST_FOR_INTENTS).tolist()
     }
 
 

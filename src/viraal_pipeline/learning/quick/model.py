@@ -136,17 +136,20 @@ class QuickModel:
         lengths = features.lengths[rows]
         mask = np.arange(lengths.max()) < lengths[:, None]
         points = self.points(features, rows)
-        full = view(self._prior.network, features, rows) if self._prior else None
+        heard_intents = heard_tags = None
+        if self._prior:
+            full = view(self._prior.network, features, rows)
+            heard_intents, heard_tags = full.intent_probs.numpy(), full.slot_probs.numpy()
         intent_probs, familiarity = np.ones((len(rows), 1), np.float32), np.ones(len(rows))
         slot_probs = word_states = np.ones((*mask.shape, 1), np.float32)
         if self.classifier:
             scores = self.classifier.scores(points)
-            intent_probs = self.classifier.probs(scores, full and full.intent_probs.numpy())
+            intent_probs = self.classifier.probs(scores, heard_intents)
             familiarity = scores.familiarity
         if self.tagger:
             words, shares = self.spaces.words.points(features, rows), intent_probs + 1e-6
             fits = shares @ self._slots_of_intents / shares.sum(1, keepdims=True)
-            slot_probs = self.tagger.probs(words, mask, fits, full and full.slot_probs.numpy())
+            slot_probs = self.tagger.probs(words, mask, fits, heard_tags)
             word_states = padded(words, mask)
         paths, log_probs = best_paths(slot_probs, mask)
         chunk = Chunk(
