@@ -38,7 +38,7 @@ def main(*strategies: str) -> None:
         whole = Simulation.of(corpus(name).gold)
         order = np.random.default_rng(0).permutation(len(whole.gold))
         held_out, pool = map(whole.part, np.split(order, [len(order) // 10]))
-        for strategy in strategies or ("random", "default", "by_turns", "entropy"):
+        for strategy in strategies or ("random", "default", "by_turns"):
             rows = pd.DataFrame(run(pool, held_out, strategy, budget, seed) for seed in SEEDS)
             publish_part("strategies", rows, corpus=name, strategy=strategy)
 
