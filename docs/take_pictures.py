@@ -88,6 +88,7 @@ def walk(page: Page, address: str, chats: Path, gold: dict[str, Utterance]) -> N
     page.get_by_label("A message to try").fill("send 20 euros to Anna tomorrow")
     page.keyboard.press("Enter")
     page.locator(".tried .text").wait_for()
+    page.get_by_role("button", name="Everything right").click()
     take(page, "progress")
 
     go("Label")

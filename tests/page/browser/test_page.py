@@ -192,6 +192,13 @@ def test_the_keyboard_labels_skips_undoes_and_changes(server, visit, name):
     start, end = labels[first]["words"][-1]
     assert (first[start:end], "thing") in marked(labels[first])
     assert tab.read() == fourth
+
+    tab.page.reload()
+    expect(tab.page.locator(".recent .intent").first).to_have_text("wave")
+    tab.read()
+    tab.press("Control+z")
+    expect(tab.page.locator(".recent .intent").last).to_have_text("greet")
+    assert tab.read() == fourth
     tab.press("?")
     expect(tab.page.get_by_role("dialog", name="Shortcuts")).to_be_visible()
     tab.audit()
@@ -355,6 +362,10 @@ def test_a_conflict_is_settled_and_an_intent_is_split_and_merged(server, visit, 
     tab.audit()
     tab.press("Enter")
     expect(tab.button("6 labels of rent")).to_be_visible()
+    tab.open("label").read()
+    tab.type("power")
+    expect(tab.page.get_by_role("option").first).to_contain_text("rent")
+    expect(tab.page.get_by_role("listbox").get_by_text("new", exact=True)).to_have_count(0)
 
 
 def test_the_model_is_scored_tried_and_saved_and_the_labels_downloaded(server, visit, name, demo):

@@ -84,6 +84,8 @@ export interface Scheme {
   intents: Name[];
   slots: Name[];
   n_out_of_scope: number;
+  /** Names that were renamed or split, and what became of each. */
+  given_up: Record<"intents" | "slots", Record<string, string[]>>;
 }
 
 export interface Upload {

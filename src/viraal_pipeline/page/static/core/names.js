@@ -101,3 +101,11 @@ export function offered(first, known) {
 
 /** @type {<T extends {name: string}>(named: T[]) => T[]} */
 export const byName = (named) => named.toSorted((a, b) => a.name.localeCompare(b.name));
+
+/**
+ * What became of a name, if it was renamed or split.
+ * @param {string} name
+ * @param {Record<string, string[]>} givenUp
+ */
+export const heirsOf = (name, givenUp) =>
+  Object.entries(givenUp).find(([old]) => old.toLowerCase() === name.toLowerCase())?.[1] ?? [];

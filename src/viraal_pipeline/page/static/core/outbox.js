@@ -4,7 +4,7 @@
 /** @import { Failure } from "./api.js" */
 import { asFailure, post } from "./api.js";
 import { namesOf } from "./names.js";
-import { annotator, learnNames, refresh, status } from "./project.js";
+import { annotator, learnNames, outage, refresh, status } from "./project.js";
 import { keep, recallAll, watchOtherTabs } from "./storage.js";
 import { Shared } from "./view.js";
 
@@ -55,7 +55,8 @@ export function send(via, given) {
     answers.flatMap(({ intent }) => namesOf(intent ?? null)),
     answers.flatMap(({ slots }) => (slots ?? []).map(({ label }) => label)),
   );
-  void flush();
+  // After trouble, the next status must first show that it is still the same workspace.
+  if (!outage.value && !holdUp.value) void flush();
   return answers;
 }
 

@@ -8,7 +8,12 @@ import { Shared, useShared } from "./view.js";
 export const annotator = setting("annotator", "");
 export const status = new Shared(/** @type {Status | null} */ (null));
 export const scheme = new Shared(
-  /** @type {Scheme} */ ({ intents: [], slots: [], n_out_of_scope: 0 }),
+  /** @type {Scheme} */ ({
+    intents: [],
+    slots: [],
+    n_out_of_scope: 0,
+    given_up: { intents: {}, slots: {} },
+  }),
 );
 /** Why the server is out of reach, while it is. */
 export const outage = new Shared(/** @type {Failure | null} */ (null));

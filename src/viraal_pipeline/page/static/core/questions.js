@@ -6,7 +6,7 @@ import { annotator, outage, useStatus } from "./project.js";
 import { useReply } from "./requests.js";
 import { useEffect, useRef, useShared, useState } from "./view.js";
 
-/** @typedef {Recent & {question?: Text, replaces?: Given}} Given */
+/** @typedef {Recent & {question?: Text}} Given */
 
 const N_AHEAD = 3; // so that the next is there at once
 const N_RECENT = 20;
@@ -77,19 +77,16 @@ export function useQuestions(onTaken) {
       const [{ key }] = send("label", [{ id: text.id, ...(label ?? { skip: true }) }]);
       const question = text === shown.current?.text ? text : undefined;
       if (question) shown.current = null;
-      const replaces = recent.find(({ id }) => id === text.id);
+
       const now = { intent: null, slots: null, ...label, labelled: !!label, skip: !label };
-      setGiven([
-        { ...text, ...now, key, via: "label", question, replaces },
-        ...given.slice(0, 5 * N_RECENT),
-      ]);
+      setGiven([{ ...text, ...now, key, via: "label", question }, ...given.slice(0, 5 * N_RECENT)]);
     },
     /** Takes the last answer back, and asks again unless an earlier one then counts. */
     undo() {
       const [last] = recent;
       takeBack("label", [last]);
       setUndone([...undone, last.key]);
-      if (last.replaces) return;
+      if (counting.some(({ id, key }) => id === last.id && key !== last.key)) return;
       const text = last.question ?? { ...last, labelled: false };
       const label = last.skip ? {} : { intent: last.intent, slots: last.slots };
       shown.current = { text: { ...text, ...label }, since: performance.now(), isUndone: true };

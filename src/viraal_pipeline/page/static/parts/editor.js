@@ -263,6 +263,7 @@ export function Editor({ text, note, views = [], skipName = "Skip", children, ..
             key="slot"
             title=${html`Slot type of “<bdi>${covered(text.text, selection)}</bdi>”`}
             noun="a slot type"
+            givenUp=${names.given_up.slots}
             options=${types.map((type) => ({ ...type, colour: colour(type.name) }))}
             chosen=${slot ? [slot.label] : []}
             onPick=${draft.name}

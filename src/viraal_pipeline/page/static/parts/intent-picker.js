@@ -1,5 +1,5 @@
 /** @import { Children, Ranked } from "../types.js" */
-import { byName, namesOf, offered, OUT_OF_SCOPE, withName } from "../core/names.js";
+import { byName, heirsOf, namesOf, offered, OUT_OF_SCOPE, withName } from "../core/names.js";
 import { scheme, useStatus } from "../core/project.js";
 import { html, useRef, useShared } from "../core/view.js";
 import { N_NUMBERED, Picker } from "./picker.js";
@@ -16,13 +16,18 @@ import { N_NUMBERED, Picker } from "./picker.js";
  */
 export function IntentPicker({ intent, likely, ranking = [], suggested, onChange, ...rest }) {
   const several = useStatus().multi_intent;
-  const known = useShared(scheme).intents;
+  const { intents: known, given_up } = useShared(scheme);
   const parts = (/** @type {string | null} */ each) =>
     several || each === OUT_OF_SCOPE ? namesOf(each) : each ? [each] : [];
   const first = [...likely, ...ranking.map((each) => each.intent)].flatMap(parts);
 
   const commonest = known.toSorted((a, b) => b.count - a.count).map(({ name }) => name);
-  const likeliest = [...parts(intent), ...(suggested ? [suggested] : []), ...first, ...commonest];
+  const likeliest = [
+    ...parts(intent),
+    ...(suggested && !heirsOf(suggested, given_up.intents).length ? [suggested] : []),
+    ...first,
+    ...commonest,
+  ];
 
   // The order is settled once, so that no number changes its meaning under somebody's finger.
   const order = useRef([...new Set(likeliest)].slice(0, N_NUMBERED));
@@ -38,6 +43,7 @@ export function IntentPicker({ intent, likely, ranking = [], suggested, onChange
     noun="an intent"
     options=${options}
     reserved=${{ name: OUT_OF_SCOPE, shown: "Out of scope" }}
+    givenUp=${given_up.intents}
     chosen=${parts(intent)}
     several=${several}
     onPick=${(/** @type {string} */ name) => onChange(withName(intent, name, several))}

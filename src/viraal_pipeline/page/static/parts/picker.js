@@ -1,7 +1,7 @@
 // A list of intents or slot types. Number keys pick, letters filter, and a new name is made.
 /** @import { Children } from "../types.js" */
 import { isComposing, keepFocus, useKeys } from "../core/keys.js";
-import { looksLike, matching, newName } from "../core/names.js";
+import { heirsOf, looksLike, matching, newName } from "../core/names.js";
 import {
   classes,
   html,
@@ -32,6 +32,7 @@ export const N_NUMBERED = 9;
  * @param {string} props.noun
  * @param {Option[]} props.options
  * @param {Option} [props.reserved] offered only when its name is typed
+ * @param {Record<string, string[]>} props.givenUp
  * @param {string[]} props.chosen
  * @param {boolean} [props.several]
  * @param {(name: string) => void} props.onPick
@@ -43,6 +44,7 @@ export function Picker({
   noun,
   options,
   reserved,
+  givenUp,
   chosen,
   several,
   onPick,
@@ -58,8 +60,15 @@ export function Picker({
   const name = newName(typed);
   // A name that is only proposed must not catch the one that somebody types instead.
   const made = [...options.filter(({ isNew }) => !isNew), ...(reserved ? [reserved] : [])];
-  const rows = name ? matching(made, name) : [...options];
-  if (name && !rows.some((row) => looksLike(row.name, name))) rows.push({ name, isNew: true });
+  const heirs = heirsOf(name, givenUp);
+  const fitting = name ? matching(made, name) : options;
+  /** @type {Option[]} */
+  const rows = [
+    ...heirs.map((heir) => ({ name: heir, description: `Took the place of ${name}` })),
+    ...fitting.filter((row) => !heirs.includes(row.name)),
+  ];
+  if (name && !heirs.length && !rows.some((row) => looksLike(row.name, name)))
+    rows.push({ name, isNew: true });
 
   /** @param {string} text */
   function type(text) {
