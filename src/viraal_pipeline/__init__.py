@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING, Any
 os.environ.setdefault("KEDRO_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
 
 if TYPE_CHECKING:
     from viraal_pipeline.corpus.formats import read_corpus
+    from viraal_pipeline.export.loading import load_model
     from viraal_pipeline.learning.learner import Learner
-    from viraal_pipeline.learning.model import load_model
 
 __all__ = ["Learner", "load_model", "read_corpus"]
 _HOMES = {
     "Learner": "learning.learner",
-    "load_model": "learning.model",
+    "load_model": "export.loading",
     "read_corpus": "corpus.formats",
 }
 

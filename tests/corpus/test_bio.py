@@ -1,6 +1,7 @@
-from viraal_pipeline.corpus.bio import spans_to_tags, tag_runs, tags_to_spans
+from viraal_pipeline.corpus.bio import spans_to_tags, tags_to_spans
 from viraal_pipeline.corpus.utterance import Span
-from viraal_pipeline.corpus.words import split_words
+from viraal_pipeline.runtime.decoder import tag_runs
+from viraal_pipeline.runtime.words import split_words
 
 
 def test_neighbouring_slots_of_one_name_stay_apart():

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from viraal_pipeline.corpus.words import split_words
+from viraal_pipeline.runtime.words import split_words
 
 
 @pytest.mark.parametrize(
@@ -15,6 +15,8 @@ from viraal_pipeline.corpus.words import split_words
         ("👍🏽 send 5€ to Zoe\u0308", ["👍🏽", "send", "5", "€", "to", "Zoe\u0308"]),
         ("👨‍👩‍👧 नमस्ते", ["👨‍👩‍👧", "नमस्ते"]),
         ("می\u200cخواهم", ["می\u200cخواهم"]),
+        ("ភ្នំពេញ မန္တလေး", ["ភ្នំ", "ពេ", "ញ", "မ", "န္တ", "လေ", "း"]),
+        ("a\ud83db", ["a", "\ud83d", "b"]),
         (" \t\r\n\xa0", []),
     ],
 )

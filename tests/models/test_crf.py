@@ -93,6 +93,15 @@ def test_best_path_matches_enumeration(case):
     ]
 
 
+def test_the_decoder_gives_a_path_the_chance_that_training_does(case):
+    crf, scores, mask, _ = case
+    paths = crf.best_path(scores, mask)
+
+    found = crf.decoder().chances(scores.detach().numpy(), paths.numpy(), mask.numpy())
+
+    assert found == pytest.approx(crf.log_likelihood(scores, paths, mask).exp().tolist(), rel=1e-4)
+
+
 def test_a_long_text_that_insists_on_a_forbidden_tag_stays_finite():
     crf, mask = CRF(TAGS), torch.ones(1, 2000, dtype=torch.bool)
     scores = torch.zeros(1, 2000, len(TAGS))

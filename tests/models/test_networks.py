@@ -4,9 +4,9 @@ import torch
 
 from tests.support import random_features, random_network
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.models.features import batches_by_length
 from viraal_pipeline.models.inference import view
 from viraal_pipeline.models.network import choose_device
+from viraal_pipeline.runtime.pieces import batches_by_length
 
 
 @pytest.mark.parametrize("kind", ["fast", "paper"])

@@ -11,13 +11,13 @@ from tests.support import RELEASED
 from viraal_pipeline import load_model, runtime
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands import main
-from viraal_pipeline.corpus.words import split_words
 from viraal_pipeline.runtime.answers import Asked, answer
 from viraal_pipeline.runtime.chances import Calibration
 from viraal_pipeline.runtime.decision import Decider, Decision
 from viraal_pipeline.runtime.ridge import Read
 from viraal_pipeline.runtime.spelling import spellings
 from viraal_pipeline.runtime.values import Values
+from viraal_pipeline.runtime.words import split_words
 
 OLD = RELEASED / "v1/fast_model"
 CITIES = {"city": {"New York": ["NYC", "the big apple", "York"], "York": [], "Zoë": []}}

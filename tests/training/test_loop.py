@@ -6,11 +6,11 @@ import pytest
 import torch
 
 from tests.support import CPU, random_examples, random_features
-from viraal_pipeline.corpus.bio import tag_runs
 from viraal_pipeline.learning.recipes.fast import FastRecipe
 from viraal_pipeline.learning.recipes.paper import PaperRecipe
 from viraal_pipeline.models.inference import guess
 from viraal_pipeline.models.labels import Example
+from viraal_pipeline.runtime.decoder import tag_runs
 from viraal_pipeline.training.loop import Trainer
 from viraal_pipeline.training.schedule import Training
 from viraal_pipeline.training.swap import SlotSwap

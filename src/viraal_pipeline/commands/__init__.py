@@ -10,6 +10,7 @@ from viraal_pipeline.commands import (
     compare,
     convert,
     evaluate,
+    export,
     forget,
     init,
     label,
@@ -41,6 +42,7 @@ def main() -> None:
 main.add_command(compare.compare)
 main.add_command(convert.convert)
 main.add_command(evaluate.evaluate)
+main.add_command(export.export)
 main.add_command(forget.forget)
 main.add_command(init.init)
 main.add_command(label.label)

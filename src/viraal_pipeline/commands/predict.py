@@ -14,10 +14,11 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.answer_options import answer_options
 from viraal_pipeline.commands.read_options import read_options
 from viraal_pipeline.commands.reading import EXISTING, read
-from viraal_pipeline.corpus.formats import ReadOptions, json_files
-from viraal_pipeline.corpus.formats.pipes import HUGE_LINE, arrived_lines, is_pipe
+from viraal_pipeline.corpus.formats import ReadOptions, decoding, json_files
+from viraal_pipeline.corpus.formats.pipes import is_pipe
 from viraal_pipeline.corpus.formats.registry import named_format
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.runtime.arrivals import HUGE_LINE, arrived_lines
 
 _TEXTS_AT_ONCE = 1024
 
@@ -31,7 +32,7 @@ def predict(
     model: Path, file: Path, threshold: float | None, top_k: int | None, options: ReadOptions
 ) -> None:
     """Answer each text of a corpus, or each line of standard input, in JSON Lines."""
-    from viraal_pipeline.learning.model import load_model
+    from viraal_pipeline import load_model
 
     loaded = load_model(model)
     for batch in _batches(file, options):
@@ -67,7 +68,7 @@ def _file_batches(rows: Iterable[Utterance]) -> Iterator[list[Utterance]]:
 
 def _live_batches(name: Path, pipe: BinaryIO, options: ReadOptions) -> Iterator[list[Utterance]]:
     first = 1
-    for lines in arrived_lines(pipe, options.encoding, name, _TEXTS_AT_ONCE):
+    for lines in arrived_lines(decoding.lines(pipe, options.encoding, name), _TEXTS_AT_ONCE):
         if first == 1 and not options.format and json_files.recognises(lines[0]):
             click.echo(f"{name}: read as plain lines; for JSON, add --from jsonl", err=True)
         yield [Utterance(str(number), line) for number, line in enumerate(lines, first)]

@@ -4,9 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 
 from viraal_pipeline.corpus.utterance import Span
-from viraal_pipeline.corpus.words import Bounds
-
-OUTSIDE = "O"
+from viraal_pipeline.runtime.decoder import OUTSIDE, slots_of
+from viraal_pipeline.runtime.words import Bounds
 
 
 def spans_to_tags(words: Sequence[Bounds], spans: Iterable[Span]) -> list[str]:
@@ -21,21 +20,5 @@ def spans_to_tags(words: Sequence[Bounds], spans: Iterable[Span]) -> list[str]:
     return tags
 
 
-def tag_runs(tags: Sequence[str]) -> list[tuple[int, int, str]]:
-    """(first word, past the last word, label) of each slot. A stray `I-x` starts one."""
-    runs: list[tuple[int, int, str]] = []
-    for position, tag in enumerate(tags):
-        if tag == OUTSIDE:
-            continue
-        label = tag[2:]
-        if tag[0] == "I" and runs and runs[-1][1:] == (position, label):
-            runs[-1] = (runs[-1][0], position + 1, label)
-        else:
-            runs.append((position, position + 1, label))
-    return runs
-
-
 def tags_to_spans(words: Sequence[Bounds], tags: Sequence[str]) -> tuple[Span, ...]:
-    return tuple(
-        Span(words[first][0], words[stop - 1][1], label) for first, stop, label in tag_runs(tags)
-    )
+    return tuple(Span(*slot) for slot in slots_of(words, tags))

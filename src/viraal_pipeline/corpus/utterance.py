@@ -1,16 +1,12 @@
 """A text and its labels."""
 
 import hashlib
-import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from viraal_pipeline.corpus.words import Bounds, split_words
-
-# Longer texts are pasted documents, not chat: readers skip and count them.
-MAX_TEXT_LENGTH = 5_000
+from viraal_pipeline.runtime.words import Bounds, split_words, without_halves
 
 
 class Overlap(ValueError):
@@ -64,11 +60,6 @@ def same_text(text: str) -> str:
 def text_key(text: str) -> str:
     """Names a text without holding it. Stores and models depend on it, so it can never change."""
     return hashlib.sha256(same_text(text).encode(errors="surrogatepass")).hexdigest()[:16]
-
-
-def without_halves(text: str) -> str:
-    """JSON can hold half an emoji, where an export cut a message short. UTF-8 cannot."""
-    return text if text.isascii() else re.sub(r"[\ud800-\udfff]", "\ufffd", text)
 
 
 def clean_name(name: str) -> str:

@@ -12,7 +12,7 @@ class ModelDataset(LocalDataset):
     """A folder of safetensors and JSON. An empty value saves no version."""
 
     def load(self) -> Any:
-        from viraal_pipeline.learning.model import load_model
+        from viraal_pipeline.export.loading import load_model
 
         return load_model(Path(self._get_load_path()))
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from viraal_pipeline.corpus.bio import OUTSIDE, spans_to_tags
+from viraal_pipeline.corpus.bio import spans_to_tags
 from viraal_pipeline.corpus.intents import names_of
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.evaluation.by_label import LabelResult, LabelResults, label_results  # noqa: F401
+from viraal_pipeline.runtime.decoder import OUTSIDE
 
 METRICS = {
     "intent_accuracy": "Intent accuracy",

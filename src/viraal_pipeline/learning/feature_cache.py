@@ -21,7 +21,8 @@ _CODE = (
     "models/onednn.py",
     "models/vocabulary.py",
     "models/features.py",
-    "corpus/words.py",
+    "runtime/words.py",
+    "runtime/pieces.py",
     "runtime/spelling.py",
 )
 Texts = Sequence[Utterance]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from viraal_pipeline.corpus.words import split_words
+from viraal_pipeline.runtime.words import split_words
 
 _MOST_WORDS, _MOST_LETTERS = 3, 24
 _TEXTS_READ = 200  # of each group, the most typical

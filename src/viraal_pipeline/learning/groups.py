@@ -71,7 +71,7 @@ def _clusters(points: np.ndarray, n_groups: int | None, rng: np.random.Generator
     if len(points) <= (n_groups or 1):
         return np.arange(len(points))
     most = n_groups or min(_MOST_CHOSEN, max(2, len(points) // 8))
-    n_near = len(points) // (2 * n_groups) if n_groups else int(len(points) ** 0.5 / 2)
+    n_near = len(points) // (2 * n_groups) if n_groups else int(len(points) ** 0.5 / 4.5)
     near = _nearest(points, points, min(_NEIGHBOURS, max(1, n_near)) + 1)
     fading, modes = _modes(near, _n_modes(n_groups) if n_groups else most, rng)
     k = n_groups or max(2, int((fading > _SLOW).sum()))

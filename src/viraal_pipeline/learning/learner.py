@@ -15,9 +15,10 @@ from threadpoolctl import ThreadpoolController
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.progress import Report, ignore_progress
+from viraal_pipeline.corpus.given import numbered
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.learning.feature_cache import FeatureCache, encoded_pool
-from viraal_pipeline.learning.model import Model, numbered
+from viraal_pipeline.learning.model import Model
 from viraal_pipeline.learning.quick.asking import ask
 from viraal_pipeline.learning.quick.doubts import Doubt, find_doubts
 from viraal_pipeline.learning.quick.model import QuickModel

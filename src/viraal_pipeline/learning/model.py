@@ -7,31 +7,30 @@ from typing import Any, Self
 
 import safetensors.numpy
 
-from viraal_pipeline.basics.errors import FromLaterRelease, InputError
+from viraal_pipeline.basics.errors import FromLaterRelease
 from viraal_pipeline.basics.files import atomic_path
-from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance, without_halves
+from viraal_pipeline.corpus.given import asked_for, numbered
+from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.learning.recipes import RECIPES, recipe_class
 from viraal_pipeline.learning.recipes.base import Recipe
 from viraal_pipeline.models.features import Reader
 from viraal_pipeline.models.inference import Guess, guess
-from viraal_pipeline.models.learnt import Learnt
+from viraal_pipeline.models.learnt import LEARNT, Learnt
 from viraal_pipeline.models.network import Network, choose_device
 from viraal_pipeline.models.versions import (
     DAMAGE,
     READER,
     WEIGHTS,
     Damaged,
-    checked_header,
-    newest_version,
     share_encoder,
     write_header,
 )
-from viraal_pipeline.runtime.answers import UNREAD, Asked, answer
+from viraal_pipeline.runtime.answers import UNREAD, answer
 from viraal_pipeline.runtime.chances import Calibration
 from viraal_pipeline.runtime.decision import Decision
 from viraal_pipeline.runtime.values import Listed, Values
+from viraal_pipeline.runtime.words import readable_words, without_halves
 
-_LEARNT = "learnt.json"
 _TEXTS_AT_ONCE = 4096
 
 
@@ -79,10 +78,7 @@ class Model:
         top_k: int | None = None,
     ) -> list[dict[str, Any]]:
         """A text gets the same answer from any file, so a format's own tokens are dropped."""
-        try:
-            asked = Asked(threshold, top_k)
-        except ValueError as error:
-            raise InputError(str(error)) from None
+        asked = asked_for(threshold, top_k)
         # One character for another, so that offsets hold for the caller's text too.
         utterances = [Utterance(each.id, without_halves(each.text)) for each in utterances]
         answers = []
@@ -97,11 +93,7 @@ class Model:
         """A blank or overlong text gets no intent, no slots, and 0 for both chances."""
         unread = Guess(tags=[] if self.network.labels.tags else None, **UNREAD._asdict())
         guesses = [unread] * len(utterances)
-        readable = [
-            position
-            for position, utterance in enumerate(utterances)
-            if len(utterance.text) <= MAX_TEXT_LENGTH and utterance.words
-        ]
+        readable = [i for i, utterance in enumerate(utterances) if readable_words(utterance.text)]
         for first in range(0, len(readable), _TEXTS_AT_ONCE):
             positions = readable[first : first + _TEXTS_AT_ONCE]
             features = self.reader.encode([utterances[position] for position in positions])
@@ -111,6 +103,19 @@ class Model:
         return guesses
 
     def save(self, folder: str | Path) -> None:
+        with atomic_path(Path(folder)) as draft:
+            draft.mkdir()
+            (draft / WEIGHTS).write_bytes(safetensors.numpy.save(self.network.weights()))
+            self.reader.save(draft / READER)
+            self.save_learnt(draft)
+            write_header(draft, self.header())
+            share_encoder(draft, Path(folder))
+
+    def save_learnt(self, folder: Path) -> None:
+        if self.learnt:
+            self.learnt.shortened().save(folder / LEARNT)
+
+    def header(self) -> dict[str, Any]:
         header = {
             "network": self.recipe.describe(self.network),
             "about": self.about | {"calibrated": self.calibration is not None},
@@ -119,49 +124,20 @@ class Model:
             header["calibration"] = asdict(self.calibration)
         if self.values.listed:
             header["values"] = self.values.listed
-        with atomic_path(Path(folder)) as draft:
-            draft.mkdir()
-            (draft / WEIGHTS).write_bytes(safetensors.numpy.save(self.network.weights()))
-            self.reader.save(draft / READER)
-            if self.learnt:
-                self.learnt.shortened().save(draft / _LEARNT)
-            write_header(draft, header)
-            share_encoder(draft, Path(folder))
+        return header
 
-
-def load_model(path: str | Path, device: str = "auto") -> Model:
-    """Load one version of a model, or the newest in a versioned folder. Needs no network."""
-    folder, on = newest_version(Path(path)), choose_device(device)
-    header = checked_header(folder)
-    try:
-        if header["network"]["kind"] not in RECIPES:
-            raise FromLaterRelease(folder)
-        recipe = recipe_class(header["network"]["kind"])
-        weights = safetensors.numpy.load_file(folder / WEIGHTS)
-        network = recipe.rebuild(header["network"], weights, on)
-        calibration = Calibration(**header["calibration"]) if "calibration" in header else None
-        about, values = header["about"], Values(header.get("values"))
-    except DAMAGE as error:  # format 1 has no checksum that would have shown it
-        raise Damaged(folder, error) from error
-    learnt = Learnt.load(folder / _LEARNT) if _LEARNT in header.get("files", ()) else None
-    reader = recipe.load_reader(folder / READER, on)
-    return Model(recipe, network, reader, about, calibration, learnt, values)
-
-
-def numbered(texts: Iterable[str | Utterance], call: str) -> list[Utterance]:
-    """With no labels or tokens. A row keeps its id."""
-    if isinstance(texts, str):
-        raise InputError(f"{call} takes a list of texts: use {call}([text])")
-    # To loop over one of these gives its keys or its columns' names.
-    is_table = isinstance(texts, Mapping) or hasattr(texts, "columns")
-    if is_table or isinstance(texts, bytes) or not isinstance(texts, Iterable):
-        hint = f': pass one column, as in {call}(table["text"])' if is_table else ""
-        raise InputError(f"{call} takes a list of texts, not {type(texts).__name__}{hint}")
-    utterances = []
-    for number, text in enumerate(texts, start=1):
-        if not isinstance(text, str | Utterance):
-            kind = type(text).__name__
-            raise InputError(f"{call} takes strings, but text {number} (from 1) is {kind}")
-        id_, text = (text.id, text.text) if isinstance(text, Utterance) else (str(number), text)
-        utterances.append(Utterance(id_, text))
-    return utterances
+    @classmethod
+    def load(cls, folder: Path, header: dict[str, Any], device: str) -> Self:
+        on = choose_device(device)
+        try:
+            if header["network"]["kind"] not in RECIPES:
+                raise FromLaterRelease(folder)
+            recipe = recipe_class(header["network"]["kind"])
+            weights = safetensors.numpy.load_file(folder / WEIGHTS)
+            network = recipe.rebuild(header["network"], weights, on)
+            calibration = Calibration(**header["calibration"]) if "calibration" in header else None
+            about, values = header["about"], Values(header.get("values"))
+        except DAMAGE as error:  # format 1 has no checksum that would have shown it
+            raise Damaged(folder, error) from error
+        learnt, reader = Learnt.of_model(folder, header), recipe.load_reader(folder / READER, on)
+        return cls(recipe, network, reader, about, calibration, learnt, values)

@@ -7,8 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-# Keeps each step's total above float32's smallest number, even when the best tag is forbidden.
-_LOWEST_SCORE = -50.0
+from viraal_pipeline.runtime.decoder import LOWEST_SCORE, Decoder
 
 
 @dataclass(frozen=True)
@@ -67,18 +66,15 @@ class CRF(nn.Module):
         log_total, _ = _Paths.apply(moved, mask, *(each.detach() for each in self._weights()))
         return clean.fit - (clean.marginals * moved).sum((1, 2)) + log_total
 
-    @torch.no_grad()
     def best_path(self, scores: Tensor, mask: Tensor) -> Tensor:
-        """(B, T), by Viterbi's algorithm."""
-        moves_to = self.moves.masked_fill(~self.move_allowed, -torch.inf).T.contiguous()
-        bests = [scores[:, 0] + self.start.masked_fill(~self.start_allowed, -torch.inf)]
-        for step in range(1, mask.shape[1]):
-            bests.append((bests[-1][:, None] + moves_to).amax(2) + scores[:, step])
-        path = [bests[-1].argmax(1)]
-        for step in range(mask.shape[1] - 2, -1, -1):
-            onward = torch.where(mask[:, step + 1, None], moves_to[path[-1]], 0.0)
-            path.append((bests[step] + onward).argmax(1))
-        return torch.stack(path[::-1], 1) * mask
+        """(B, T)"""
+        paths = self.decoder().best_paths(scores.numpy(force=True), mask.numpy(force=True))
+        return torch.from_numpy(paths).to(mask.device)
+
+    def decoder(self) -> Decoder:
+        start = self.start.masked_fill(~self.start_allowed, -torch.inf)
+        moves = self.moves.masked_fill(~self.move_allowed, -torch.inf)
+        return Decoder(start.numpy(force=True), moves.numpy(force=True))
 
     def _weights(self) -> tuple[Tensor, Tensor]:
         return self.start.exp() * self.start_allowed, self.moves.exp() * self.move_allowed
@@ -127,4 +123,4 @@ class _Paths(torch.autograd.Function):
 def _centred(scores: Tensor) -> Tensor:
     shifted = scores - scores.detach().amax(2, keepdim=True)
     # The floor passes gradients on, so a gold tag far below the best is still pulled up.
-    return shifted + (shifted.clamp(min=_LOWEST_SCORE) - shifted).detach()
+    return shifted + (shifted.clamp(min=LOWEST_SCORE) - shifted).detach()

@@ -13,14 +13,15 @@ import torch
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.progress import Report, ignore_progress
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.corpus.words import Bounds
 from viraal_pipeline.models.encoder_files import ADVICE, files_of, fingerprint_of, locate
-from viraal_pipeline.models.features import Features, Reader, batches_by_length, starts_of
+from viraal_pipeline.models.features import Features, Reader, starts_of
 from viraal_pipeline.models.languages import check_readable
 from viraal_pipeline.models.threads import side_by_side
 from viraal_pipeline.models.transformer import States, Transformer, load_transformer, quickest_dtype
 from viraal_pipeline.models.versions import Damaged
+from viraal_pipeline.runtime.pieces import batches_by_length, overlaps, piece_shares
 from viraal_pipeline.runtime.spelling import spellings
+from viraal_pipeline.runtime.words import Bounds
 
 _TEXTS_AT_ONCE = 4096
 _SPELT_OUT = 0.7  # pieces a letter
@@ -49,12 +50,12 @@ class Encoder(Reader):
     def encode(self, utterances: Sequence[Utterance], report: Report = ignore_progress) -> Features:
         words = [self._words(utterance) for utterance in utterances]
         starts = starts_of([len(bounds) for bounds in words])
-        size = self._transformer.model.config.hidden_size
+        size = self.transformer.model.config.hidden_size
         table = np.zeros((starts[-1], size), np.float16)
         sentences = np.zeros((len(utterances), size), np.float16)
         for first in range(0, len(utterances), _TEXTS_AT_ONCE):
             texts = utterances[first : first + _TEXTS_AT_ONCE]
-            windows = self._transformer.windows(each.text for each in texts)
+            windows = self.transformer.windows(each.text for each in texts)
             owners = np.array(windows["overflow_to_sample_mapping"])
             lengths = np.array([len(ids) for ids in windows["input_ids"]])
             shares = lengths / np.bincount(owners, lengths).clip(1)[owners]  # each of its text
@@ -69,9 +70,7 @@ class Encoder(Reader):
                     table, sentences = table.astype(np.float32), sentences.astype(np.float32)
                 for position, vectors, mean in zip(positions, *states, strict=True):
                     owner = first + owners[position]
-                    touches = _overlaps(words[owner], windows["offset_mapping"][position])
-                    seen = np.flatnonzero(touches.any(1))
-                    weights = touches[seen] / touches[seen].sum(1, keepdims=True, dtype=np.float32)
+                    seen, weights = piece_shares(words[owner], windows["offset_mapping"][position])
                     table[starts[owner] + seen] = weights @ vectors[: lengths[position]]
                     means[owners[position]] += shares[position] * mean
                 n_done += len(positions)
@@ -85,13 +84,13 @@ class Encoder(Reader):
 
     def unread_share(self, utterances: Sequence[Utterance]) -> float:
         """The share of words of letters that are unknown to the tokenizer, or nearly spelt out."""
-        windows = self._transformer.windows(each.text for each in utterances)
-        unknown_id = self._transformer.tokenizer.unk_token_id
+        windows = self.transformer.windows(each.text for each in utterances)
+        unknown_id = self.transformer.tokenizer.unk_token_id
         unread = []
         for position, owner in enumerate(windows["overflow_to_sample_mapping"]):
             text, words = utterances[owner].text, utterances[owner].words
             unknown = np.array(windows["input_ids"][position]) == unknown_id
-            touches = _overlaps(words, windows["offset_mapping"][position])
+            touches = overlaps(words, windows["offset_mapping"][position])
             for (start, end), pieces in zip(words, touches, strict=True):
                 if pieces.any() and text[start].isalpha():
                     # Decomposed, a Korean syllable counts as its two or three letters.
@@ -111,11 +110,11 @@ class Encoder(Reader):
 
     def _states(self, batches: list[list[list[int]]]) -> Iterator[States]:
         if self.device.type != "cpu":
-            return map(self._transformer.states, batches)
-        return side_by_side(self._transformer.states, batches, self._threads)
+            return map(self.transformer.states, batches)
+        return side_by_side(self.transformer.states, batches, self._threads)
 
     @cached_property
-    def _transformer(self) -> Transformer:
+    def transformer(self) -> Transformer:
         try:
             loaded = load_transformer(self.folder, self.device, self._dtype())
         except Exception as error:  # each architecture fails in its own way
@@ -154,7 +153,7 @@ class SavedEncoder(Encoder):
 
     def _states(self, batches: list[list[list[int]]]) -> Iterator[States]:
         # It runs in other people's programs, whose threads are theirs to set.
-        return map(self._transformer.states, batches)
+        return map(self.transformer.states, batches)
 
     def _refusal(self, cause: str) -> InputError:
         return Damaged(self.folder.parent, f"{self.folder.name}: {cause}")
@@ -162,9 +161,3 @@ class SavedEncoder(Encoder):
 
 def _stamps(folder: Path) -> list[tuple[str, int, int]]:
     return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files_of(folder)]
-
-
-def _overlaps(words: Sequence[Bounds], pieces: Sequence[Bounds]) -> np.ndarray:
-    """(words, pieces) True where they share a character. Special pieces have none."""
-    word, piece = np.array(words).reshape(-1, 2), np.array(pieces).reshape(-1, 2)
-    return np.maximum(word[:, :1], piece[:, 0]) < np.minimum(word[:, 1:], piece[:, 1])

@@ -1,13 +1,19 @@
 """The fast recipe's network: a BiLSTM and a CRF over frozen pretrained features."""
 
+from typing import TYPE_CHECKING
+
+import numpy as np
 import torch
 from torch import Generator, Tensor, nn
 
-from viraal_pipeline.corpus.bio import OUTSIDE
 from viraal_pipeline.models.crf import CRF
 from viraal_pipeline.models.features import Batch, Features
 from viraal_pipeline.models.labels import LabelSet
 from viraal_pipeline.models.network import BiLSTM, Network, Output, attend, masked_mean
+from viraal_pipeline.runtime.decoder import OUTSIDE, Decoder
+
+if TYPE_CHECKING:
+    from viraal_pipeline.models.onnx_graph import Graph
 
 _VARIANCE_FLOOR = 1e-4  # some dimensions never vary
 _ROWS_FOR_STATISTICS = 20_000
@@ -71,6 +77,28 @@ class FastNetwork(Network):
         intent_logits = self.intent_head(summary)
         hint = self.intent_to_slots(self.intent_probs(intent_logits))  # (B, S)
         return Output(intent_logits, self.slot_head(states) + hint[:, None], summary, states, mask)
+
+    def draw(self, graph: "Graph", words: str, sentences: str, mask: str) -> tuple[str, str]:
+        """`read`, as ONNX."""
+        words, sentences = (
+            graph("Mul", graph("Sub", values, mean), scale)
+            for values, mean, scale in zip(
+                (words, sentences), self.mean.chunk(2), self.scale.chunk(2), strict=True
+            )
+        )
+        states, second_axis = self.encoder.draw(graph, words, mask), np.array([1])
+        padding = graph("Log", graph("Unsqueeze", graph.as_floats(mask), np.array([2])))
+        shares = graph(
+            "Softmax", graph("Add", graph.linear(states, self.attention), padding), axis=1
+        )
+        pooled = graph("ReduceSum", graph("Mul", shares, states), second_axis, keepdims=0)
+        logits = graph.linear(graph("Concat", pooled, sentences, axis=1), self.intent_head)
+        probs = graph("Sigmoid" if self.labels.multi_intent else "Softmax", logits)
+        hint = graph("Unsqueeze", graph.linear(probs, self.intent_to_slots), second_axis)
+        return logits, graph("Add", graph.linear(states, self.slot_head), hint)
+
+    def decoder(self) -> Decoder:
+        return self.crf.decoder()
 
     def slot_log_probs(self, output: Output) -> Tensor:
         return (self.crf.marginals(output.slot_scores, output.mask) + _TINY).log()

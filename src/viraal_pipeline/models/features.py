@@ -1,7 +1,7 @@
 """Utterances as numbers: all that a network, a trainer or a worker ever sees of the text."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,6 @@ from viraal_pipeline.basics.progress import Report, ignore_progress
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.models.packing import Arrays
 
-_WORDS_A_BATCH = 2048
 _OF_WORDS, _OF_TEXTS = ("table", "word_rows", "starts"), ("sentences", "guide", "spellings")
 
 
@@ -153,13 +152,3 @@ class Reader(ABC):
 
 def starts_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
-
-
-def batches_by_length(lengths: np.ndarray, budget: int = _WORDS_A_BATCH) -> Iterator[np.ndarray]:
-    """Positions, shortest first, in batches whose padded size stays within `budget`."""
-    order = np.argsort(lengths, kind="stable")
-    first = 0
-    for stop in range(1, len(order) + 1):
-        if stop == len(order) or (stop + 1 - first) * lengths[order[stop]] > budget:
-            yield order[first:stop]
-            first = stop

@@ -9,10 +9,11 @@ from torch import Tensor
 
 from viraal_pipeline.corpus.bio import tags_to_spans
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.models.features import Features, batches_by_length
+from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.network import Network
 from viraal_pipeline.runtime.chances import Calibration
 from viraal_pipeline.runtime.decision import Decider, Ranking
+from viraal_pipeline.runtime.pieces import batches_by_length
 from viraal_pipeline.runtime.ridge import Read
 
 

@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from viraal_pipeline.corpus.bio import OUTSIDE, spans_to_tags
+from viraal_pipeline.corpus.bio import spans_to_tags
 from viraal_pipeline.corpus.intents import OUT_OF_SCOPE, names_of
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.runtime.decoder import OUTSIDE
 
 Task = Literal["joint", "intent", "slot"]
 Loss = Literal["ce", "vat"]

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from viraal_pipeline.basics.errors import FromLaterRelease
 from viraal_pipeline.basics.files import atomic_path
@@ -17,6 +18,7 @@ from viraal_pipeline.corpus.utterance import text_key
 from viraal_pipeline.models.versions import DAMAGE, HEADER
 
 FORMAT_VERSION = 1
+LEARNT = "learnt.json"  # in a model's folder
 _WHOLE_BITS = 64
 _TEXTS_FOR_A_CHANCE_MATCH = 128
 _BEYOND_CHANCE = 1e-3
@@ -62,6 +64,10 @@ class Learnt:
         if stored["format_version"] > FORMAT_VERSION:
             raise FromLaterRelease(path)
         return cls(stored["bits"], frozenset(stored["marks"]))
+
+    @classmethod
+    def of_model(cls, folder: Path, header: dict[str, Any]) -> "Learnt | None":
+        return cls.load(folder / LEARNT) if LEARNT in header.get("files", ()) else None
 
 
 def exact_record_path(models: Path, version: Path) -> Path:

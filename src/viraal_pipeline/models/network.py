@@ -3,8 +3,9 @@
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
+import numpy as np
 import torch
 from torch import Generator, Tensor, nn
 
@@ -12,7 +13,11 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.models.features import Batch, Features
 from viraal_pipeline.models.labels import LabelSet
 from viraal_pipeline.models.packing import Arrays
+from viraal_pipeline.runtime.decoder import Decoder
 from viraal_pipeline.runtime.ridge import Ridge
+
+if TYPE_CHECKING:
+    from viraal_pipeline.models.onnx_graph import Graph
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,16 @@ class Network(nn.Module, ABC):
         return output.slot_scores.argmax(2) * output.mask
 
 
+@runtime_checkable
+class Exportable(Protocol):
+    """A network over an encoder's vectors that `viraal export` can write out."""
+
+    def draw(self, graph: "Graph", words: str, sentences: str, mask: str) -> tuple[str, str]:
+        """The intent's logits and the slots' scores, as `forward` gives them."""
+
+    def decoder(self) -> Decoder: ...
+
+
 class BiLSTM(nn.Module):
     """A BiLSTM that padding cannot reach.
 
@@ -116,6 +131,22 @@ class BiLSTM(nn.Module):
             return values.flatten(0, 1).index_select(0, order).view(values.shape)
 
         return torch.cat([self.onward(inputs)[0], flip(self.reverse(flip(inputs))[0])], -1)
+
+    def draw(self, graph: "Graph", inputs: str, mask: str) -> str:
+        def both(name: str) -> Tensor:  # torch has the gates as i, f, c, o, and ONNX as i, o, f, c
+            weights = torch.stack([getattr(lstm, name) for lstm in (self.onward, self.reverse)])
+            return weights.unflatten(1, (4, -1))[:, [0, 3, 1, 2]].flatten(1, 2)
+
+        biases = torch.cat([both("bias_ih_l0"), both("bias_hh_l0")], 1)
+        states = graph(
+            "LSTM",
+            graph("Transpose", inputs, perm=[1, 0, 2]),
+            *(both("weight_ih_l0"), both("weight_hh_l0"), biases),
+            graph("ReduceSum", mask, np.array([1]), keepdims=0),
+            direction="bidirectional",
+            hidden_size=self.onward.hidden_size,
+        )  # (T, 2, B, H)
+        return graph("Reshape", graph("Transpose", states, perm=[2, 0, 1, 3]), np.array([0, 0, -1]))
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:

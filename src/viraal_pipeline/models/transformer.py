@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 
 from viraal_pipeline.models.onednn import use_onednn
 
@@ -22,15 +23,26 @@ class Transformer:
 
     def windows(self, texts: Iterable[str]) -> Any:
         """A text longer than the model's window is read in several, so no word goes without."""
-        positions = getattr(self.model.config, "max_position_embeddings", None) or 0
         return self.tokenizer(
             list(texts),
-            # RoBERTa reserves two positions, and XLNet, which has no limit, gives -1.
-            max_length=min(_MAX_PIECES, (positions if positions > 0 else _MAX_PIECES) - 2),
+            max_length=self._window,
             truncation=True,
             return_overflowing_tokens=True,
             return_offsets_mapping=True,
         )
+
+    def tokenizer_json(self) -> str:
+        """For the tokenizers library alone, set to cut the same windows."""
+        tokenizer = Tokenizer.from_str(self.tokenizer.backend_tokenizer.to_str())
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(self._window, direction=self.tokenizer.truncation_side)
+        return tokenizer.to_str()
+
+    @property
+    def _window(self) -> int:
+        positions = getattr(self.model.config, "max_position_embeddings", None) or 0
+        # RoBERTa reserves two positions, and XLNet, which has no limit, gives -1.
+        return min(_MAX_PIECES, (positions if positions > 0 else _MAX_PIECES) - 2)
 
     @torch.inference_mode()
     def states(self, piece_ids: list[list[int]]) -> States:
@@ -41,11 +53,16 @@ class Transformer:
         device = next(self.model.parameters()).device
         padded, mask = padded.to(device), mask.long().to(device)
         output = self.model(input_ids=padded, attention_mask=mask, output_hidden_states=True)
-        layers, depth = output.hidden_states, len(output.hidden_states) - 1
-        pieces = (layers[depth // 3] + layers[2 * depth // 3]).float() / 2
+        layers = output.hidden_states
+        lower, upper = piece_layers(len(layers) - 1)
+        pieces = (layers[lower] + layers[upper]).float() / 2
         sums = (layers[-1].float() * mask[..., None]).sum(1)
         texts = sums / mask.sum(1, keepdim=True).clamp(min=1)
         return pieces.cpu().numpy(), texts.cpu().numpy()
+
+
+def piece_layers(depth: int) -> tuple[int, int]:
+    return depth // 3, 2 * depth // 3
 
 
 def quickest_dtype(device: torch.device) -> torch.dtype:

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.random import Generator
 
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.models.features import Features, batches_by_length
+from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import Chunk
 from viraal_pipeline.querying import Chunks
 from viraal_pipeline.querying.registry import load_strategy
+from viraal_pipeline.runtime.pieces import batches_by_length
 
 
 def query(

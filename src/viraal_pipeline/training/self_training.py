@@ -7,8 +7,9 @@ import torch
 
 from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
 from viraal_pipeline.models.fast_network import FastNetwork
-from viraal_pipeline.models.features import Features, batches_by_length
+from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.packing import Arrays
+from viraal_pipeline.runtime.pieces import batches_by_length
 
 _TEMPERATURE = 0.5  # a student of hedged answers learns to hedge
 _LEAST_PROBABILITY = 1e-6

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from viraal_pipeline.corpus.bio import tag_runs
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.labels import Example
+from viraal_pipeline.runtime.decoder import tag_runs
 
 Tags = Sequence[str] | None
 

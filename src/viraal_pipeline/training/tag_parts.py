@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
-from viraal_pipeline.corpus.bio import OUTSIDE
+from viraal_pipeline.runtime.decoder import OUTSIDE
 
 
 class _WithParts(nn.Module):

@@ -14,6 +14,8 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.convert import convert
 from viraal_pipeline.corpus.formats import decoding, pipes, read_corpus, write_corpus
 from viraal_pipeline.corpus.formats.registry import WRITERS
+from viraal_pipeline.runtime import arrivals
+from viraal_pipeline.runtime.arrivals import arrived_lines
 
 
 @pytest.fixture
@@ -90,7 +92,7 @@ class Trickle(io.BytesIO):
 def test_lines_survive_a_read_that_ends_inside_a_character_or_an_ending(encoding):
     stream = Trickle("明天 Zoë\r\n\nold\rMac\r\r\nno ending".encode(encoding))
 
-    batches = pipes.arrived_lines(stream, encoding, "pipe", 10)
+    batches = arrived_lines(decoding.lines(stream, encoding, "pipe"), 10)
 
     lines = [line for batch in batches for line in batch]
     assert lines == ["明天 Zoë", "", "old", "Mac", "", "no ending"]
@@ -103,7 +105,7 @@ def test_the_lines_above_a_bad_byte_arrive_and_its_line_is_named(encoding, bad):
     stream, lines = io.BytesIO(("Zoë\n" * 3000).encode(encoding) + bad + b"more"), []
 
     with pytest.raises(InputError, match=f"pipe: line 3001 is not {encoding} text"):
-        for batch in pipes.arrived_lines(stream, encoding, "pipe", 1024):
+        for batch in arrived_lines(decoding.lines(stream, encoding, "pipe"), 1024):
             lines += batch
 
     assert lines == ["Zoë"] * 3000
@@ -133,11 +135,15 @@ def test_the_limit_spares_a_line_of_just_that_length_and_minified_json(read, mon
 def test_long_lines_do_not_pile_up_in_a_batch():
     stream = io.BytesIO((b"x" * 200_000 + b"\n") * 3)
 
-    assert [len(batch) for batch in pipes.arrived_lines(stream, "utf-8", "pipe", 9)] == [1, 1, 1]
+    assert [len(batch) for batch in arrived_lines(decoding.lines(stream, "utf-8", "pipe"), 9)] == [
+        1,
+        1,
+        1,
+    ]
 
 
 def test_a_fast_writer_fills_batches_larger_than_its_pipe(monkeypatch):
-    monkeypatch.setattr(pipes, "_SECONDS_TO_REFILL", 60)  # however busy the machine is
+    monkeypatch.setattr(arrivals, "_SECONDS_TO_REFILL", 60)  # however busy the machine is
     reader, writer = os.pipe()
 
     def write():
@@ -146,6 +152,6 @@ def test_a_fast_writer_fills_batches_larger_than_its_pipe(monkeypatch):
 
     with ThreadPoolExecutor() as thread, os.fdopen(reader, "rb") as pipe:
         thread.submit(write)
-        sizes = [len(batch) for batch in pipes.arrived_lines(pipe, "utf-8", "pipe", 1024)]
+        sizes = [len(batch) for batch in arrived_lines(decoding.lines(pipe, "utf-8", "pipe"), 1024)]
 
     assert sizes == [1024, 1024, 452]

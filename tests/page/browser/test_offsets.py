@@ -7,7 +7,7 @@ import pytest
 import regex
 
 from viraal_pipeline.corpus.utterance import Span, clean_spans
-from viraal_pipeline.corpus.words import split_words
+from viraal_pipeline.runtime.words import split_words
 
 PIECES = [
     "pay",

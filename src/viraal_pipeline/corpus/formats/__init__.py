@@ -17,8 +17,9 @@ from viraal_pipeline.corpus.formats.registry import reader_for, writer_for
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
 from viraal_pipeline.corpus.formats.source import MAX_STREAMED_SIZE, Source
 from viraal_pipeline.corpus.names import RESPELT, Spellings
-from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance, without_halves
+from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.corpus.values import ValueLists
+from viraal_pipeline.runtime.words import MAX_TEXT_LENGTH, without_halves
 
 __all__ = [
     "ReadOptions",

@@ -12,7 +12,7 @@ from viraal_pipeline.corpus.formats import tagged
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import Labels, Source
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.corpus.words import Bounds
+from viraal_pipeline.runtime.words import Bounds
 
 Grid = list[list[str]]
 _COMMENT = re.compile(r"#\s*([\w-]+)\s*[=:](.*)")

@@ -13,7 +13,7 @@ from typing import Any
 from viraal_pipeline.corpus.formats.cells import as_text
 from viraal_pipeline.corpus.formats.source import Source
 from viraal_pipeline.corpus.utterance import Span, Utterance
-from viraal_pipeline.corpus.words import Bounds
+from viraal_pipeline.runtime.words import Bounds
 
 FORMAT_VERSION = 1
 _DECODER = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) < 100 else digits)

@@ -6,7 +6,7 @@ from typing import get_args
 
 from viraal_pipeline.corpus.formats.rows import Offsets
 from viraal_pipeline.corpus.utterance import Span
-from viraal_pipeline.corpus.words import Bounds, split_words
+from viraal_pipeline.runtime.words import Bounds, split_words
 
 ALL: tuple[str, ...] = get_args(Offsets)
 CODE_POINTS = ("code_points",)

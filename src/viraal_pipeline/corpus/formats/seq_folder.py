@@ -7,7 +7,7 @@ from pathlib import Path
 from viraal_pipeline.corpus.formats import tagged
 from viraal_pipeline.corpus.formats.rows import Row
 from viraal_pipeline.corpus.formats.source import MAX_WHOLE_SIZE, Labels, Source
-from viraal_pipeline.corpus.words import Bounds
+from viraal_pipeline.runtime.words import Bounds
 
 _NAMES = ("seq.in", "seq.out", "label")
 

@@ -12,15 +12,9 @@ from zipfile import BadZipFile
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import decoding, overlaps
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
-from viraal_pipeline.corpus.utterance import (
-    MAX_TEXT_LENGTH,
-    Span,
-    Utterance,
-    clean_name,
-    without_halves,
-)
+from viraal_pipeline.corpus.utterance import Span, Utterance, clean_name
 from viraal_pipeline.corpus.values import ValueLists
-from viraal_pipeline.corpus.words import Bounds
+from viraal_pipeline.runtime.words import MAX_TEXT_LENGTH, Bounds, without_halves
 
 Labels = tuple[str | None, Iterable[Span] | None]  # an intent and slots
 Tokens = tuple[Bounds, ...] | None  # where a format brings its own words

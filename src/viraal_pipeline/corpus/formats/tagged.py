@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from viraal_pipeline.corpus.bio import OUTSIDE, spans_to_tags, tags_to_spans
+from viraal_pipeline.corpus.bio import spans_to_tags, tags_to_spans
 from viraal_pipeline.corpus.utterance import Span, Utterance
-from viraal_pipeline.corpus.words import Bounds, split_words
+from viraal_pipeline.runtime.decoder import OUTSIDE
+from viraal_pipeline.runtime.words import Bounds, split_words
 
 # Stands for the intent, or for every tag, where the format has no way to leave it out.
 NOT_LABELLED = "_"

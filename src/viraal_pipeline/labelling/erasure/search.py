@@ -15,10 +15,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from viraal_pipeline.corpus.formats import ReadOptions, iter_rows, workbooks
-from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, same_text
-from viraal_pipeline.corpus.words import split_words
+from viraal_pipeline.corpus.utterance import same_text
 from viraal_pipeline.labelling.store.database import connect, is_store
 from viraal_pipeline.models.encoder_files import files_of
+from viraal_pipeline.runtime.words import MAX_TEXT_LENGTH, split_words
 
 # The libraries' errors for a file that is not what its name says. XML's is a SyntaxError.
 UNREADABLE = (

@@ -13,9 +13,10 @@ from viraal_pipeline.learning.quick.prior import Prior
 from viraal_pipeline.learning.quick.ridge import in_parts
 from viraal_pipeline.learning.quick.spaces import Spaces
 from viraal_pipeline.learning.quick.tagger import Tagger, padded
-from viraal_pipeline.models.features import Features, batches_by_length
+from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import Chunk, Guess, view
 from viraal_pipeline.models.labels import Example, LabelSet
+from viraal_pipeline.runtime.pieces import batches_by_length
 
 _TEXTS_AT_ONCE = 4096
 

@@ -11,8 +11,9 @@ from viraal_pipeline.learning.quick.chain import marginals, may_follow
 from viraal_pipeline.learning.quick.prior import Prior, aligned
 from viraal_pipeline.learning.quick.ridge import factor, inverse, solve, through
 from viraal_pipeline.learning.quick.word_space import WordSpace
-from viraal_pipeline.models.features import Features, batches_by_length
+from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.labels import Example, LabelSet
+from viraal_pipeline.runtime.pieces import batches_by_length
 
 _RIDGE = 0.02
 _STEEPNESS = 12.0

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
 
-from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH
 from viraal_pipeline.labelling.live.groups import Groups
 from viraal_pipeline.labelling.live.search import Search
 from viraal_pipeline.page.routes.shapes import Json, TheProject, cards_json
+from viraal_pipeline.runtime.words import MAX_TEXT_LENGTH
 
 router = APIRouter()
 Ids = Annotated[tuple[str, ...], Query(max_length=100)]

@@ -8,11 +8,12 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.corpus.utterance import MAX_TEXT_LENGTH, Utterance, clean_name, without_halves
+from viraal_pipeline.corpus.utterance import Utterance, clean_name
 from viraal_pipeline.labelling.live import tallies
 from viraal_pipeline.labelling.live.trouble import TooEarly
 from viraal_pipeline.labelling.round.progress import progress
 from viraal_pipeline.page.routes.shapes import Json, TheProject, label_json, ranking_json
+from viraal_pipeline.runtime.words import MAX_TEXT_LENGTH, without_halves
 
 router = APIRouter()
 _SECONDS_ACTIVE = 120

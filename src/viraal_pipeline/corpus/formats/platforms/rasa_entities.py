@@ -14,13 +14,13 @@ from viraal_pipeline.corpus.formats.source import Source
 from viraal_pipeline.corpus.intents import JOINER, OUT_OF_SCOPE
 from viraal_pipeline.corpus.utterance import Span
 from viraal_pipeline.corpus.values import ValueLists
+from viraal_pipeline.runtime.rasa_names import escaped_intent
 
 BLOCKS = ("synonym", "regex", "lookup")  # beside those of intents
 _FALLBACK = "nlu_fallback"
 _ANNOTATION = re.compile(
     r"\[(?P<value>[^\[\]]+)\](?:\((?P<short>[^()]+)\)|(?P<json>\{[^{}]*\}|\[\s*\{[^\[\]]*\}\s*\]))"
 )
-_QUALIFIED = re.compile(r"@(?=[^.])(?P<role>[^.#]*)(?:#(?P<group>[^.#]+))?\.(?P<entity>.+)")
 
 
 def slot_name(entity: Any, covered: str, values: ValueLists) -> str:
@@ -48,26 +48,6 @@ def take_block(source: Source, kind: str, name: str, items: list[str]) -> None:
 def qualified(name: str, role: str, group: str = "") -> str:
     role, group = (part.replace(".", "%2E").replace("#", "%23") for part in (role, group))
     return f"@{role}{group and '#'}{group}.{name}" if role or group else name
-
-
-def entity_of(name: str) -> dict[str, str]:
-    """The reverse of `qualified`."""
-    if not (match := _QUALIFIED.fullmatch(name)):
-        return {"entity": name}
-    return {"entity": match["entity"]} | {
-        key: match[key].replace("%2E", ".").replace("%23", "#")
-        for key in ("role", "group")
-        if match[key]
-    }
-
-
-def escaped_intent(intent: str) -> str:
-    """Rasa puts `+` between intents, and allows one `/`, between two names: `faq/hours`."""
-    names = intent.split(JOINER)
-    if all(names) and (len(names) > 1 or all(intent.split("+"))):
-        intent = "+".join(name.replace("+", "%2B") for name in names)
-    head, slash, tail = intent.partition("/")
-    return head + (slash if head and tail else slash and "%2F") + tail.replace("/", "%2F")
 
 
 def unescaped_intent(name: str) -> str:

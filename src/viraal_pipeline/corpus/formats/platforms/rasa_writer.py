@@ -17,6 +17,7 @@ from ruamel.yaml.scalarstring import LiteralScalarString
 from viraal_pipeline.corpus.formats.platforms import rasa_entities, rasa_json
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.corpus.values import ValueLists
+from viraal_pipeline.runtime.rasa_names import entity_of, escaped_intent
 
 # All that Rasa takes for an entity, which is more than people mean as one: from any `[` to the
 # next `]`, if brackets of any kind follow. It has no escape.
@@ -37,7 +38,7 @@ def _with_intents(utterances: Iterable[Utterance], notices: Counter[str]) -> Ite
         if utterance.intent is None:
             notices["utterances without an intent left out"] += 1
             continue
-        intent = rasa_entities.escaped_intent(utterance.intent)
+        intent = escaped_intent(utterance.intent)
         is_escaped = intent.count("%") > utterance.intent.count("%")
         notices["intents with a / or + that Rasa would misread, written as %2F or %2B"] += (
             is_escaped
@@ -55,7 +56,7 @@ def _json(utterances: Iterable[Utterance], notices: Counter[str]) -> str:
             "intent": u.intent,
             "entities": [
                 {"start": s.start, "end": s.end, "value": u.text[s.start : s.end]}
-                | rasa_entities.entity_of(s.label)
+                | entity_of(s.label)
                 for s in u.slots or ()
             ],
         }
@@ -108,6 +109,6 @@ def _marked(utterance: Utterance) -> str | None:
 
 
 def _annotation(name: str) -> str:
-    entity = rasa_entities.entity_of(name)
+    entity = entity_of(name)
     is_short = len(entity) == 1 and not re.search(r"[:()]", name)
     return f"({name})" if is_short else json.dumps(entity, ensure_ascii=False)

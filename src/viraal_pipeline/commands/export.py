@@ -1,0 +1,74 @@
+"""`viraal export`: a model as a folder that answers without torch."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.commands.read_options import read_options
+from viraal_pipeline.commands.reading import EXISTING, read
+from viraal_pipeline.corpus.formats import ReadOptions
+from viraal_pipeline.labelling.exchange.folders import files_in
+
+
+@click.command()
+@click.argument("model", type=EXISTING)
+@click.argument("out", type=click.Path(path_type=Path))
+@click.option("--texts", type=EXISTING, help="Your messages, to check on and to teach a student.")
+@click.option("--float32", is_flag=True, help="Never use 8-bit weights.")
+@click.option("--student", is_flag=True, help="Export a smaller model, taught on --texts.")
+@click.option("--layers", type=click.IntRange(1), help="The student's.  [default: a third]")
+@click.option("--labelled", type=EXISTING, help="Rows that the model never learnt, to judge it on.")
+@read_options
+def export(
+    model: Path,
+    out: Path,
+    texts: Path | None,
+    float32: bool,
+    student: bool,
+    layers: int | None,
+    labelled: Path | None,
+    options: ReadOptions,
+) -> None:
+    """Write MODEL to a new folder, OUT, that answers with ONNX Runtime and no torch."""
+    if out.is_symlink() or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
+        raise InputError(f"{out}: exists, and is not an empty folder; remove it, or name another")
+    if student and not texts:
+        raise click.UsageError("--student learns from your pool: add --texts data/01_raw/pool")
+    if (layers or labelled) and not student:
+        raise click.UsageError("--layers and --labelled go with --student")
+    files = [] if not texts else files_in(texts) if texts.is_dir() else [texts]
+    given = {row.text for file in files for row in read(file, options.without_labels())}
+    if texts and not given:
+        raise InputError(f"{texts}: holds no text")
+    gold = [row for row in read(labelled, ReadOptions()) if row.is_labelled] if labelled else []
+    if labelled and not gold:
+        raise InputError(f"{labelled}: holds no labelled row")
+
+    from viraal_pipeline.export import choices
+    from viraal_pipeline.export.writing import Export
+
+    job, rows = Export(model), choices.shuffled(given)
+    with job.draft(out.absolute()) as (draft, about):
+        if student:
+            about |= choices.student(job, draft, rows, not float32, layers, gold)
+        else:
+            about |= choices.whole_model(job, draft, rows, not float32)
+    click.echo("\n".join(_summary(out, about, "your" if texts else "built-in")))
+
+
+def _summary(out: Path, about: dict[str, Any], whose: str) -> list[str]:
+    size = sum(path.stat().st_size for path in out.rglob("*")) / 1e6
+    student = about.get("student", {})
+    what = f"a student of {student['layers']} layers" if student else "the model"
+    lines = [
+        f"Exported {what} to {out}, in {about['precision']} ({size:.0f} MB).",
+        f"On {about['n_texts']:,} {whose} texts, {about['same']:.1%} of the answers are the "
+        f"model's; by its own odds, the rest cost {about['cost']:.2f} points.",
+    ]
+    if tried := about.get("int8"):
+        lines += [f"int8 cost {tried['cost']:.2f}, and moved chances by {tried['drift']:.3f}."]
+    for name, loss in student.get("losses", {}).items():
+        lines += [f"On the labelled rows, {name} changes by {-loss:+.2f} points."]
+    return [*lines, f"To use it: pip install -r {out / 'requirements.txt'} && python {out}"]

@@ -1,0 +1,3 @@
+python: "3.11"
+build_dependencies: [pip]
+dependencies: [mlflow, -r requirements.txt]
