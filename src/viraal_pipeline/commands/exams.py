@@ -68,7 +68,8 @@ def sit(
         return with_usual_intents([row], out_of_scope)[0]
 
     answers: list[list[Answer]] = []
-    renamings, about = [with_usual_intent], []
+    renamings: list[Callable[[Utterance], Utterance]] = [with_usual_intent]
+    about = []
     for version in [newest_version(model) for model in models]:
         loaded = load_model(version)
         answers.append([*loaded.answer(gold)])

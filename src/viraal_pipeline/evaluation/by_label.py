@@ -122,7 +122,8 @@ def _errors(
 ) -> Iterator[tuple[str, Span | None, Span | None]]:
     """Each missed mark with each false one that it overlaps, and those that overlap none."""
     for mark in missed:
-        for instead in [each.span for each in false if _overlap(mark, each)] or [None]:
+        spans: list[Span | None] = [each.span for each in false if _overlap(mark, each)]
+        for instead in spans or [None]:
             yield mark.kind, mark.span, instead
     for mark in false:
         if not any(_overlap(mark, each) for each in missed):

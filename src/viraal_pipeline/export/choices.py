@@ -37,7 +37,8 @@ Rows = Sequence[Utterance]
 def whole_model(export: Export, draft: Path, texts: Rows, int8: bool) -> dict[str, Any]:
     """A model holds no text, so without the team's it is checked on the demo's."""
     rows = [*(texts or shuffled(row.text for row in demo.generate("train")))[:N_CHECKED]]
-    original, about = Original(export.model, rows + shuffled(_HARD)), {}
+    original = Original(export.model, rows + shuffled(_HARD))
+    about: dict[str, Any] = {}
     for precision in ["int8"] * int8 + ["float32"]:
         found = original.against(export.candidate(draft, export.reading, precision == "int8"))
         if found.cost < _MOST_COST[precision] and found.drift < _MOST_DRIFT[precision]:
@@ -86,8 +87,8 @@ def _losses(gold: Rows, before: list[Any], after: list[Any]) -> dict[str, float]
     if not gold:
         return {}
     old, new = (score(exam.gold, exam.best) for exam in mark_exams(gold, [before, after], []))
-    names = [name for name in ("intent_accuracy", "slot_f1") if old[name] is not None]
-    return {name: 100 * (old[name] - new[name]) for name in names}
+    pairs = {name: (old[name], new[name]) for name in ("intent_accuracy", "slot_f1")}
+    return {name: 100 * (a - (b or 0)) for name, (a, b) in pairs.items() if a is not None}
 
 
 def shuffled(texts: Iterable[str]) -> list[Utterance]:

@@ -69,7 +69,7 @@ class _Student(nn.Module):
         # Rows of the vocabulary that had moved would show which words the pool holds.
         body.get_submodule("embeddings").requires_grad_(False)
         size = lessons.features.table.shape[1]
-        self.maps = nn.ModuleList(nn.Linear(size, size) for _ in ("words", "texts"))
+        self.maps = self.for_words, self.for_texts = nn.Linear(size, size), nn.Linear(size, size)
         self._windows = [lessons.tokenizer.encode(row.text) for row in lessons.rows]
         # The maps give standard scores, or Adam's even steps would swamp the narrow dimensions.
         samples = lessons.features.table[:100_000], lessons.features.sentences
@@ -107,8 +107,8 @@ class _Student(nn.Module):
         )
         intents = (network.intent_log_probs(o.intent_logits / _TEMPERATURE) for o in (own, theirs))
         tags = ((o.slot_scores / _TEMPERATURE).log_softmax(2) for o in (own, theirs))
-        on_intents = kl_div(*intents, reduction="batchmean", log_target=True)
-        on_tags = masked_mean(kl_div(*tags, reduction="none", log_target=True).sum(2), mask).mean()
+        on_intents = _divergence(*intents).mean()
+        on_tags = masked_mean(_divergence(*tags), mask).mean()
         return on_words + _TEXTS_WEIGHT * on_texts + _TEMPERATURE**2 * (on_intents + on_tags)
 
     @torch.no_grad()
@@ -134,3 +134,8 @@ class _Student(nn.Module):
         """For each map, its inputs and the standard scores that it should give."""
         pairs = (states[0][taught.mask], taught.vectors[taught.mask]), (states[1], taught.sentences)
         return [(x, (y - self._means[i]) / self._spreads[i]) for i, (x, y) in enumerate(pairs)]
+
+
+def _divergence(own: Tensor, theirs: Tensor) -> Tensor:
+    """Of log probabilities, over the last axis."""
+    return kl_div(own, theirs, reduction="none", log_target=True).sum(-1)

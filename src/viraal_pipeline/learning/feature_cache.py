@@ -125,7 +125,7 @@ class FeatureCache:
 def encoded_pool(reader: Reader, pool: Texts) -> Features:
     """As `FeatureCache.pool_features`, with no cache."""
     features = encoded(pool, reader.encode_pool)
-    guide = reader.guide and encoded(pool, reader.guide.encode_pool).sentences
+    guide = encoded(pool, reader.guide.encode_pool).sentences if reader.guide else None
     return replace(features, guide=guide)
 
 

@@ -93,7 +93,8 @@ class _Paths(torch.autograd.Function):
     ) -> tuple[Tensor, Tensor]:
         real = mask.T[..., None].to(scores.dtype)  # (T, B, 1)
         weights = scores.transpose(0, 1).contiguous().exp()
-        alphas, totals = [], []
+        alphas: list[Tensor] = []
+        totals = []
         for weight in weights:
             alpha = (alphas[-1] @ moves if alphas else start) * weight
             totals.append(alpha.sum(1, keepdim=True))
@@ -110,7 +111,7 @@ class _Paths(torch.autograd.Function):
         return (total.log() * real).sum(0)[:, 0], marginals
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
         marginals, alpha, beta, weights = ctx.saved_tensors
         for_start = for_moves = None
         if ctx.needs_input_grad[2] or ctx.needs_input_grad[3]:

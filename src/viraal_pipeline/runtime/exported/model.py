@@ -101,8 +101,8 @@ class Exported:
             windows = [[each, *each.overflowing] for each in encoded]
             # A text of several windows goes alone.
             sizes = [_PIECES_AT_ONCE if len(each) > 1 else len(each[0]) for each in windows]
-            sizes = np.maximum(sizes, [len(texts[position].words) for position in positions])
-            for batch in batches_by_length(sizes, _PIECES_AT_ONCE):
+            n_words = [len(texts[position].words) for position in positions]
+            for batch in batches_by_length(np.maximum(sizes, n_words), _PIECES_AT_ONCE):
                 yield [positions[i] for i in batch], [windows[i] for i in batch]
 
     def _guess(self, texts: list[Text], windows: list[list[Encoding]], top_k: int) -> list[Guess]:
