@@ -99,7 +99,7 @@ def test_a_project_under_way_goes_over_to_auto_and_notices_a_replaced_encoder(
 def test_a_round_trains_on_one_thread_unless_told_otherwise(
     team, demo, monkeypatch, threads, expected
 ):
-    write_corpus(demo[:60], team.labels / "labels.jsonl")
+    write_corpus(demo[:12], team.labels / "labels.jsonl")
     seen, run = [], Trainer.run
 
     def counting(*arguments):

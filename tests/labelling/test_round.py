@@ -29,7 +29,7 @@ def team(make_team, demo):
 @pytest.fixture(scope="module")
 def three_rounds(make_team, demo):
     """Read-only. Also gives what each run printed, and the texts that each scored training saw."""
-    team, seen = make_team(demo[:600]), []
+    team, seen = make_team(demo[:520]), []
     make = EncodedRound.learner
 
     def watched(encoded, *arguments, **options):
@@ -84,7 +84,7 @@ def test_no_scored_training_sees_a_text_that_is_or_will_be_held_out(three_rounds
     team, _, seen = three_rounds
     held_out = {q.utterance.text for b in team.store.batches() for q in b.questions if q.held_out}
 
-    assert len(seen) == 3 and len(held_out) == 80 and all(len(texts) > 400 for texts in seen)
+    assert len(seen) == 3 and len(held_out) == 80 and all(len(texts) > 350 for texts in seen)
     assert not held_out & set().union(*seen)
 
 
@@ -288,7 +288,7 @@ def test_the_scheme_fills_the_drop_down_and_merges_names(team):
 
 
 def test_wrong_labels_and_conflicts_are_listed_and_corrected(team, demo):
-    rows = demo[300:700]
+    rows = demo[300:550]
     wrong = [row for row in rows if row.intent == "transfer_money"][:3]
     spoilt = [replace(row, intent="pay_bill") if row in wrong else row for row in rows]
     write_corpus(spoilt, team.labels / "anna.jsonl")

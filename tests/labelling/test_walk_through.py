@@ -37,7 +37,10 @@ def test_its_commands_lead_from_a_text_file_to_a_model(tmp_path, monkeypatch, ti
             continue
         monkeypatch.chdir(root if root.exists() else tmp_path)
         printed += follow(code)
-        team = team or Team(Workspace(root, tiny_encoder, steps=20), demo)
+        if not team:
+            team = Team(Workspace(root, tiny_encoder), demo)
+            with (root / "conf/local/parameters.yml").open("a") as local:
+                local.write("labelling: {candidates: 200}\n")
         for sheet in team.to_label.glob("*.xlsx"):
             team.fill(sheet)
 
