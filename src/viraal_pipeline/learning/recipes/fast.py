@@ -41,7 +41,7 @@ class FastRecipe(Recipe):
     hidden_size: PositiveInt = 64
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.4
     learning_rate: PositiveFloat = 0.01
-    batch_size: PositiveInt = 16
+    batch_size: PositiveInt | None = None
     slot_weight: PositiveFloat = 3.0
     swap_probability: Share = 0.5
     tag_parts: bool = True
@@ -163,9 +163,9 @@ class FastSchedule(Schedule):
         intents = labels.targets([example.intent for example in self._examples])
         epsilon = recipe.adversarial_epsilon * stage.has_moves
         weights = np.array([example.intent is not None for example in self._examples])
-        decks = [
-            Deck(self._examples, intents, weights, recipe.batch_size, epsilon, has_dropout=True)
-        ]
+        # Intents learn from the pool's rows too, and slots only from these.
+        size = recipe.batch_size or (32 if labels.n_tags > 1 else 16)
+        decks = [Deck(self._examples, intents, weights, size, epsilon, has_dropout=True)]
         if stage.has_guesses or (stage.has_vat and len(self._sample)):
             decks.append(self._pool_deck(recipe.vat_epsilon * stage.has_vat))
         return Dealer(self._texts, labels, decks, self._swap, [self.training.seed, _DEAL_STREAM])
