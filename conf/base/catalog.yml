@@ -133,7 +133,7 @@ learning_curves:
   save_args: {dpi: 110}
   metadata: {kedro-viz: {layer: reporting}}
 
-# From here on, label_round.
+# From here on, label_round. The labelling page uses the same pool, scheme and store.
 
 pool_files:
   type: viraal_pipeline.datasets.labelling.PoolDataset
@@ -204,6 +204,7 @@ round_report:
   type: MemoryDataset
   copy_mode: assign
 
+# It holds users' text.
 groups:
   type: viraal_pipeline.datasets.labelling.GroupsDataset
   filepath: data/08_reporting/groups.csv

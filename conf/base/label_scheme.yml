@@ -1,4 +1,5 @@
-# Optional. These names fill the drop-down and Label Studio before any label exists.
+# Optional. The page, the sheets and Label Studio offer these names before any label exists.
+# The model reads each intent's name and description too, so use plain words.
 #
 # intents:
 #   transfer_money: Sends money to a person or another account

@@ -10,7 +10,7 @@ experiment:
   recipe: fast                  # or paper
   tasks: [joint]                # joint, intent, slot
   losses: [ce, vat]
-  strategies: [random, default] # `default` names the best one; more in docs/method.md
+  strategies: [random, default] # `default` is herding; more in docs/method.md
   initial: [0.02]               # a share below 1, a count from 2, or `all`
   initial_strategy: random      # cover: the cold start; stratified: one of each gold intent
   rounds: 1                     # each adds `query_size` labels
@@ -22,7 +22,7 @@ labelling:
   query_size: 100               # the held-out share included
   format: xlsx                  # csv, label_studio
   held_out_share: 0.2
-  out_of_scope: out_of_scope    # or your own word for a text that fits no intent, such as other
+  out_of_scope: out_of_scope    # or the name that your labels already have for such a text
   target_precision: 0.9         # of the accepted answers, for the threshold that the report advises
 
 discover:
@@ -34,5 +34,5 @@ model:
 compute:
   device: auto                  # cpu, cuda, cuda:1
   workers: null                 # null: one for each core, or for each GPU
-  threads: null                 # null: encode on every core, and train a round on one
+  threads: null                 # null: encode on up to 8 cores, and train a round on one
   scheduler: null               # a Dask scheduler, such as tcp://127.0.0.1:8786
