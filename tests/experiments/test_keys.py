@@ -78,10 +78,12 @@ def test_no_module_that_a_job_imports_is_left_out_of_its_key():
 
     training, querying = files(*jobs._TRAINING_CODE), files(*jobs._QUERYING_CODE)
     # These only move data, or what they give is in the key itself: words, labels and vectors.
-    inert = files("basics/*.py", "corpus/utterance.py", "*/annotator.py")
+    inert = files("basics/*.py", "corpus/utterance.py", "corpus/given.py", "*/annotator.py")
+
+    askers = files("learning/learner.py", "*/quick/asking.py", "*/jobs.py")
 
     assert imported(training | querying) <= training | querying | inert
-    assert not imported(training - files("learning/learner.py", "*/jobs.py")) & querying
+    assert not imported(training - askers) & (querying | files("*/quick/asking.py"))
 
 
 def test_a_pattern_that_matches_no_file_is_an_error():

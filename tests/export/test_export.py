@@ -9,8 +9,11 @@ from tests.export.conftest import HARD, assert_alike, run
 from tests.support import RELEASED
 from viraal_pipeline import load_model
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.corpus.formats import write_corpus
+from viraal_pipeline.commands.export import _texts_in
+from viraal_pipeline.corpus.formats import ReadOptions, write_corpus
+from viraal_pipeline.corpus.utterance import text_key
 from viraal_pipeline.export import choices, student
+from viraal_pipeline.labelling.store.database import LabelStore
 from viraal_pipeline.models.fast_network import FastNetwork
 
 
@@ -121,6 +124,7 @@ def test_refusals_name_their_cause_and_touch_nothing(saved, exported, tmp_path):
         "the recipe paper cannot be exported": (RELEASED / "v1/paper_model", out),
         "is exported already": (exported, out),
         "is not an empty folder": (saved, tmp_path),
+        "would hide later versions": (saved, saved / "onnx"),
         "add --texts": (saved, out, "--student"),
         "needs 1,000 distinct texts, not 1": (saved, out, *few),
         "a student needs fewer": (saved, out, *few, "--layers", 3),
@@ -144,6 +148,24 @@ def test_the_folder_holds_no_text(saved, demo, tmp_path):
     assert not [text for text in texts if text.encode() in content]
 
 
+def test_an_empty_folder_is_filled_where_it_is(saved, tmp_path):
+    before = tmp_path.stat().st_ino
+
+    export(saved, tmp_path)
+
+    assert tmp_path.stat().st_ino == before and not list(tmp_path.glob(".*"))
+    assert load_model(tmp_path).predict(["hello"])[0]["intent"]
+
+
+def test_a_workspace_gives_no_forgotten_text(workspace):
+    (pool := workspace.root / "data/01_raw/pool").mkdir(exist_ok=True)
+    (pool / "chat.txt").write_text("hello\nI am Xaver Quirin\n")
+    (store := LabelStore(workspace.root / "data/03_primary/labels.sqlite")).create()
+    store.forget([text_key("I am Xaver Quirin")])
+
+    assert _texts_in(pool, ReadOptions()) == {"hello"}
+
+
 def test_a_damaged_export_is_refused(exported, tmp_path):
     folder = shutil.copytree(exported, tmp_path / "copy")
     (folder / "model.onnx").write_bytes((exported / "model.onnx").read_bytes()[:-9])
@@ -163,8 +185,10 @@ def test_evaluate_and_compare_take_an_export(saved, exported, demo, tmp_path):
 
 def test_a_student_is_kept_only_if_it_keeps_the_score(saved, demo, tmp_path, monkeypatch):
     monkeypatch.setattr(choices, "FEWEST_LESSONS", 100)
+    monkeypatch.setattr(choices, "FEWEST_JUDGED", 20)
+    write_corpus(demo[:150], tmp_path / "learnt.jsonl")
     write_corpus(demo[:700], tmp_path / "pool.jsonl")
-    write_corpus(demo[:40], tmp_path / "gold.jsonl")
+    write_corpus(demo[700:740], tmp_path / "gold.jsonl")
     options = "--student", "--texts", tmp_path / "pool.jsonl"
 
     about = export(saved, tmp_path / "out", *options, "--labelled", tmp_path / "gold.jsonl")
@@ -172,6 +196,10 @@ def test_a_student_is_kept_only_if_it_keeps_the_score(saved, demo, tmp_path, mon
     assert about["student"]["layers"] == 1
     assert max(about["student"]["losses"].values()) <= 0.5
     assert about["same"] > 0.8
+    learnt = run(
+        "export", saved, tmp_path / "bad", *options, "--labelled", tmp_path / "learnt.jsonl"
+    )
+    assert "never learnt, of intents that it knows, and has 0" in learnt.output
     monkeypatch.setattr(student, "_LEARNING_RATE", 3.0)
     monkeypatch.setattr(student, "_MOST_STEPS", 3)
     assert "The student loses" in run("export", saved, tmp_path / "bad", *options).output

@@ -17,6 +17,7 @@ from tests.export.conftest import HARD, assert_alike, run
 from tests.proxy import recording_proxy
 from tests.support import answers, free_port, wait_until
 from viraal_pipeline import load_model
+from viraal_pipeline.runtime.exported.rasa import parsed
 
 BARE = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "ORT"))}
 
@@ -133,3 +134,16 @@ def test_mlflow_serves_it(exported, tmp_path):
         reply = post("/invocations", json={"inputs": HARD, "params": {"top_k": 2}}).json()
 
     assert_alike(reply["predictions"], load_model(exported).predict(HARD, top_k=2), within=1e-4)
+
+
+@pytest.mark.parametrize("ranking", [{"a#b": 0.8, "a": 0.1}, {"a": 0.9, "b": 0.8}])
+def test_rasas_confidence_is_that_of_the_whole_intent(ranking):
+    answer = {"text": "hi", "intent": "a#b", "intents": ["a", "b"], "slots": None, "in_scope": 0.5}
+    answer["ranking"] = [{"intent": name, "confidence": p} for name, p in ranking.items()]
+
+    reply = parsed(answer, n_ranked=1)
+
+    assert (reply["intent"], len(reply["intent_ranking"])) == (
+        {"name": "a+b", "confidence": 0.4},
+        1,
+    )

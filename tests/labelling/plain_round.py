@@ -49,7 +49,13 @@ def play_round(root, parameters):
         desk.open()
         handed_in = read_labels(data / "01_raw/labels", settings.labels)
         intake = begin_round(desk, handed_in, server, scheme, settings)
-        plan = plan_round(desk, scheme, settings, parameters.model, handed_in.values)
+        plan = plan_round(
+            desk,
+            scheme,
+            settings,
+            parameters.model,
+            handed_in.lists.by_slot(desk.store.forgotten()),
+        )
         sample = sample_pool(plan, Pool(data / "01_raw/pool", settings.pool))
         training = trained = None
         if sample and (plan.trains or sample.n_queried):

@@ -18,7 +18,7 @@ def lumped(make_team, demo):
     """Its first batch is labelled with `pay` for two intents, and its second guesses that."""
     gold = [row for row in demo if row.intent in (*PARTS, "block_card")][:100]
     team = make_team([replace(row, intent="pay") if row.intent in PARTS else row for row in gold])
-    team.round()
+    team.round(held_out_share=0.4)  # so that both intents are scored
     team.fill(team.to_label / "batch_001.xlsx")
     team.round()
     return team.workspace.root / "data", gold
@@ -42,6 +42,7 @@ def scores(team):
 
 def test_a_renamed_intent_keeps_its_score_and_a_merged_one_waits_for_the_next(team):
     before = scores(team)
+    assert all(n_held_out for _, n_held_out in before.values())
     assert guesses(team) == {"pay", "block_card"}
 
     team.write_scheme("rename_intents: {pay: payment}")
@@ -52,7 +53,7 @@ def test_a_renamed_intent_keeps_its_score_and_a_merged_one_waits_for_the_next(te
     team.write_scheme("rename_intents: {pay: payment, payment: block_card}")
     assert scores(team) == {"block_card": (30, 0)}
     team.round()
-    assert guesses(team) == {"block_card"} and scores(team) == {"block_card": (30, 6)}
+    assert guesses(team) == {"block_card"} and scores(team) == {"block_card": (30, 12)}
     assert not list(team.to_review.glob("*"))
 
 

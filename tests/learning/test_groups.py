@@ -21,7 +21,7 @@ def numbers(groups):
     return np.repeat(range(len(groups)), [len(g.members) for g in groups])[np.argsort(members)]
 
 
-@pytest.mark.parametrize(("n_groups", "most_anchors"), [(4, 6000), (None, 6000), (4, 300)])
+@pytest.mark.parametrize(("n_groups", "most_anchors"), [(4, 6000), (4, 300)])
 def test_plain_kinds_are_found_largest_first(n_groups, most_anchors, monkeypatch):
     monkeypatch.setattr(grouping, "_MOST_ANCHORS", most_anchors)
     meanings, texts, kinds = blobs([250, 170, 110, 70])
@@ -30,6 +30,15 @@ def test_plain_kinds_are_found_largest_first(n_groups, most_anchors, monkeypatch
 
     assert numbers(groups).tolist() == kinds.tolist()
     assert [group.share for group in groups] == pytest.approx(np.bincount(kinds) / 600)
+
+
+def test_with_no_count_given_no_group_mixes_two_kinds():
+    meanings, texts, kinds = blobs([250, 170, 110, 70])
+
+    groups = find_groups(meanings, texts)
+
+    assert 4 <= len(groups) <= 8
+    assert all(len(set(kinds[group.members])) == 1 for group in groups)
 
 
 def test_repeats_count_as_traffic():

@@ -133,5 +133,5 @@ def test_a_cached_or_saved_encoder_asks_the_network_for_nothing(
     for encoder in (Encoder("team/tiny", CPU), SavedEncoder(tmp_path / "saved", CPU)):
         assert len(encoder.encode(TEXTS)) == 2
         # Kernels are fetched only on some GPUs, so a quiet network here would not show them off.
-        assert not getattr(encoder._transformer.model, "use_kernels", False)
+        assert not getattr(encoder.transformer.model, "use_kernels", False)
     assert not attempts and not mirror.asked

@@ -196,6 +196,7 @@ def test_the_advice_is_the_lowest_threshold_that_held_out_rows_bear_out():
     decider = fitted(about(np.arange(64) % 8, 1), [str(i % 8) for i in range(64)])
     gold, guesses = traffic(decider, np.arange(240) % 12, 2)
 
+    assert advise_threshold(decider, 0.9, gold, guesses, are_random=False).simulated
     advice = advise_threshold(decider, 0.9, gold, guesses)
 
     lower, at = outcome(gold, guesses, [advice.threshold - 0.05, advice.threshold])

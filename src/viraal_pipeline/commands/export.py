@@ -1,5 +1,7 @@
 """`viraal export`: a model as a folder that answers without torch."""
 
+import shlex
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,9 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.read_options import read_options
 from viraal_pipeline.commands.reading import EXISTING, read
 from viraal_pipeline.corpus.formats import ReadOptions
+from viraal_pipeline.corpus.utterance import text_key
 from viraal_pipeline.labelling.exchange.folders import files_in
+from viraal_pipeline.labelling.store.scheme import workspace_around
 
 
 @click.command()
@@ -34,15 +38,16 @@ def export(
     """Write MODEL to a new folder, OUT, that answers with ONNX Runtime and no torch."""
     if out.is_symlink() or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
         raise InputError(f"{out}: exists, and is not an empty folder; remove it, or name another")
+    if out.resolve().is_relative_to(model.resolve()):
+        raise InputError(f"{out}: lies inside {model}, where it would hide later versions")
     if student and not texts:
         raise click.UsageError("--student learns from your pool: add --texts data/01_raw/pool")
     if (layers or labelled) and not student:
         raise click.UsageError("--layers and --labelled go with --student")
-    files = [] if not texts else files_in(texts) if texts.is_dir() else [texts]
-    given = {row.text for file in files for row in read(file, options.without_labels())}
+    given = _texts_in(texts, options) if texts else set()
     if texts and not given:
         raise InputError(f"{texts}: holds no text")
-    gold = [row for row in read(labelled, ReadOptions()) if row.is_labelled] if labelled else []
+    gold = [row for row in read(labelled, options) if row.is_labelled] if labelled else []
     if labelled and not gold:
         raise InputError(f"{labelled}: holds no labelled row")
 
@@ -58,6 +63,21 @@ def export(
     click.echo("\n".join(_summary(out, about, "your" if texts else "built-in")))
 
 
+def _texts_in(path: Path, options: ReadOptions) -> set[str]:
+    """Within a workspace, without its forgotten texts, and its pool is read as a round reads it."""
+    files, forgotten = files_in(path) if path.is_dir() else [path], set()
+    texts: Iterable[str] = (r.text for file in files for r in read(file, options.without_labels()))
+    if (workspace := workspace_around(path)) and (workspace / "data").is_dir():
+        from viraal_pipeline.project.workspace import open_catalog
+
+        catalog, _ = open_catalog(workspace, None)
+        if (store := catalog["label_store"].desk.store).path.exists():
+            forgotten = store.forgotten()
+        if path.resolve() == catalog["pool_files"].path.resolve() and options == ReadOptions():
+            texts = catalog.load("pool_files")
+    return {text for text in texts if text_key(text) not in forgotten}
+
+
 def _summary(out: Path, about: dict[str, Any], whose: str) -> list[str]:
     size = sum(path.stat().st_size for path in out.rglob("*")) / 1e6
     student = about.get("student", {})
@@ -71,4 +91,5 @@ def _summary(out: Path, about: dict[str, Any], whose: str) -> list[str]:
         lines += [f"int8 cost {tried['cost']:.2f}, and moved chances by {tried['drift']:.3f}."]
     for name, loss in student.get("losses", {}).items():
         lines += [f"On the labelled rows, {name} changes by {-loss:+.2f} points."]
-    return [*lines, f"To use it: pip install -r {out / 'requirements.txt'} && python {out}"]
+    requirements, folder = (shlex.quote(str(each)) for each in (out / "requirements.txt", out))
+    return [*lines, f"To use it: pip install -r {requirements} && python {folder}"]

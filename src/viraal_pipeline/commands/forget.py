@@ -83,5 +83,5 @@ def _experiments(catalog: Any) -> "Experiments":
     for name in catalog:
         with suppress(DatasetError):  # a user's own entry, whose library is not installed here
             corpora += [_path(catalog[name])] if isinstance(catalog[name], CorpusDataset) else []
-    hashes = _path(catalog["corpus_hash"]), _path(catalog["corpus_summary"])
-    return Experiments(catalog.load("workbench").cache, corpora, *hashes)
+    about = [_path(catalog[f"corpus_{name}"]) for name in ("hash", "summary", "values")]
+    return Experiments(catalog.load("workbench").cache, corpora, *about)

@@ -1,12 +1,14 @@
 """The known values of slots, and the other ways in which people write them."""
 
+import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 
-from viraal_pipeline.corpus.utterance import clean_name
+from viraal_pipeline.corpus.utterance import clean_name, text_key
 
 Values = dict[str, dict[str, list[str]]]  # slot -> canonical value -> its synonyms
 Known = tuple[str, str, Iterable[str]]  # one value: its slot, itself, its synonyms
+_PRIVATE = re.compile(r"(\d\D?){4}|@")
 
 
 def each_value(values: Mapping[str, Mapping[str, Iterable[str]]]) -> Iterator[Known]:
@@ -38,13 +40,17 @@ class ValueLists:
 
     def __init__(self) -> None:
         self._listed: list[Known] = []
+        self._inline: list[
+            tuple[str, str, str, str]
+        ] = []  # entity, value, spelling, its text's key
+        self._unplaced: list[tuple[str, str, str]] = []
         self._synonyms: list[tuple[str, list[str]]] = []
         self._slots: dict[str, dict[str, None]] = defaultdict(dict)  # by entity, in order
         self._marked: dict[str, dict[str, None]] = defaultdict(dict)  # by text, its entities
         self._met: set[Hashable] = set()
 
     def __len__(self) -> int:
-        return len(self._listed) + len(self._synonyms)
+        return len(self._listed) + len(self._inline) + len(self._synonyms)
 
     def is_news(self, reference: Hashable) -> bool:
         """True once, so that a list which many files refer to is read once."""
@@ -54,6 +60,17 @@ class ValueLists:
 
     def add(self, entity: str, value: str, synonyms: Iterable[str] = ()) -> None:
         self._listed.append((entity, value, list(synonyms)))
+
+    def add_inline(self, entity: str, value: str, spelling: str) -> None:
+        """From within a message. A number or an address is somebody's, and stays out of models."""
+        if not _PRIVATE.search(f"{value} {spelling}"):
+            self._unplaced.append((entity, value, spelling))
+
+    def place(self, text: str) -> None:
+        """Ties the inline values just read to their message, so that they are forgotten with it."""
+        if found := [each for each in self._unplaced if each[2] in text]:
+            self._inline += [(*each, text_key(text)) for each in found]
+            self._unplaced = [each for each in self._unplaced if each[2] not in text]
 
     def add_synonyms(self, value: str, synonyms: Iterable[str]) -> None:
         """Of no entity: they go to those that have one of these spellings, or else to all."""
@@ -65,17 +82,20 @@ class ValueLists:
         if text:
             self._marked[text.casefold()][entity] = None
 
-    def by_slot(self) -> Values:
+    def by_slot(self, forgotten: Collection[str] = ()) -> Values:
+        kept = (each for each in self._inline if each[3] not in forgotten)
+        listed: list[Known] = [(entity, value, [spelt]) for entity, value, spelt, _ in kept]
+        listed += self._listed
         holders = defaultdict(list, {text: list(found) for text, found in self._marked.items()})
         everyone = list(dict.fromkeys(entity for found in holders.values() for entity in found))
-        for entity, value, _ in self._listed:
+        for entity, value, _ in listed:
             holders[value.casefold()].append(entity)
         known: list[Known] = []
         for value, synonyms in self._synonyms:
             entities = [each for text in (value, *synonyms) for each in holders[text.casefold()]]
             known += [(entity, value, synonyms) for entity in dict.fromkeys(entities or everyone)]
         # A bare entry of a list may be another value's synonym.
-        known += sorted(self._listed, key=lambda listed: not listed[2])
+        known += sorted(listed, key=lambda each: not each[2])
         return gathered(
             (slot, value, synonyms)
             for entity, value, synonyms in known

@@ -38,11 +38,12 @@ def advise_threshold(
     gold: Sequence[Utterance] = (),
     guesses: "Sequence[Guess]" = (),
     supposed_share: float = 0.5,
+    are_random: bool = True,
 ) -> Advice | None:
     """The lowest that reaches it, on rows that the guessing network did not learn.
 
-    Where those are too few, the ridge's record of the labels that it left out stands in, for
-    traffic of which `supposed_share` is out of scope.
+    Where those are too few, or no random draw from the traffic, the ridge's record of the labels
+    that it left out stands in, for traffic of which `supposed_share` is out of scope.
     """
     right: list[float] = []
     wrong: list[float] = []
@@ -53,7 +54,7 @@ def advise_threshold(
             score = guess.in_scope if names_of(guess.intent or "") else _REJECTED
             (kind if names_of(truth.intent) else strange).append(score)
     has_few = len(right) + len(wrong) < _ENOUGH_IN_SCOPE
-    simulated = has_few or len(strange) < _ENOUGH_STRANGERS
+    simulated = has_few or not are_random or len(strange) < _ENOUGH_STRANGERS
     if simulated:
         if not (ridge := network.ridge):
             return None

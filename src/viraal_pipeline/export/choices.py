@@ -18,8 +18,11 @@ from viraal_pipeline.export.agreement import Original
 from viraal_pipeline.export.student import Lessons, teach_student
 from viraal_pipeline.export.writing import Export
 from viraal_pipeline.learning.feature_cache import encoded
+from viraal_pipeline.learning.model import Model
+from viraal_pipeline.runtime.intents import names_of
 
 N_CHECKED = 1000
+FEWEST_JUDGED = 200
 FEWEST_LESSONS, MOST_LESSONS = 1000, 50_000
 _MOST_COST = {"int8": 0.2, "float32": 0.05, "student": 0.5}  # points
 _MOST_DRIFT = {"int8": 0.02, "float32": 0.005}
@@ -63,11 +66,14 @@ def student(
         raise InputError(f"--layers: the model's encoder has {depth}, and a student needs fewer")
     if len(texts) < FEWEST_LESSONS:
         raise InputError(f"A student needs {FEWEST_LESSONS:,} distinct texts, not {len(texts)}")
+    before = model.answer(gold)
+    if gold:
+        gold, before = _fair_rows(model, gold, before)
     tokenizer = Tokenizer.from_str(export.encoder.transformer.tokenizer_json())
     lessons = Lessons(taught, encoded(taught, model.reader.encode), model.network, tokenizer)
     with progress_bar("Teaching the student") as report:
         reading = teach_student(export.encoder.folder, n_layers, lessons, report)
-    original, before = Original(model, checked), model.answer(gold)
+    original = Original(model, checked)
     for precision in ["int8"] * int8 + ["float32"]:
         candidate = export.candidate(draft, reading, precision == "int8")
         found = original.against(candidate)
@@ -80,6 +86,24 @@ def student(
     raise InputError(
         f"The student loses {loss:.1f} points {judge}, so nothing was written. Try {advice}."
     )
+
+
+def _fair_rows(model: Model, gold: Rows, answers: list[Any]) -> tuple[Rows, list[Any]]:
+    """A row that the model learnt, or whose intent it has no name for, would hide a loss."""
+    (exam,) = mark_exams(gold, [answers], [])
+    learnt = model.learnt.among([row.text for row in gold]) if model.learnt else [False] * len(gold)
+    known = {name for row in exam.best for name in names_of(row.intent or "")}
+    fair = [
+        position
+        for position, row in enumerate(exam.gold)
+        if not learnt[position] and (not known or known >= set(names_of(row.intent or "")))
+    ]
+    if len(fair) < FEWEST_JUDGED:
+        raise InputError(
+            f"--labelled needs {FEWEST_JUDGED} rows that the model never learnt, of intents that "
+            f"it knows, and has {len(fair)}"
+        )
+    return [gold[i] for i in fair], [answers[i] for i in fair]
 
 
 def _losses(gold: Rows, before: list[Any], after: list[Any]) -> dict[str, float]:

@@ -41,7 +41,9 @@ class ExportedModel:
 
     def save(self, folder: str | Path) -> None:
         with atomic_path(Path(folder)) as draft:
-            shutil.copytree(self._folder, draft)
+            for path in filter(Path.is_file, self._folder.rglob("*")):  # not their modes
+                (copy := draft / path.relative_to(self._folder)).parent.mkdir(0o700, True, True)
+                shutil.copyfile(path, copy)
 
 
 def load_model(path: str | Path, device: str = "auto") -> "Model | ExportedModel":

@@ -15,7 +15,7 @@ from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.export.encoder_graph import Reading
 from viraal_pipeline.models.features import Batch, Features
 from viraal_pipeline.models.network import Network, masked_mean
-from viraal_pipeline.models.transformer import quickest_dtype
+from viraal_pipeline.models.transformer import WEIGHTS_ONLY, quickest_dtype
 from viraal_pipeline.runtime.exported.model import Text, graph_inputs
 from viraal_pipeline.runtime.pieces import batches_by_length
 
@@ -42,7 +42,7 @@ def teach_student(encoder: Path, n_layers: int, lessons: Lessons, report: Report
 
     rng, device = np.random.default_rng(0), lessons.network.device
     body = AutoModel.from_pretrained(
-        encoder, num_hidden_layers=n_layers, dtype=torch.float32, local_files_only=True
+        encoder, num_hidden_layers=n_layers, dtype=torch.float32, **WEIGHTS_ONLY
     )
     student = _Student(body, lessons).to(device).eval()  # no dropout: it cannot learn too well
     lessons.network.requires_grad_(False).train()  # cuDNN's LSTM has gradients only so

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.files import atomic_path, private_scratch
 from viraal_pipeline.export.encoder_graph import FAMILY, Reading, draw_encoder
 from viraal_pipeline.export.loading import load_model
 from viraal_pipeline.learning.model import Model
@@ -19,7 +19,7 @@ from viraal_pipeline.models.encoder import Encoder
 from viraal_pipeline.models.network import Exportable
 from viraal_pipeline.models.onnx_graph import Graph
 from viraal_pipeline.models.transformer import piece_layers
-from viraal_pipeline.models.versions import write_header
+from viraal_pipeline.models.versions import HEADER, write_header
 from viraal_pipeline.runtime.exported.model import (
     ARRAYS,
     FORMAT_VERSION,
@@ -53,12 +53,12 @@ class Export:
     @contextmanager
     def draft(self, out: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
         """The last `candidate` is kept. Add to the dictionary what the header should say of it."""
-        with atomic_path(out) as draft:
+        with _filled(out) if out.is_dir() else atomic_path(out) as draft:
             draft.mkdir()
             (draft / TOKENIZER).write_bytes(self.encoder.transformer.tokenizer_json().encode())
             ridge = self.model.network.ridge
             arrays = asdict(self._network.decoder()) | (ridge.arrays() if ridge else {})
-            np.savez(draft / ARRAYS, allow_pickle=False, **arrays)
+            np.savez(draft / ARRAYS, **arrays)
             self.model.save_learnt(draft)
             yield draft, (about := {"format_version": FORMAT_VERSION})
             write_header(draft, self.model.header() | {"export": about})
@@ -74,10 +74,22 @@ class Export:
         return Exported(self.model.header(), draft)
 
 
+@contextmanager
+def _filled(out: Path) -> Iterator[Path]:
+    """An empty folder stays the one that it is, since it may be a mount or the shell's own."""
+    with private_scratch(out) as scratch:
+        with atomic_path(scratch / "export") as draft:
+            yield draft
+        for path in sorted((scratch / "export").iterdir(), key=lambda path: path.name == HEADER):
+            path.replace(out / path.name)
+
+
 def _add_code(draft: Path) -> None:
     """After the header, whose checksums leave people free to edit these."""
     with as_file(files("viraal_pipeline")) as package:
-        caches, copy = shutil.ignore_patterns("__pycache__"), shutil.copyfile
-        shutil.copytree(package / "runtime", draft / "viraal_runtime", False, caches, copy)
+        for path in (runtime := package / "runtime").rglob("*.py"):
+            target = draft / "viraal_runtime" / path.relative_to(runtime)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
         for path in (package / "export/folder").iterdir():
-            copy(path, draft / path.name.replace("main.py.txt", "__main__.py"))
+            shutil.copyfile(path, draft / path.name.replace("main.py.txt", "__main__.py"))

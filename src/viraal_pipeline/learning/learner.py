@@ -54,6 +54,7 @@ class Learner:
 
     pool: Sequence[Utterance] = ()
     reader: Reader | None = None
+    imported: frozenset[int] = frozenset()  # positions whose labels no query asked for
 
     def __init__(
         self,
@@ -205,12 +206,13 @@ class Learner:
             return []
         with self._limited():
             network, model = None if quick else self._current_network(), self._quick_model()
+            scope = Scope(model, k, self.imported)
             if network and (strategy != DEFAULT or self.features.table.dtype.kind != "f"):
-                rows = rows if strategy == RANDOM else Scope(model, k).screened(rows)
+                rows = rows if strategy == RANDOM else scope.screened(rows)
                 return query(partial(view, network), model.pool, rows, labelled, strategy, k, rng)
             if strategy == RANDOM:
                 return rng.choice(rows, k, replace=False).tolist()
-            return ask(model, rows, labelled, strategy, k, rng)
+            return ask(model, scope, rows, labelled, strategy, k, rng)
 
     def model(self) -> Model:
         """The last training's, to `predict` with or to `save`. It is not calibrated."""

@@ -63,9 +63,9 @@ def fit_ridge(
     probs = labels.targets([each.intent for each in others])
     if guessed:
         rows, probs = np.concatenate([rows, guessed[0]]), np.concatenate([probs, guessed[1]])
-    has_pupil = not labels.multi_intent and len(rows) > len(chosen)
+    has_pupil = not labels.multi_intent and (bool(others) or len(rows) > len(chosen))
     if labels.multi_intent:
-        vote = on_names(targets)
+        vote = on_names(np.concatenate([targets, probs]) if others else targets)
     else:
         vote = on_one_intent(counts, probs.sum(0) if has_pupil else None)
     pupil = vote.pupil * _pupil(meant, targets, pool, centre, rows, probs) if has_pupil else None

@@ -13,6 +13,14 @@ from viraal_pipeline.models.onednn import use_onednn
 
 States = tuple[np.ndarray, np.ndarray]  # of B texts' P pieces (B, P, D), and of the texts (B, D)
 _MAX_PIECES = 512
+_LOCAL = {"local_files_only": True, "trust_remote_code": False}
+# Kernels are code from a hub, and config.json can name one as its attention.
+WEIGHTS_ONLY = {
+    "use_safetensors": True,
+    "use_kernels": False,
+    "attn_implementation": None,
+    **_LOCAL,
+}
 _PROBE = "a few words to try it on"
 
 
@@ -79,19 +87,11 @@ def load_transformer(
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    local = {"local_files_only": True, "trust_remote_code": False}
-    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **local)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **_LOCAL)
     if not tokenizer.is_fast:
         raise ValueError("its tokenizer gives no offsets; it needs a tokenizer.json")
     model, info = transformers.AutoModel.from_pretrained(
-        folder,
-        use_safetensors=True,
-        dtype=dtype,
-        output_loading_info=True,
-        # Kernels are code from a hub, and config.json can name one as its attention.
-        use_kernels=False,
-        attn_implementation=None,
-        **local,
+        folder, dtype=dtype, output_loading_info=True, **WEIGHTS_ONLY
     )
     # What the files lack is drawn at random. As NaN, it shows whether it is ever used.
     missing = {name: w for name, w in model.named_parameters() if name in info["missing_keys"]}

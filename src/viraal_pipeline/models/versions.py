@@ -1,6 +1,5 @@
 """The versions of a saved model: which is the newest, and whether it is whole. Needs no torch."""
 
-import hashlib
 import json
 import logging
 import os
@@ -14,6 +13,7 @@ from safetensors import SafetensorError, safe_open
 from viraal_pipeline.basics.errors import FromLaterRelease, InputError
 from viraal_pipeline.basics.hashing import file_checksum
 from viraal_pipeline.models.encoder_files import missing_from
+from viraal_pipeline.runtime.checksum import content_checksum
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ def write_header(folder: Path, header: dict[str, Any]) -> None:
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     checksums = {path.relative_to(folder).as_posix(): file_checksum(path) for path in files}
     header = {"format_version": FORMAT_VERSION, **header, "files": checksums}
-    sealed = header | {"checksum": _content_checksum(header)}
+    sealed = header | {"checksum": content_checksum(header)}
     (folder / HEADER).write_text(json.dumps(sealed, indent=2), encoding="utf-8")
 
 
@@ -104,10 +104,6 @@ def _share(old: Path, new: Path, checksum: str) -> None:
     link.replace(new)
 
 
-def _content_checksum(header: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(header, sort_keys=True).encode()).hexdigest()
-
-
 def _has_part_of_a_model(folder: Path) -> bool:
     return any((folder / part).exists() for part in (HEADER, WEIGHTS))
 
@@ -136,7 +132,7 @@ def _check(folder: Path) -> dict[str, Any]:
             for name in _files_of_format_1(folder, header):
                 _parse(folder / name)
             return header
-        if header.pop("checksum") != _content_checksum(header):
+        if header.pop("checksum") != content_checksum(header):
             raise ValueError
         for name, checksum in header["files"].items():
             if file_checksum(folder / name) != checksum:

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 from viraal_pipeline.commands.convert import convert
 from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances
+from viraal_pipeline.corpus.utterance import text_key
 from viraal_pipeline.corpus.values import ValueLists
 from viraal_pipeline.labelling.exchange.folders import read_labels
 from viraal_pipeline.labelling.store.scheme import Scheme
@@ -120,7 +121,7 @@ def test_an_export_brings_its_values_and_its_out_of_scope(tmp_path, files, other
         assert lists.by_slot() == expected
         assert [row.intent for row in rows if row.text == "sing"] == ["out_of_scope"]
     handed_in = read_labels(tmp_path / "labels", ReadOptions())
-    assert handed_in.values == expected
+    assert handed_in.lists.by_slot() == expected
     assert not [warning for warning in handed_in.warnings if "holds no label" in warning]
 
 
@@ -151,3 +152,14 @@ def test_convert_says_that_values_stay_behind_and_how_to_keep_them(tmp_path):
     before = export.read_bytes()
     assert CliRunner().invoke(convert, [*command, "--values", str(export)]).exit_code == 1
     assert export.read_bytes() == before
+
+
+def test_a_message_keeps_its_numbers_and_takes_its_values_with_it(tmp_path):
+    examples = ["ring [555 123 4567](phone:5551234567)", "I am [Xav](name:Xaver)", "[NYC](city:NY)"]
+    lines = "".join(f"    - {example}\n" for example in examples)
+    (tmp_path / "nlu.yml").write_text(f"nlu:\n- intent: tell\n  examples: |\n{lines}")
+
+    lists = read_labels(tmp_path, ReadOptions()).lists
+
+    assert lists.by_slot() == {"name": {"Xaver": ["Xav"]}, "city": {"NY": ["NYC"]}}
+    assert lists.by_slot({text_key("I am Xav")}) == {"city": {"NY": ["NYC"]}}

@@ -57,7 +57,7 @@ def iter_rows(
         with rereadable(source, stream):
             source.limit_size(MAX_STREAMED_SIZE)
             for row in reader_for(source)(source):
-                text = row.utterance.text
+                source.values.place(text := row.utterance.text)
                 if not text.strip() and not keep_unusable:
                     notices["blank texts skipped"] += 1
                 elif len(text) > MAX_TEXT_LENGTH and not keep_unusable:

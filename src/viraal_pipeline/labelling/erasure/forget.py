@@ -33,6 +33,7 @@ class Experiments:
     corpora: Sequence[Path]
     corpus_hash: Path
     corpus_summary: Path
+    corpus_values: Path | None = None  # some were marked within its texts
 
     def files(self) -> list[Path]:
         return [
@@ -47,6 +48,9 @@ class Experiments:
     def outdate(self, version: str) -> None:
         """A corpus that lost a row is another, so that no stage goes on with its old trials."""
         new_hash = digest(version, "without forgotten texts")
+        if (values := self.corpus_values) and (path := values / version / values.name).exists():
+            with _rewritten(path) as draft:
+                draft.write_text("{}", encoding="utf-8")
         for dataset in (self.corpus_summary, self.corpus_hash):
             if (path := dataset / version / dataset.name).exists():
                 saved = json.loads(path.read_bytes())

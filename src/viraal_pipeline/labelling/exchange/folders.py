@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.formats import iter_rows, options_under, platforms, seq_folder
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Routine, Row
-from viraal_pipeline.corpus.values import ValueLists, Values
+from viraal_pipeline.corpus.values import ValueLists
 from viraal_pipeline.labelling.store.records import Answer, can_be_cut, parse_row_id, text_key
 
 LABEL_STUDIO = "Label Studio"  # as a source
@@ -60,11 +60,6 @@ class HandedIn:
     warnings: list[str] = field(default_factory=list)
     saved_at: dict[str, datetime] = field(default_factory=dict)  # by source
     lists: ValueLists = field(default_factory=ValueLists)
-
-    @property
-    def values(self) -> Values:
-        """Those that platforms' exports in the folder give their slots."""
-        return self.lists.by_slot()
 
     def add(self, source: str, rows: Iterable[Row]) -> None:
         """`source` is a path within the folder. Raise InputError with every bad row."""

@@ -165,8 +165,9 @@ def _train(
         return parent.recv()
 
     settings = setup.labelling.model_copy(update={"train": True})
-    values = read_labels(setup.labels, settings.labels).values if save else {}
-    desk = setup.new_desk()  # the server has opened the store
+    desk, values = setup.new_desk(), {}  # the server has opened the store
+    if save:
+        values = read_labels(setup.labels, settings.labels).lists.by_slot(desk.store.forgotten())
     plan = plan_round(desk, setup.read_scheme(), settings, setup.model, values, claims_later=True)
     version: Path | None = None
     if plan.trains and (save or plan.has_news):

@@ -87,7 +87,7 @@ class Assessment:
         """Out of scope, for a threshold that has to be estimated: a half, unless random rows rule
         that out. Rows with none show nothing, since a team may have skipped such texts."""
         seen = self.out_of_scope
-        return min(0.5, seen.high) if seen and seen.value else 0.5
+        return min(0.5, seen.high) if seen and seen.value and not self.is_cross_validated else 0.5
 
     def weakest(self, kind: str) -> list[str]:
         return _weakest(kind, self.results[kind])

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.corpus.utterance import Utterance, text_key
 from viraal_pipeline.labelling.round.desk import Desk
 from viraal_pipeline.labelling.round.plan import Plan
 from viraal_pipeline.labelling.round.project_encoder import project_reader
@@ -93,6 +93,10 @@ class EncodedRound:
         known = self.plan.ledger.scheme.with_names_of(labels.values()).intents
         learner.describe({name: row for name, row in self.names.items() if name in known})
         learner.teach(labels)
+        asked = {q.key for batch in self.plan.ledger.batches for q in batch.questions}
+        learner.imported = frozenset(
+            i for i, row in labels.items() if text_key(row.text) not in asked
+        )
         return learner
 
     def positions(self, rows: Rows) -> np.ndarray:

@@ -52,7 +52,7 @@ def plan_round(
 ) -> Plan:
     """Only a desk with the claim trains, or one that will claim before it saves and commits.
 
-    `imported` are the slots' values that came with the labels, as `HandedIn.values` has them.
+    `imported` are the slots' values that came with the labels.
     """
     ledger = Ledger(desk.store, scheme.for_project(settings.out_of_scope, model.multi_intent))
     values = ledger.scheme.known_values(imported or {})

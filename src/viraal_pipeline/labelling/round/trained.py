@@ -38,8 +38,8 @@ class Trained:
         encoded, rows = self.encoded, [each.utterance for each in questions if not each.held_out]
         if not (rows and encoded.training):
             return list(questions)
-        if self.model:
-            guesses = encoded.guesses(self.model.network, rows)
+        if self.model and (network := self.learner.network):  # the saved one knows held-out rows
+            guesses = encoded.guesses(network, rows)
         else:
             guesses = self.learner.guess(encoded.positions(rows))
         guessed = map(Guess.applied_to, guesses, rows)
@@ -146,7 +146,9 @@ def _assessed(
         scored,
         calibrated=calibrate(*judge(gold, newest)),
         target_precision=precision,
-        threshold=advise_threshold(saved, precision, gold, newest, scored.supposed_share),
+        threshold=advise_threshold(
+            saved, precision, gold, newest, scored.supposed_share, not scored.is_cross_validated
+        ),
     )
 
 

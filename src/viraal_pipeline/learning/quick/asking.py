@@ -20,10 +20,16 @@ _STEERING = 4.0
 
 
 def ask(
-    model: QuickModel, rows: np.ndarray, labelled: np.ndarray, strategy: str, k: int, rng: Generator
+    model: QuickModel,
+    scope: Scope,
+    rows: np.ndarray,
+    labelled: np.ndarray,
+    strategy: str,
+    k: int,
+    rng: Generator,
 ) -> list[int]:
     """k of the rows. Every strategy explores before there is a label, and the default goes on."""
-    rows, scope, n_explored = _drawn(model, rows, k, rng), Scope(model, k), 0
+    rows, n_explored = _drawn(model, rows, k, rng), 0
     if strategy == DEFAULT or not model.examples:
         n_wanted = min(k * _share_to_explore(model), scope.most_to_explore)
         n_explored = min(k, int(n_wanted + rng.random()))

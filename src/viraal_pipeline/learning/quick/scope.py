@@ -1,5 +1,7 @@
 """Keeping queries out of text that fits no intent, while leaving room to find new intents."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from viraal_pipeline.corpus.intents import names_of
@@ -14,24 +16,29 @@ _LEAST_KEPT, _LEAST_KEPT_A_PICK = 0.1, 2
 
 
 class Scope:
-    """For a batch of k. It changes nothing until some label is out of scope."""
+    """For a batch of k. It changes nothing until some label is out of scope.
 
-    def __init__(self, model: QuickModel, k: int) -> None:
-        intents = [example.intent for example in model.examples if example.intent is not None]
-        outside = {intent for intent in set(intents) if not names_of(intent)}
+    Labels at the `imported` positions cost nobody's time, so they neither earn room nor use it.
+    """
+
+    def __init__(self, model: QuickModel, k: int, imported: Collection[int] = ()) -> None:
+        intents = {each.index: each.intent for each in model.examples if each.intent is not None}
+        outside = {intent for intent in set(intents.values()) if not names_of(intent)}
+        asked = [intent for index, intent in intents.items() if index not in imported]
         self._model, self._k = model, k
-        self._n_outside = sum(intent in outside for intent in intents)
-        self._room = _SHARE * (len(intents) + k) + _HEAD_START - self._n_outside
+        self._has_outside = bool(outside)
+        n_spent = sum(intent in outside for intent in asked)
+        self._room = _SHARE * (len(asked) + k) + _HEAD_START - n_spent
 
     @property
     def most_to_explore(self) -> float:
-        if not self._n_outside:
+        if not self._has_outside:
             return self._k
         return max(self._room / _RISK_OF_EXPLORING, _LEAST_EXPLORING * self._k)
 
     def screened(self, rows: np.ndarray, n_explored: int = 0) -> np.ndarray:
         """The rows that seem to fit an intent, in order. The less room is left, the more surely."""
-        if not self._n_outside:
+        if not self._has_outside:
             return rows
         k, parts = self._k - n_explored, self._model.scores(self._model.pool, rows)
         leads = np.concatenate([part.in_scope - part.out_of_scope for part in parts])

@@ -47,7 +47,8 @@ def take_in_labels(
 def plan_round(desk: Desk, intake: Intake, scheme: Scheme, labelling: Group, model: Group) -> Plan:
     """Read the store as it stands, and decide whether to train and to ask."""
     settings = Labelling.parse(labelling, "labelling"), ModelSettings.parse(model, "model")
-    return planning.plan_round(desk, scheme, *settings, intake.handed_in.values)
+    values = intake.handed_in.lists.by_slot(desk.store.forgotten())
+    return planning.plan_round(desk, scheme, *settings, values)
 
 
 def encode_texts(

@@ -2,9 +2,10 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import partial
 from io import FileIO, TextIOWrapper
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from ..arrivals import arrived_lines
 from ..words import without_halves
 from .model import Exported
 
-_TEXTS_AT_ONCE = 1024
+_TEXTS_AT_ONCE, _LONGEST_LINE = 1024, 10_000_000
 
 
 def main(folder: Path) -> None:
@@ -30,13 +31,16 @@ def main(folder: Path) -> None:
         parser.error("--threads must be at least 1")
     try:
         asked, model = Asked(given.threshold, given.top_k), Exported.load(folder, given.threads)
-        with suppress(KeyboardInterrupt, BrokenPipeError):
-            if given.serve:
-                from .server import serve
+        if given.serve:
+            from .server import serve
 
-                serve(model, asked, given.host, given.port)
-            else:
-                _answer_lines(model, asked, given.file)
+            serve(model, asked, given.host, given.port)
+        else:
+            _answer_lines(model, asked, given.file)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        os._exit(1)  # an orderly exit would write to the pipe again
     except ModuleNotFoundError:
         sys.exit(f"Error: to serve, first run pip install -r {folder / 'requirements-serve.txt'}")
     except (OSError, OverflowError, ValueError) as error:
@@ -54,7 +58,10 @@ def _answer_lines(model: Exported, asked: Asked, file: str) -> None:
 
 def _lines(file: str) -> Iterator[str]:
     name, stream = ("standard input", FileIO(0)) if file == "-" else (file, FileIO(file))
-    for number, line in enumerate(TextIOWrapper(stream, "utf-8-sig", "surrogateescape", ""), 1):
+    text = TextIOWrapper(stream, "utf-8-sig", "surrogateescape", "")
+    for number, line in enumerate(iter(partial(text.readline, _LONGEST_LINE + 1), ""), 1):
+        if len(line) > _LONGEST_LINE:
+            raise ValueError(f"{name}: line {number} is over {_LONGEST_LINE:,} characters")
         if without_halves(line) != line:
             raise ValueError(f"{name}: line {number} is not UTF-8 text")
         yield line

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from threading import Semaphore
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from tokenizers import Encoding, Tokenizer
 
 from ..answers import UNREAD, Asked, answer
 from ..chances import Calibration
+from ..checksum import content_checksum
 from ..decision import Decider, Decision
 from ..decoder import Decoder, slots_of
 from ..pieces import batches_by_length, piece_shares
@@ -24,6 +26,7 @@ from ..words import Bounds, readable_words, without_halves
 FORMAT_VERSION = 1
 HEADER, GRAPH, TOKENIZER, ARRAYS = "model.json", "model.onnx", "tokenizer.json", "arrays.npz"
 _TEXTS_AT_ONCE, _PIECES_AT_ONCE = 4096, 256  # so few keep a layer's values in the cache
+_BATCHES_AT_ONCE = 2  # the longest text takes 200 MB
 
 
 class Text(NamedTuple):
@@ -46,6 +49,7 @@ class Exported:
         self._tags, self._decoder = labels["tags"], Decoder(**transitions)
         self._values = Values(header.get("values"))
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        self._turns = Semaphore(_BATCHES_AT_ONCE)
         self._session = session(folder / GRAPH, threads)
 
     @classmethod
@@ -54,13 +58,17 @@ class Exported:
         folder, name = Path(folder), HEADER
         try:
             header = json.loads((folder / HEADER).read_bytes())
+            if header.pop("checksum") != content_checksum(header):
+                raise ValueError
             for name in (GRAPH, TOKENIZER, ARRAYS):
                 with (folder / name).open("rb") as file:
                     if hashlib.file_digest(file, "sha256").hexdigest() != header["files"][name]:
                         raise ValueError
-        except (FileNotFoundError, ValueError, KeyError):
+        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
             cause = f"{name} is missing, or not as it was saved"
             raise ValueError(f"{folder}: the model is damaged ({cause}); copy it again") from None
+        if header["export"]["format_version"] > FORMAT_VERSION:
+            raise ValueError(f"{folder}: needs the newer code that it holds; restart with that")
         return cls(header, folder, threads)
 
     def predict(
@@ -88,7 +96,8 @@ class Exported:
     def guess(self, texts: Sequence[Text], top_k: int = 0) -> list[Guess]:
         guesses: list[Guess] = [(UNREAD, [] if self._tags else None)] * len(texts)
         for positions, windows in self._batches(texts):
-            found = self._guess([texts[position] for position in positions], windows, top_k)
+            with self._turns:
+                found = self._guess([texts[position] for position in positions], windows, top_k)
             for position, guess in zip(positions, found, strict=True):
                 guesses[position] = guess
         return guesses

@@ -8,18 +8,22 @@ from typing import Any
 from ..rasa_names import entity_of, escaped_intent
 from ..words import readable_words
 
-RANKING_LENGTH = 10  # Rasa's default
-_PAYLOAD = re.compile(r"/(?P<intent>[^\s{@]+)\s*(?P<entities>\{.*\})?\s*", re.DOTALL)
+_RANKING_LENGTH = 10  # Rasa's default
+_PAYLOAD = re.compile(r"/(?P<intent>[^\s{@]+)(@[\d.]+)?\s*(?P<entities>\{.*\})?\s*", re.DOTALL)
 
 
-def parsed(answer: dict[str, Any]) -> dict[str, Any]:
-    """`answer` has a ranking. A button's payload, such as `/affirm`, names its own intent."""
+def parsed(answer: dict[str, Any], n_ranked: int | None) -> dict[str, Any]:
+    """`answer` ranks all intents. A button's payload, such as `/affirm`, names its own intent."""
     text = answer["text"]
     ranking = [_intent(each["intent"], each["confidence"]) for each in answer["ranking"]]
     chances = {each["intent"]: each["confidence"] for each in answer["ranking"]}
     # Rasa's confidence is of the intent alone, and its bots fall back where that is low.
-    chance = min((chances.get(name, 0) for name in answer["intents"]), default=None)
-    confidence = 1 - answer["in_scope"] if chance is None else chance * answer["in_scope"]
+    confidence = 1 - answer["in_scope"]
+    if names := answer["intents"]:  # they may be one class, or a class each
+        chance = min(
+            chances[name] for name in ([answer["intent"]] if answer["intent"] in chances else names)
+        )
+        confidence = chance * answer["in_scope"]
     intent = _intent(answer["intent"], confidence if answer["intent"] else 0.0)
     entities = [_entity(slot, answer["confidence"]) for slot in answer["slots"] or ()]
     if payload := _PAYLOAD.fullmatch(text):
@@ -30,7 +34,7 @@ def parsed(answer: dict[str, Any]) -> dict[str, Any]:
         "intent": intent,
         "entities": entities,
         "text_tokens": readable_words(text),
-        "intent_ranking": ranking,
+        "intent_ranking": ranking[: n_ranked or _RANKING_LENGTH],
         "in_scope": answer["in_scope"],
     }
 

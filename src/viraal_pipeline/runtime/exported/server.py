@@ -2,6 +2,7 @@
 
 import json
 import socket
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +15,7 @@ from starlette.routing import Route
 
 from ..answers import Asked
 from .model import Exported
-from .rasa import RANKING_LENGTH, parsed
+from .rasa import parsed
 
 MAX_BYTES, MAX_TEXTS = 1_000_000, 1000  # of a request
 Body = dict[str, Any]
@@ -46,7 +47,7 @@ def application(model: Exported, asked: Asked) -> Starlette:
     def parse(body: Body) -> Body:
         if not isinstance(text := body.get("text"), str):
             raise ValueError('send {"text": TEXT}')
-        return parsed(model.predict([text], asked.threshold, asked.top_k or RANKING_LENGTH)[0])
+        return parsed(model.predict([text], asked.threshold, sys.maxsize)[0], asked.top_k)
 
     async def health(request: Request) -> Response:
         return _reply({"status": "ok"})

@@ -29,7 +29,7 @@ def slot_name(entity: Any, covered: str, values: ValueLists) -> str:
     slot = qualified(name, as_text(entity.get("role")), as_text(entity.get("group")))
     values.fills(name, slot, covered)
     if isinstance(value := entity.get("value"), str | int | float) and str(value) != covered:
-        values.add(name, str(value), [covered])
+        values.add_inline(name, str(value), covered)
     return slot
 
 
