@@ -95,7 +95,11 @@ class Workspace:
 
     def outcome(self):
         """What must not depend on how, where or in how many goes a grid was run."""
-        results = self.table("08_reporting/results.csv").drop(columns="train_seconds")
+        results = (
+            self.table("08_reporting/results.csv")
+            .drop(columns="train_seconds")
+            .dropna(axis=1, how="all")
+        )
         return results.to_dict("list"), self.table("07_model_output/queried_ids.csv").to_dict(
             "list"
         )

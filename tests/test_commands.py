@@ -162,7 +162,7 @@ def test_a_models_own_answers_score_1(tmp_path, demo):
 
     scores = json.loads(viraal("evaluate", MODEL, tmp_path / "answers.jsonl").stdout)
 
-    assert list(scores.values()) == [1, 1, 1, 1]
+    assert list(scores.values()) == [1] * 6
     assert "no labelled row" in viraal("evaluate", MODEL, tmp_path / "texts.txt").stderr
 
 

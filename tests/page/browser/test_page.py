@@ -329,6 +329,7 @@ def test_a_conflict_is_settled_and_an_intent_is_split_and_merged(server, visit, 
     bills = [row.text for row in demo[:400] if row.intent == "pay_bill" and row.text not in taken]
     server.answer("Ana", dict.fromkeys(bills[:6], "money"))
     server.answer("Ben", {bills[0]: "greet"})
+    wait_until(lambda: server.call("status")["n_to_review"])  # it is counted behind the answers
     tab = visit("review")
 
     assert tab.read() == bills[0]
