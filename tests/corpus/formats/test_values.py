@@ -128,7 +128,7 @@ def test_an_export_brings_its_values_and_its_out_of_scope(tmp_path, files, other
 def test_a_synonym_that_no_entity_has_serves_all_as_in_rasa(tmp_path):
     export_in(tmp_path, {"a.yml": RASA + "- synonym: large\n  examples: |\n    - XL\n"})
 
-    values = read_labels(tmp_path, ReadOptions()).values
+    values = read_labels(tmp_path, ReadOptions()).lists.by_slot()
 
     assert [slot for slot in values if values[slot]["large"] == ["XL"]] == [
         "@from.city",
