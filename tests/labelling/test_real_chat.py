@@ -109,7 +109,8 @@ def test_another_spelling_of_out_of_scope_is_advised_and_then_brings_a_threshold
     advised = model.about["threshold"]
     assert "out_of_scope" in model.network.labels.intents
     assert "Other" not in model.network.labels.intents and "Other" not in printed
-    assert (advised["target"], advised["reached"], advised["simulated"]) == (0.6, True, False)
+    assert (advised["target"], advised["reached"], advised["simulated"]) == (0.6, True, True)
+    assert "are no sample of your traffic" in printed
     assert (
         f"For 60% of the accepted intents to be right, use `--threshold {advised['value']:g}`"
         in printed

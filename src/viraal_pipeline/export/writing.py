@@ -57,7 +57,9 @@ class Export:
             draft.mkdir()
             (draft / TOKENIZER).write_bytes(self.encoder.transformer.tokenizer_json().encode())
             ridge = self.model.network.ridge
-            arrays = asdict(self._network.decoder()) | (ridge.arrays() if ridge else {})
+            arrays: dict[str, Any] = asdict(self._network.decoder()) | (
+                ridge.arrays() if ridge else {}
+            )
             np.savez(draft / ARRAYS, **arrays)
             self.model.save_learnt(draft)
             yield draft, (about := {"format_version": FORMAT_VERSION})

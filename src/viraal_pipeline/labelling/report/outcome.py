@@ -122,8 +122,12 @@ class Outcome:
                 f"{advised.precision:.0%} of them rightly, and the rest are called out of scope."
             )
             if advised.simulated:
+                few = "held-out rows, in scope or out, are too few for this"
+                cause = (
+                    "labels are no sample of your traffic" if assessment.is_cross_validated else few
+                )
                 yield (
-                    f"The {assessment.kind_of_rows} rows, in scope or out, are too few for this, "
+                    f"The {cause}, "
                     f"so it is an estimate: it supposes that {assessment.supposed_share:.0%} of "
                     "your texts fit no intent, and imitates those by leaving out one intent at a "
                     "time."

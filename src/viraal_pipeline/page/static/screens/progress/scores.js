@@ -20,7 +20,7 @@ const Threshold = ({ threshold: { value, coverage, precision, simulated } }) =>
   html`<p class="hint">
     With a threshold of ${value.toFixed(2)}, a bot would answer ${percent(coverage)} of the
     messages, and be right on ${percent(precision)} of those.
-    ${simulated && "That is an estimate, since few messages are labelled out of scope."}
+    ${simulated && "That is an estimate, since few fairly drawn messages are out of scope."}
   </p>`;
 
 /** @param {{report: Progress}} props */
