@@ -61,6 +61,6 @@ def measure(corpus: str, kind: str) -> None:
 
 
 if __name__ == "__main__":
-    for corpus in N_LABELS:
+    for corpus in sys.argv[1:] or N_LABELS:
         for kind in ("torch", "export", "student"):
             measure(corpus, kind)

@@ -60,7 +60,7 @@ def export(
             about |= choices.student(job, draft, rows, not float32, layers, gold)
         else:
             about |= choices.whole_model(job, draft, rows, not float32)
-    click.echo("\n".join(_summary(out, about, "your" if texts else "built-in")))
+    click.echo("\n".join(_summary(out, about, "of your" if texts else "built-in")))
 
 
 def _texts_in(path: Path, options: ReadOptions) -> set[str]:
