@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
 import venv
 from contextlib import contextmanager
 from importlib.metadata import distribution
@@ -147,3 +148,10 @@ def test_rasas_confidence_is_that_of_the_whole_intent(ranking):
         {"name": "a+b", "confidence": 0.4},
         1,
     )
+
+
+def test_it_asks_for_no_tokenizers_that_training_could_not_have(exported):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    (asked,) = (x for x in (exported / "requirements.txt").read_text().split() if "tokenizers" in x)
+
+    assert asked in project["dependencies"] and "<" in asked
