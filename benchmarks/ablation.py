@@ -1,4 +1,4 @@
-"""The default with one part taken out, on test data: python -m benchmarks.ablation [CORPUS ...]
+"""One part taken out, on test data: python -m benchmarks.ablation CORPUS [PART ...]
 
 Each is trained on the labels that the whole default asked for, at the corpus's usual budget.
 """
@@ -54,10 +54,5 @@ def measure(name: str, parts: Iterable[str] = PARTS) -> None:
         publish_part("ablation", scores, corpus=name, without=part)
 
 
-def main(*names: str) -> None:
-    for name in names or curves.BUDGETS:
-        measure(name)
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    measure(sys.argv[1], sys.argv[2:] or PARTS)

@@ -49,7 +49,7 @@ def measure(name: str, strategy: str, budgets: Sequence[int], seeds: range = SEE
 def main(*names: str) -> None:
     for name in names or BUDGETS:
         measure(name, "default", BUDGETS[name][:-1])
-        measure(name, "random", BUDGETS[name][0 if name == "snips" else 1 :])
+        measure(name, "random", BUDGETS[name][0 if name == "snips" else -2 :])
 
 
 if __name__ == "__main__":

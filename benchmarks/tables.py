@@ -75,15 +75,23 @@ def against_random(runs: pd.DataFrame) -> Rows:
 
 
 def savings(runs: pd.DataFrame) -> Rows:
-    yield "Corpus", "Score", "Random's labels", "Its score", "Ours", "Utterances", "Words"
+    yield (
+        "Corpus",
+        "Score",
+        "Random's labels",
+        "Its score",
+        "Ours",
+        "Utterances saved",
+        "Words saved",
+    )
     runs = runs.assign(recipe="fast", task="joint", loss="vat", initial="first")
     for name, rows in by_corpus(runs):
-        for metric in dict.fromkeys([strictest(rows), "intent_accuracy"]):
-            for budget in BUDGETS[name][-2:]:
-                table = label_savings(rows, {}, control_ends=budget)
-                both = list(table[table["metric"] == metric].itertuples())
-                ends = f"{budget:,}", f"{100 * both[0].target:.1f}", f"{both[0].needed:,.0f}"
-                yield TITLES[name], METRICS[metric], *ends, *map(saving_with_interval, both)
+        budget = BUDGETS[name][-2]
+        table = label_savings(rows, {}, control_ends=budget)
+        for metric in dict.fromkeys(["intent_accuracy", strictest(rows)]):
+            both = list(table[table["metric"] == metric].itertuples())
+            ends = f"{budget:,}", f"{100 * both[0].target:.1f}", f"{both[0].needed:,.0f}"
+            yield TITLES[name], METRICS[metric], *ends, *map(saving_with_interval, both)
 
 
 def against_distilbert(runs: pd.DataFrame) -> Rows:
