@@ -33,6 +33,7 @@ class ClusterWorkers:
         self._client, self._cache = _connect(address), cache
         # A task, unlike scattered data, is made again when the workers that held it are lost.
         self._bench = self._submit(copy, bench)
+        self._stored: list[str] = []  # the keys of finished trainings
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, bytes | Failure | float]]:
         """Yield each job's outcome, and meanwhile a share of 0, since workers report none."""
@@ -76,8 +77,11 @@ class ClusterWorkers:
                 else:
                     yield job, Failure(f"{type(error).__name__}: {error}")
             future.release()  # or Dask would run the job again if its worker were lost
+            # Each time all: a job that Dask had begun again may have left one since.
             if isinstance(job, Train) and job.key in self._cache:
-                self._client.run(_drop_checkpoint, job.key, on_error="ignore")
+                self._stored.append(job.key)
+            if self._stored:
+                self._client.run(_drop_checkpoints, self._stored, on_error="ignore")
         for job in suspects:
             yield from self.run([job])
 
@@ -129,8 +133,9 @@ def _checkpointed_keys(dask_worker: Any) -> set[str]:
     return {path.stem for path in _checkpoints(dask_worker).glob("*")}
 
 
-def _drop_checkpoint(key: str, dask_worker: Any) -> None:
-    checkpoint_in(_checkpoints(dask_worker), key).unlink(missing_ok=True)
+def _drop_checkpoints(keys: Sequence[str], dask_worker: Any) -> None:
+    for key in _checkpointed_keys(dask_worker).intersection(keys):
+        checkpoint_in(_checkpoints(dask_worker), key).unlink(missing_ok=True)
 
 
 def _checkpoints(worker: Any) -> Path:
