@@ -40,9 +40,7 @@ class ValueLists:
 
     def __init__(self) -> None:
         self._listed: list[Known] = []
-        self._inline: list[
-            tuple[str, str, str, str]
-        ] = []  # entity, value, spelling, its text's key
+        self._inline: list[tuple[str, Known]] = []  # each after its text's key
         self._unplaced: list[tuple[str, str, str]] = []
         self._synonyms: list[tuple[str, list[str]]] = []
         self._slots: dict[str, dict[str, None]] = defaultdict(dict)  # by entity, in order
@@ -69,7 +67,7 @@ class ValueLists:
     def place(self, text: str) -> None:
         """Ties the inline values just read to their message, so that they are forgotten with it."""
         if found := [each for each in self._unplaced if each[2] in text]:
-            self._inline += [(*each, text_key(text)) for each in found]
+            self._inline += [(text_key(text), (entity, value, [s])) for entity, value, s in found]
             self._unplaced = [each for each in self._unplaced if each[2] not in text]
 
     def add_synonyms(self, value: str, synonyms: Iterable[str]) -> None:
@@ -83,9 +81,7 @@ class ValueLists:
             self._marked[text.casefold()][entity] = None
 
     def by_slot(self, forgotten: Collection[str] = ()) -> Values:
-        kept = (each for each in self._inline if each[3] not in forgotten)
-        listed: list[Known] = [(entity, value, [spelt]) for entity, value, spelt, _ in kept]
-        listed += self._listed
+        listed = [known for key, known in self._inline if key not in forgotten] + self._listed
         holders = defaultdict(list, {text: list(found) for text, found in self._marked.items()})
         everyone = list(dict.fromkeys(entity for found in holders.values() for entity in found))
         for entity, value, _ in listed:

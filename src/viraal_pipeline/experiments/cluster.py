@@ -77,9 +77,9 @@ class ClusterWorkers:
                 else:
                     yield job, Failure(f"{type(error).__name__}: {error}")
             future.release()  # or Dask would run the job again if its worker were lost
-            # Each time all: a job that Dask had begun again may have left one since.
             if isinstance(job, Train) and job.key in self._cache:
                 self._stored.append(job.key)
+            # Each time all: a job that Dask had begun again may have left one since.
             if self._stored:
                 self._client.run(_drop_checkpoints, self._stored, on_error="ignore")
         for job in suspects:

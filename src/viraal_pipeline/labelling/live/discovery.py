@@ -13,11 +13,11 @@ from viraal_pipeline.labelling.live.pool import PoolTexts
 from viraal_pipeline.labelling.round.desk import Desk
 from viraal_pipeline.labelling.round.project_encoder import project_reader
 from viraal_pipeline.labelling.round.settings import Labelling
+from viraal_pipeline.labelling.round.shared_cache import ENTRY, erase_forgotten_since
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.scheme import Scheme
 from viraal_pipeline.learning.compute import Compute
 from viraal_pipeline.learning.recipes import ModelSettings
-from viraal_pipeline.models.provenance import erase_made_from
 
 if TYPE_CHECKING:
     from viraal_pipeline.learning.groups import Group
@@ -41,9 +41,8 @@ class ToGroup:
         from viraal_pipeline.learning.feature_cache import FeatureCache
 
         reader = project_reader(model, self.desk, self.texts.sample, compute)
-        features = FeatureCache(reader, self.texts.sample, cache).rolling_features("labelling")
-        if forgotten := self.desk.store.forgotten() - self.ledger.forgotten:
-            erase_made_from(cache, forgotten)
+        features = FeatureCache(reader, self.texts.sample, cache).rolling_features(ENTRY)
+        erase_forgotten_since(self.ledger, self.desk, cache)
         return features.meanings
 
     def grouped(self, meanings: np.ndarray, n_groups: int | None, seed: int) -> "Grouped":

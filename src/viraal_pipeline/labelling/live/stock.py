@@ -18,6 +18,7 @@ from viraal_pipeline.labelling.live.setup import Setup
 from viraal_pipeline.labelling.live.trouble import PATIENCE, Notices, NotReady, explained
 from viraal_pipeline.labelling.round.project_encoder import project_reader
 from viraal_pipeline.labelling.round.sample import reserve_of
+from viraal_pipeline.labelling.round.shared_cache import ENTRY
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.models.provenance import erase_made_from
 from viraal_pipeline.models.versions import DAMAGE
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 
 State = Literal["empty", "reading", "loading", "encoding", "ready", "failed"]
 
-_ENTRY = "labelling"  # of the feature cache, which rounds share
 _FIRST_TEXTS, _TEXTS_AT_ONCE = 200, 1000
 _FEWEST_OPEN = 500  # below it, more of a large pool is encoded
 _MOST_THREADS = 8
@@ -98,7 +98,7 @@ class Stock:
         kept = np.flatnonzero(~np.isin(now.keys, as_numbers(forgotten)))
         cache = FeatureCache(vectors.reader, [now.rows[i] for i in kept], self._setup.cache)
         with self._notices.instead_of_failing("The encoded texts were not kept for next time."):
-            cache.keep_rolling(_ENTRY, now.features.take(kept) if forgotten else now.features)
+            cache.keep_rolling(ENTRY, now.features.take(kept) if forgotten else now.features)
         if meanwhile := self._book.current().forgotten - forgotten:
             erase_made_from(self._setup.cache, meanwhile)
 
@@ -157,9 +157,9 @@ class Stock:
         vectors.reader.check(wanted)
         vectors.reader.encode_guided(wanted[:1])  # loads it, before several threads use it
         with suppress(*DAMAGE):  # as when a round replaces the entry just now
-            if cached := FeatureCache(vectors.reader, wanted, setup.cache).rolled(_ENTRY):
+            if cached := FeatureCache(vectors.reader, wanted, setup.cache).rolled(ENTRY):
                 cache = FeatureCache(vectors.reader, cached, setup.cache)
-                vectors.add(cached, cache.rolling_features(_ENTRY))
+                vectors.add(cached, cache.rolling_features(ENTRY))
         self._saved = len(vectors.positions), len(self._book.ledger.forgotten)
         return vectors
 

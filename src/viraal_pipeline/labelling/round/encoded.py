@@ -13,6 +13,7 @@ from viraal_pipeline.labelling.round.desk import Desk
 from viraal_pipeline.labelling.round.plan import Plan
 from viraal_pipeline.labelling.round.project_encoder import project_reader
 from viraal_pipeline.labelling.round.sample import Sample
+from viraal_pipeline.labelling.round.shared_cache import ENTRY, erase_forgotten_since
 from viraal_pipeline.learning.compute import Compute
 from viraal_pipeline.learning.feature_cache import FeatureCache
 from viraal_pipeline.learning.learner import Learner
@@ -21,7 +22,6 @@ from viraal_pipeline.learning.recipes.base import Recipe
 from viraal_pipeline.models.features import Features, Reader
 from viraal_pipeline.models.inference import Guess, guess
 from viraal_pipeline.models.network import Network
-from viraal_pipeline.models.provenance import erase_made_from
 from viraal_pipeline.models.threads import torch_threads
 
 Rows = Sequence[Utterance]
@@ -118,10 +118,9 @@ def encode_round(
         # With these in the cache too, a later round on this pool need not even load an encoder.
         later = [*sample.reserve, *(question.utterance for _, question in ledger.open_questions())]
         features = FeatureCache(reader, [*rows, *later], cache).rolling_features
-        return features("labelling").first(len(rows))
+        return features(ENTRY).first(len(rows))
 
     encoded = EncodedRound.of(plan, sample.candidates, reader, compute, cached)
-    if forgotten := desk.store.forgotten() - ledger.forgotten:  # before they were cached
-        erase_made_from(cache, forgotten)
+    erase_forgotten_since(ledger, desk, cache)
     desk.check_none_forgotten(ledger)
     return encoded
