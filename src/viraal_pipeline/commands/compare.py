@@ -12,6 +12,8 @@ from viraal_pipeline.commands.exams import Sitting, scope_options, show, sit
 from viraal_pipeline.commands.read_options import read_options
 from viraal_pipeline.commands.reading import EXISTING
 from viraal_pipeline.corpus.formats import ReadOptions
+from viraal_pipeline.evaluation import changes
+from viraal_pipeline.evaluation.metrics import METRICS, score
 
 _WORSE, _NOT_COMPARED = 1, 2  # exit statuses, as those of `diff`
 _ROWS_SHOWN = 20
@@ -53,19 +55,14 @@ def compare(
     The exit status is 1 if NEW is worse than OLD beyond chance, and 2 if they were not compared.
     """
     report = _report(file, *sit([old, new], file, options, out_of_scope, threshold))
-    from viraal_pipeline.evaluation.changes import WORSE
-
     click.echo(json.dumps(report))
     _show_tables(report)
     click.echo(f"\nThe new model, on {report['n_rows']} rows: {report['verdict']}", err=True)
-    if report["verdict"] == WORSE:
+    if report["verdict"] == changes.WORSE:
         raise SystemExit(_WORSE)
 
 
 def _report(file: Path, old: Sitting, new: Sitting) -> dict[str, Any]:
-    from viraal_pipeline.evaluation.changes import compare_answers
-    from viraal_pipeline.evaluation.metrics import score
-
     learnt = old.learnt_rows() | new.learnt_rows()
     fresh = [row for row in range(len(old.exam.gold)) if row not in learnt]
     if not fresh:
@@ -77,20 +74,18 @@ def _report(file: Path, old: Sitting, new: Sitting) -> dict[str, Any]:
             note = f"the {name} model cannot tell which texts it learnt from; any here favour it"
             click.echo(f"{file}: {note}", err=True)
     before, after = old.exam.only(fresh), new.exam.only(fresh)
-    if not (changes := compare_answers(before.gold, before.predicted, after.predicted)):
+    if not (found := changes.compare_answers(before.gold, before.predicted, after.predicted)):
         raise InputError(f"{file}: has no label of a kind that these models give")
     return {
-        "verdict": changes["verdict"],
+        "verdict": found["verdict"],
         "n_rows": len(fresh),
         "n_learnt": len(learnt),
         "old": score(before.gold, before.predicted),
         "new": score(after.gold, after.predicted),
-    } | changes
+    } | found
 
 
 def _show_tables(report: dict[str, Any]) -> None:
-    from viraal_pipeline.evaluation.metrics import METRICS
-
     for direction in "mended", "broken":
         rows = report[direction]
         more = f": the first {_ROWS_SHOWN} of {len(rows)}" if len(rows) > _ROWS_SHOWN else ""

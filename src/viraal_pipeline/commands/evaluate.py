@@ -3,7 +3,7 @@
 import json
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,9 +12,9 @@ from viraal_pipeline.commands.exams import scope_options, show, sit
 from viraal_pipeline.commands.read_options import read_options
 from viraal_pipeline.commands.reading import EXISTING
 from viraal_pipeline.corpus.formats import ReadOptions
-
-if TYPE_CHECKING:
-    from viraal_pipeline.models.learnt import Learnt
+from viraal_pipeline.evaluation.by_label import confusions, label_scores
+from viraal_pipeline.evaluation.metrics import score
+from viraal_pipeline.models.learnt import Learnt
 
 
 @click.command()
@@ -40,9 +40,6 @@ def evaluate(
     Rows whose text the model learnt from are scored apart. Tables go to standard error.
     """
     (sitting,) = sit([model], file, options, out_of_scope, threshold)
-    from viraal_pipeline.evaluation.by_label import confusions, label_scores
-    from viraal_pipeline.evaluation.metrics import score
-
     n_rows, learnt = len(sitting.exam.gold), sitting.learnt_rows()
     if note := _note(sitting.learnt, len(learnt), n_rows):
         click.echo(f"{file}: {note}", err=True)
@@ -102,7 +99,7 @@ def _example(example: dict[str, Any]) -> str:
     return f"{example['text']} ({true} / {guessed})"
 
 
-def _note(learnt: "Learnt | None", n_learnt: int, n_rows: int) -> str:
+def _note(learnt: Learnt | None, n_learnt: int, n_rows: int) -> str:
     if not learnt:
         return (
             "this model is too old to tell which texts it learnt from. "

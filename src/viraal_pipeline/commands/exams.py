@@ -3,20 +3,23 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+from rich import box
+from rich.console import Console
+from rich.table import Table
 
+from viraal_pipeline import load_model
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.reading import read
 from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.corpus.intents import with_usual_intents
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.evaluation.exam import Answer, Exam, mark_exams
 from viraal_pipeline.labelling.store.scheme import Scheme, scheme_around
-
-if TYPE_CHECKING:
-    from viraal_pipeline.evaluation.exam import Answer, Exam
-    from viraal_pipeline.models.learnt import Learnt
+from viraal_pipeline.models.learnt import Learnt, find_exact_record
+from viraal_pipeline.models.versions import newest_version
 
 
 def scope_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -39,8 +42,8 @@ def _share(context: click.Context, option: click.Parameter, value: float | None)
 class Sitting:
     """One model's, on a whole file."""
 
-    exam: "Exam"
-    learnt: "Learnt | None"
+    exam: Exam
+    learnt: Learnt | None
     is_calibrated: bool
     advised_threshold: float | None
 
@@ -59,10 +62,6 @@ def sit(
     gold = [row for row in read(file, options) if row.is_labelled]
     if not gold:
         raise InputError(f"{file}: holds no labelled row")
-    from viraal_pipeline import load_model
-    from viraal_pipeline.evaluation.exam import mark_exams
-    from viraal_pipeline.models.learnt import find_exact_record
-    from viraal_pipeline.models.versions import newest_version
 
     def with_usual_intent(row: Utterance) -> Utterance:
         return with_usual_intents([row], out_of_scope)[0]
@@ -90,10 +89,6 @@ def _schemes(version: Path, about: dict[str, Any]) -> list[Scheme]:
 
 def show(title: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """On standard error, which leaves standard output to the JSON. A float is shown in points."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
     if not (rows := list(rows)):
         return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)

@@ -14,6 +14,7 @@ from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.corpus.utterance import text_key
 from viraal_pipeline.labelling.exchange.folders import files_in
 from viraal_pipeline.labelling.store.scheme import workspace_around
+from viraal_pipeline.project.workspace import open_catalog
 
 
 @click.command()
@@ -68,8 +69,6 @@ def _texts_in(path: Path, options: ReadOptions) -> set[str]:
     files, forgotten = files_in(path) if path.is_dir() else [path], set()
     texts: Iterable[str] = (r.text for file in files for r in read(file, options.without_labels()))
     if (workspace := workspace_around(path)) and (workspace / "data").is_dir():
-        from viraal_pipeline.project.workspace import open_catalog
-
         catalog, _ = open_catalog(workspace, None)
         if (store := catalog["label_store"].desk.store).path.exists():
             forgotten = store.forgotten()

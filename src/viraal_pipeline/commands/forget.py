@@ -5,7 +5,7 @@ import sys
 from contextlib import closing, suppress
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -14,9 +14,11 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.read_options import read_options
 from viraal_pipeline.commands.reading import EXISTING, read
 from viraal_pipeline.corpus.formats import ReadOptions
-
-if TYPE_CHECKING:
-    from viraal_pipeline.labelling.erasure.forget import Experiments
+from viraal_pipeline.labelling.erasure.forget import Experiments, stored_texts
+from viraal_pipeline.labelling.erasure.forget import forget as erase
+from viraal_pipeline.labelling.erasure.search import Wanted, files_holding, texts_in
+from viraal_pipeline.labelling.exchange.folders import UPLOADED, files_in
+from viraal_pipeline.project.workspace import open_catalog
 
 
 @click.command()
@@ -26,11 +28,6 @@ if TYPE_CHECKING:
 @read_options
 def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) -> None:
     """Erase FILE's texts, and their labels, from all that VirAAL wrote in this workspace."""
-    from viraal_pipeline.labelling.erasure.forget import forget, stored_texts
-    from viraal_pipeline.labelling.erasure.search import Wanted, files_holding, texts_in
-    from viraal_pipeline.labelling.exchange.folders import UPLOADED, files_in
-    from viraal_pipeline.project.workspace import open_catalog
-
     texts = {row.text for row in read(file, options.without_labels())}
     if not texts:
         raise InputError(f"{file}: holds no text, so nothing was erased")
@@ -49,7 +46,7 @@ def forget(file: Path, env: str | None, containing: bool, options: ReadOptions) 
                 click.confirm(question, abort=True)
             texts |= longer
         uploads, groups = [each / UPLOADED for each in filled], [_path(catalog["groups"])]
-        n_answers, n_files = forget(texts, desk, experiments, uploads, groups)
+        n_answers, n_files = erase(texts, desk, experiments, uploads, groups)
         n_left = len(set(filter(wanted.is_in, chain(stored_texts(desk), experiments.texts()))))
         used_server = any(batch.format == "label_studio" for batch in desk.store.batches())
     click.echo(
@@ -73,11 +70,10 @@ def _path(dataset: Any) -> Path:
     return Path(dataset._describe()["filepath"])
 
 
-def _experiments(catalog: Any) -> "Experiments":
+def _experiments(catalog: Any) -> Experiments:
     from kedro.io import DatasetError
 
     from viraal_pipeline.datasets.corpora import CorpusDataset
-    from viraal_pipeline.labelling.erasure.forget import Experiments
 
     corpora = []
     for name in catalog:

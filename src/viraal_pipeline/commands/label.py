@@ -11,7 +11,6 @@ from contextlib import chdir, closing, contextmanager, nullcontext, suppress
 from ipaddress import ip_address
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 import click
@@ -25,9 +24,9 @@ from viraal_pipeline.commands.servers import (
     open_in_browser,
     url_of,
 )
-
-if TYPE_CHECKING:
-    from viraal_pipeline.labelling.live.setup import Setup
+from viraal_pipeline.corpus.demo import generate
+from viraal_pipeline.labelling.live.setup import Setup
+from viraal_pipeline.project.workspace import create_workspace, open_catalog
 
 _SECONDS_TO_SWITCH = 0.0005  # between threads: a request hands over at each call to the store
 
@@ -69,7 +68,7 @@ def label(
 
 
 def serve_page(
-    setup: "Setup",
+    setup: Setup,
     listener: socket.socket,
     token: str,
     names: tuple[str, ...],
@@ -102,10 +101,8 @@ def serve_page(
         uvicorn.Server(config).run([listener])
 
 
-def workspace_setup(env: str | None) -> "Setup":
-    from viraal_pipeline.labelling.live.setup import Setup
+def workspace_setup(env: str | None) -> Setup:
     from viraal_pipeline.project.config import ProjectParameters
-    from viraal_pipeline.project.workspace import open_catalog
 
     catalog, _ = open_catalog(Path.cwd(), env)
     given = ProjectParameters.parse(catalog["parameters"].load())
@@ -124,9 +121,6 @@ def workspace_setup(env: str | None) -> "Setup":
 
 @contextmanager
 def _scratch_workspace() -> Iterator[None]:
-    from viraal_pipeline.corpus.demo import generate
-    from viraal_pipeline.project.workspace import create_workspace
-
     with TemporaryDirectory(prefix="viraal-demo-", ignore_cleanup_errors=True) as folder:
         create_workspace(Path(folder))
         with chdir(folder):

@@ -8,6 +8,7 @@ import click
 from viraal_pipeline.basics.access import guarded
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.servers import address_options, browser_option, listen, serve_pages
+from viraal_pipeline.project.workspace import require_workspace
 from viraal_pipeline.tracking.relocation import artifacts_uri
 from viraal_pipeline.tracking.store import UI_PORT, TrackingStore
 
@@ -26,8 +27,6 @@ _ANSWERS = {"/ajax-api/3.0/mlflow/assistant": (403, {"detail": "`viraal mlflow` 
 @browser_option
 def mlflow(host: str, port: int, browser: bool) -> None:
     """Show this workspace's runs in MLflow, with its usage reports off."""
-    from viraal_pipeline.project.workspace import require_workspace
-
     store = TrackingStore(require_workspace(Path.cwd()))
     if store.server:
         raise InputError(f"MLFLOW_TRACKING_URI sends the runs to {store.server}: open that")

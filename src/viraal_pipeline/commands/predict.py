@@ -10,6 +10,7 @@ from typing import BinaryIO, cast
 
 import click
 
+from viraal_pipeline import load_model
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.answer_options import answer_options
 from viraal_pipeline.commands.read_options import read_options
@@ -32,8 +33,6 @@ def predict(
     model: Path, file: Path, threshold: float | None, top_k: int | None, options: ReadOptions
 ) -> None:
     """Answer each text of a corpus, or each line of standard input, in JSON Lines."""
-    from viraal_pipeline import load_model
-
     loaded = load_model(model)
     for batch in _batches(file, options):
         answers = loaded.answer(batch, threshold, top_k)

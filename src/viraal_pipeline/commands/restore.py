@@ -7,6 +7,8 @@ from pathlib import Path
 import click
 
 from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.labelling.store.snapshots import Mark
+from viraal_pipeline.project.workspace import open_catalog
 
 
 @click.command()
@@ -18,9 +20,6 @@ def restore(file: Path | None, afresh: bool, env: str | None) -> None:
 
     Forgotten texts stay forgotten, and the file that is replaced is kept.
     """
-    from viraal_pipeline.labelling.store.snapshots import Mark
-    from viraal_pipeline.project.workspace import open_catalog
-
     if file and afresh:
         raise click.UsageError("give FILE or --afresh, not both")
     with closing(open_catalog(Path.cwd(), env)[0]["label_store"].desk) as desk, desk.writing():

@@ -9,6 +9,9 @@ from viraal_pipeline.basics.access import guarded
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.commands.answer_options import answer_options
 from viraal_pipeline.commands.servers import address_options, listen, run_server
+from viraal_pipeline.models.versions import checked_header, newest_version
+from viraal_pipeline.project.workspace import require_workspace
+from viraal_pipeline.runtime.answers import Asked
 from viraal_pipeline.tracking.store import TrackingStore
 
 
@@ -22,9 +25,6 @@ def serve(model: str, threshold: float | None, top_k: int | None, host: str, por
     MODEL is the `models:/…` URI that a run printed, a copy of the folder that holds its MLmodel,
     or a model's own folder. A request's `params` outrank --threshold and --top-k.
     """
-    from viraal_pipeline.models.versions import checked_header, newest_version
-    from viraal_pipeline.runtime.answers import Asked
-
     with listen(host, port) as listener:
         folder = _locate(model) if model.startswith(("models:/", "runs:/")) else Path(model)
         checked_header(version := newest_version(folder))
@@ -43,8 +43,6 @@ def _locate(uri: str) -> Path:
     from mlflow import set_tracking_uri
     from mlflow.artifacts import download_artifacts
     from mlflow.exceptions import MlflowException
-
-    from viraal_pipeline.project.workspace import require_workspace
 
     store = TrackingStore(Path.cwd())
     with store.briefly():

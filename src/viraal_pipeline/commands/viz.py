@@ -6,6 +6,7 @@ import click
 
 from viraal_pipeline.basics.access import guarded
 from viraal_pipeline.commands.servers import address_options, browser_option, listen, serve_pages
+from viraal_pipeline.project.workspace import require_workspace
 
 # kedro-viz covers the graph with a tour of its news, and stretches or crops a figure.
 _HEAD = """<script>localStorage.KedroViz ??= '{"showFeatureHints": false}'</script>
@@ -18,8 +19,6 @@ _HEAD = """<script>localStorage.KedroViz ??= '{"showFeatureHints": false}'</scri
 @browser_option
 def viz(env: str | None, host: str, port: int, browser: bool) -> None:
     """Draw the pipelines in kedro-viz, which then asks nothing of the internet."""
-    from viraal_pipeline.project.workspace import require_workspace
-
     project = require_workspace(Path.cwd())
     with listen(host, port) as listener, guarded(project):
         from kedro_viz import __version__

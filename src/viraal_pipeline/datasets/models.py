@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from viraal_pipeline.datasets.corpora import LocalDataset, OneWay
+from viraal_pipeline.export.loading import load_model
 from viraal_pipeline.learning.compute import Workbench
 from viraal_pipeline.models.learnt import exact_record_path
 
@@ -12,8 +13,6 @@ class ModelDataset(LocalDataset):
     """A folder of safetensors and JSON. An empty value saves no version."""
 
     def load(self) -> Any:
-        from viraal_pipeline.export.loading import load_model
-
         return load_model(Path(self._get_load_path()))
 
     def save(self, data: Any) -> None:

@@ -3,20 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from viraal_pipeline.corpus.intents import JOINER, OUT_OF_SCOPE
 from viraal_pipeline.corpus.utterance import Utterance
+from viraal_pipeline.evaluation import threshold as thresholds
 from viraal_pipeline.evaluation.by_label import LabelResult, LabelResults, label_results
+from viraal_pipeline.evaluation.confidence import Calibrated
 from viraal_pipeline.evaluation.intervals import Interval, score_interval, share_interval
 from viraal_pipeline.evaluation.metrics import METRICS, score, tallies
 from viraal_pipeline.labelling.round.advice import UNTRIED, Advice, advise
 from viraal_pipeline.labelling.store.ledger import Ledger
 from viraal_pipeline.labelling.store.scheme import name_counts
-
-if TYPE_CHECKING:
-    from viraal_pipeline.evaluation import threshold as thresholds
-    from viraal_pipeline.evaluation.confidence import Calibrated
 
 ENOUGH_EXAMPLES = 5  # four of four still allow that half are missed
 N_FOLDS = 3  # with the saved model, two trainings for each of two cores
@@ -59,12 +57,10 @@ class Assessment:
     advice: Advice
     out_of_scope: Interval | None  # the share of texts, where the rows were drawn at random
     in_scope_accuracy: Interval | None  # on the other rows, if some fit no intent
-    n_met: dict[int, int] = field(
-        default_factory=dict
-    )  # the intents that each of those models knew
-    calibrated: "Calibrated | None" = None
+    n_met: dict[int, int] = field(default_factory=dict)  # the intents that each model knew
+    calibrated: Calibrated | None = None
     target_precision: float | None = None
-    threshold: "thresholds.Advice | None" = None
+    threshold: thresholds.Advice | None = None
 
     @property
     def scores(self) -> dict[str, Interval]:

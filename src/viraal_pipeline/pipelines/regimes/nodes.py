@@ -8,6 +8,7 @@ from viraal_pipeline.corpus.splits import CorpusSummary
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.experiments.annotator import Annotator, count_names
 from viraal_pipeline.experiments.design import Experiment, trial_table
+from viraal_pipeline.experiments.initial import initial_sets
 from viraal_pipeline.experiments.trial import load_trials
 from viraal_pipeline.pipelines.stage import EncodedPool, Group, LabInputs, open_lab
 
@@ -45,8 +46,6 @@ def label_initial_sets(
     **given: Unpack[LabInputs],
 ) -> tuple[pd.DataFrame, list[Utterance]]:
     """Draw the set that the arms of a seed share, and have the simulated annotator label it."""
-    from viraal_pipeline.experiments.initial import initial_sets
-
     lab, annotator = open_lab(trials, encoded_pool, **given), Annotator(gold_labels)
     sets = initial_sets(trials, given["pool"], lab.cold_start, annotator)
     lab.announce(load_trials(trials, sets), annotator)
