@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.commands.exams import Sitting, scope_options, show, sit
-from viraal_pipeline.commands.read_options import read_options
-from viraal_pipeline.commands.reading import EXISTING
+from viraal_pipeline.commands.answer_options import out_of_scope_option, threshold_option
+from viraal_pipeline.commands.exams import Sitting, show, sit
+from viraal_pipeline.commands.reading import EXISTING, read_options
 from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.evaluation import changes
 from viraal_pipeline.evaluation.metrics import METRICS, score
@@ -40,7 +40,8 @@ class _Verdict(click.Command):
 @click.argument("old", type=EXISTING)
 @click.argument("new", type=EXISTING)
 @click.argument("file", type=EXISTING)
-@scope_options
+@out_of_scope_option
+@threshold_option
 @read_options
 def compare(
     old: Path,

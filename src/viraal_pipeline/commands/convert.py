@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.commands.read_options import read_options
+from viraal_pipeline.commands.reading import read_options
 from viraal_pipeline.corpus.formats import ReadOptions, iter_utterances, write_corpus
 from viraal_pipeline.corpus.formats.pipes import is_pipe
 from viraal_pipeline.corpus.formats.registry import WRITERS, files_of

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.commands.exams import scope_options, show, sit
-from viraal_pipeline.commands.read_options import read_options
-from viraal_pipeline.commands.reading import EXISTING
+from viraal_pipeline.commands.answer_options import out_of_scope_option, threshold_option
+from viraal_pipeline.commands.exams import show, sit
+from viraal_pipeline.commands.reading import EXISTING, read_options
 from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.evaluation.by_label import confusions, label_scores
 from viraal_pipeline.evaluation.metrics import score
@@ -24,7 +24,8 @@ from viraal_pipeline.models.learnt import Learnt
 @click.option(
     "--calibration", is_flag=True, help="Add the calibration error, and accuracy by confidence."
 )
-@scope_options
+@out_of_scope_option
+@threshold_option
 @read_options
 def evaluate(
     model: Path,

@@ -1,11 +1,10 @@
-"""What `evaluate` and `compare` share: their flags, sitting the exam, and tables for people."""
+"""What `evaluate` and `compare` share: sitting the exam, and tables for people."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import click
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -20,22 +19,6 @@ from viraal_pipeline.evaluation.exam import Answer, Exam, mark_exams
 from viraal_pipeline.labelling.store.scheme import Scheme, scheme_around
 from viraal_pipeline.models.learnt import Learnt, find_exact_record
 from viraal_pipeline.models.versions import newest_version
-
-
-def scope_options(command: Callable[..., None]) -> Callable[..., None]:
-    spellings = click.option(
-        "--out-of-scope", metavar="NAME", multiple=True, help="An intent that means out_of_scope."
-    )
-    threshold = click.option(
-        "--threshold", type=float, callback=_share, help="Reject texts whose in_scope is under it."
-    )
-    return spellings(threshold(command))
-
-
-def _share(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not 0 <= value <= 1:  # FloatRange lets nan through
-        raise click.BadParameter("it must be from 0 to 1")
-    return value
 
 
 @dataclass(frozen=True)

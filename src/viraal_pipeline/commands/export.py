@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.commands.read_options import read_options
-from viraal_pipeline.commands.reading import EXISTING, read
+from viraal_pipeline.commands.reading import EXISTING, read, read_options
 from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.corpus.utterance import text_key
 from viraal_pipeline.labelling.exchange.folders import files_in

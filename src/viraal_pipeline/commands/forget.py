@@ -11,8 +11,7 @@ import click
 
 from viraal_pipeline.basics.access import guarded
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.commands.read_options import read_options
-from viraal_pipeline.commands.reading import EXISTING, read
+from viraal_pipeline.commands.reading import EXISTING, read, read_options
 from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.labelling.erasure.forget import Experiments, stored_texts
 from viraal_pipeline.labelling.erasure.forget import forget as erase

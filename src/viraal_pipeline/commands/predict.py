@@ -12,9 +12,8 @@ import click
 
 from viraal_pipeline import load_model
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.commands.answer_options import answer_options
-from viraal_pipeline.commands.read_options import read_options
-from viraal_pipeline.commands.reading import EXISTING, read
+from viraal_pipeline.commands.answer_options import threshold_option, top_k_option
+from viraal_pipeline.commands.reading import EXISTING, read, read_options
 from viraal_pipeline.corpus.formats import ReadOptions, decoding, json_files
 from viraal_pipeline.corpus.formats.pipes import is_pipe
 from viraal_pipeline.corpus.formats.registry import named_format
@@ -27,7 +26,8 @@ _TEXTS_AT_ONCE = 1024
 @click.command()
 @click.argument("model", type=EXISTING)
 @click.argument("file", type=click.Path(exists=True, allow_dash=True, path_type=Path), default="-")
-@answer_options
+@threshold_option
+@top_k_option
 @read_options
 def predict(
     model: Path, file: Path, threshold: float | None, top_k: int | None, options: ReadOptions

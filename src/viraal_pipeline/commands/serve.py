@@ -7,7 +7,7 @@ import click
 
 from viraal_pipeline.basics.access import guarded
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.commands.answer_options import answer_options
+from viraal_pipeline.commands.answer_options import threshold_option, top_k_option
 from viraal_pipeline.commands.servers import address_options, listen, run_server
 from viraal_pipeline.models.versions import checked_header, newest_version
 from viraal_pipeline.project.workspace import require_workspace
@@ -17,7 +17,8 @@ from viraal_pipeline.tracking.store import TrackingStore
 
 @click.command()
 @click.argument("model")
-@answer_options
+@threshold_option
+@top_k_option
 @address_options(5001)
 def serve(model: str, threshold: float | None, top_k: int | None, host: str, port: int) -> None:
     """Answer over HTTP, as MLflow's model server does.
