@@ -204,3 +204,22 @@ def test_a_student_is_kept_only_if_it_keeps_the_score(saved, demo, tmp_path, mon
     monkeypatch.setattr(student, "_MOST_STEPS", 3)
     assert "The student loses" in run("export", saved, tmp_path / "bad", *options).output
     assert not (tmp_path / "bad").exists()
+
+
+def test_a_student_is_judged_under_the_present_names(saved, demo, tmp_path, monkeypatch):
+    monkeypatch.setattr(choices, "FEWEST_LESSONS", 100)
+    monkeypatch.setattr(choices, "FEWEST_JUDGED", 40)
+    monkeypatch.setattr(student, "_LEARNING_RATE", 3.0)
+    monkeypatch.setattr(student, "_MOST_STEPS", 3)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "conf/base").mkdir(parents=True)
+    renamings = {row.intent: f"new_{row.intent}" for row in demo}
+    (tmp_path / "conf/base/label_scheme.yml").write_text(json.dumps({"rename_intents": renamings}))
+    gold = [replace(row, intent=renamings[row.intent], slots=None) for row in demo[700:760]]
+    write_corpus(gold, tmp_path / "gold.jsonl")
+    write_corpus(demo[:200], tmp_path / "pool.jsonl")
+
+    options = "--student", "--texts", "pool.jsonl", "--labelled", "gold.jsonl"
+    refusal = run("export", saved, "bad", *options).output
+
+    assert "points on the labelled rows" in refusal

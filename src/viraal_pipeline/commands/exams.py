@@ -1,7 +1,7 @@
-"""What `evaluate` and `compare` share: sitting the exam, and tables for people."""
+"""What the commands that judge models share: sitting the exam, and tables for people."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,32 +15,18 @@ from viraal_pipeline.commands.reading import read
 from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.corpus.intents import with_usual_intents
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.evaluation.exam import Answer, Exam, mark_exams
+from viraal_pipeline.evaluation.exam import Answer, Sitting, mark_exams
 from viraal_pipeline.labelling.store.scheme import Scheme, scheme_around
-from viraal_pipeline.models.learnt import Learnt, find_exact_record
+from viraal_pipeline.models.learnt import find_exact_record
 from viraal_pipeline.models.versions import newest_version
-
-
-@dataclass(frozen=True)
-class Sitting:
-    """One model's, on a whole file."""
-
-    exam: Exam
-    learnt: Learnt | None
-    is_calibrated: bool
-    advised_threshold: float | None
-
-    def learnt_rows(self) -> set[int]:
-        texts = [row.text for row in self.exam.gold]
-        return {i for i, yes in enumerate(self.learnt.among(texts) if self.learnt else ()) if yes}
 
 
 def sit(
     models: Sequence[Path],
     file: Path,
     options: ReadOptions,
-    out_of_scope: Sequence[str],
-    threshold: float | None,
+    out_of_scope: Sequence[str] = (),
+    threshold: float | None = None,
 ) -> list[Sitting]:
     gold = [row for row in read(file, options) if row.is_labelled]
     if not gold:
@@ -58,8 +44,8 @@ def sit(
         renamings += [each.renamed for each in _schemes(version, loaded.about)]
         learnt, advice = find_exact_record(version) or loaded.learnt, loaded.about.get("threshold")
         about.append((learnt, loaded.calibration is not None, advice and advice["value"]))
-    exams = mark_exams(gold, answers, [*renamings, with_usual_intent], threshold)
-    return [Sitting(exam, *each) for exam, each in zip(exams, about, strict=True)]
+    mark = partial(mark_exams, gold, renamings=[*renamings, with_usual_intent], threshold=threshold)
+    return [Sitting(exam, *each, mark) for exam, each in zip(mark(answers), about, strict=True)]
 
 
 def _schemes(version: Path, about: dict[str, Any]) -> list[Scheme]:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.commands.exams import sit
 from viraal_pipeline.commands.reading import EXISTING, read, read_options
 from viraal_pipeline.corpus.formats import ReadOptions
 from viraal_pipeline.corpus.utterance import text_key
@@ -47,9 +48,7 @@ def export(
     given = _texts_in(texts, options) if texts else set()
     if texts and not given:
         raise InputError(f"{texts}: holds no text")
-    gold = [row for row in read(labelled, options) if row.is_labelled] if labelled else []
-    if labelled and not gold:
-        raise InputError(f"{labelled}: holds no labelled row")
+    sitting = sit([model], labelled, options)[0] if labelled else None
 
     from viraal_pipeline.export import choices
     from viraal_pipeline.export.writing import Export
@@ -57,7 +56,7 @@ def export(
     job, rows = Export(model), choices.shuffled(given)
     with job.draft(out.absolute()) as (draft, about):
         if student:
-            about |= choices.student(job, draft, rows, not float32, layers, gold)
+            about |= choices.student(job, draft, rows, not float32, layers, sitting)
         else:
             about |= choices.whole_model(job, draft, rows, not float32)
     click.echo("\n".join(_summary(out, about, "of your" if texts else "built-in")))

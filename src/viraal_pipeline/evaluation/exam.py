@@ -9,6 +9,7 @@ from viraal_pipeline.corpus.names import Spellings
 from viraal_pipeline.corpus.utterance import Span, Utterance
 from viraal_pipeline.evaluation.confidence import calibration_error, coverage_curve, judge_rows
 from viraal_pipeline.evaluation.scope import THRESHOLDS, scope_scores
+from viraal_pipeline.models.learnt import Learnt
 
 Answer = Mapping[str, Any]  # as `predict` gives it
 
@@ -55,6 +56,21 @@ class Exam:
         ]
         error = calibration_error(confidences, right)
         return {"n_rows": len(right), "error": error, "curve": curve}
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """One model's, on a whole file."""
+
+    exam: Exam
+    learnt: Learnt | None
+    is_calibrated: bool
+    advised_threshold: float | None
+    mark: Callable[[Sequence[list[Answer]]], list[Exam]]  # other models' answers, in the same way
+
+    def learnt_rows(self) -> set[int]:
+        texts = [row.text for row in self.exam.gold]
+        return {i for i, yes in enumerate(self.learnt.among(texts) if self.learnt else ()) if yes}
 
 
 def mark_exams(

@@ -12,13 +12,12 @@ from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.progress import progress_bar
 from viraal_pipeline.corpus import demo
 from viraal_pipeline.corpus.utterance import Utterance, same_text
-from viraal_pipeline.evaluation.exam import mark_exams
+from viraal_pipeline.evaluation.exam import Sitting
 from viraal_pipeline.evaluation.metrics import score
 from viraal_pipeline.export.agreement import Original
 from viraal_pipeline.export.student import Lessons, teach_student
 from viraal_pipeline.export.writing import Export
 from viraal_pipeline.learning.feature_cache import encoded
-from viraal_pipeline.learning.model import Model
 from viraal_pipeline.runtime.intents import names_of
 
 N_CHECKED = 1000
@@ -54,9 +53,10 @@ def whole_model(export: Export, draft: Path, texts: Rows, int8: bool) -> dict[st
 
 
 def student(
-    export: Export, draft: Path, texts: Rows, int8: bool, n_layers: int | None, gold: Rows
+    export: Export, draft: Path, texts: Rows, int8: bool, n_layers: int | None, sat: Sitting | None
 ) -> dict[str, Any]:
-    """Judged on `gold`, or else by the model, on texts that are held back."""
+    """Judged on the exam that the model `sat`, or else by the model, on texts held back."""
+    gold = sat.exam.gold if sat else []
     model, unseen = export.model, {same_text(row.text) for row in gold}
     texts = [row for row in texts if same_text(row.text) not in unseen]
     n_checked = min(N_CHECKED, len(texts) // 10)
@@ -66,9 +66,7 @@ def student(
         raise InputError(f"--layers: the model's encoder has {depth}, and a student needs fewer")
     if len(texts) < FEWEST_LESSONS:
         raise InputError(f"A student needs {FEWEST_LESSONS:,} distinct texts, not {len(texts)}")
-    before = model.answer(gold)
-    if gold:
-        gold, before = _fair_rows(model, gold, before)
+    fair = _fair_rows(sat) if sat else []
     tokenizer = Tokenizer.from_str(export.encoder.transformer.tokenizer_json())
     lessons = Lessons(taught, encoded(taught, model.reader.encode), model.network, tokenizer)
     with progress_bar("Teaching the student") as report:
@@ -77,7 +75,7 @@ def student(
     for precision in ["int8"] * int8 + ["float32"]:
         candidate = export.candidate(draft, reading, precision == "int8")
         found = original.against(candidate)
-        losses = _losses(gold, before, candidate.predict([row.text for row in gold]))
+        losses = _losses(sat, fair, candidate.predict([row.text for row in gold])) if sat else {}
         if (loss := max(losses.values(), default=found.cost)) <= _MOST_COST["student"]:
             taught_as = {"layers": n_layers, "n_texts": len(taught), "losses": losses}
             return {"precision": precision, **asdict(found), "student": taught_as}
@@ -88,29 +86,27 @@ def student(
     )
 
 
-def _fair_rows(model: Model, gold: Rows, answers: list[Any]) -> tuple[Rows, list[Any]]:
+def _fair_rows(sitting: Sitting) -> list[int]:
     """A row that the model learnt, or whose intent it has no name for, would hide a loss."""
-    (exam,) = mark_exams(gold, [answers], [])
-    learnt = model.learnt.among([row.text for row in gold]) if model.learnt else [False] * len(gold)
+    exam, learnt = sitting.exam, sitting.learnt_rows()
     known = {name for row in exam.best for name in names_of(row.intent or "")}
     fair = [
         position
         for position, row in enumerate(exam.gold)
-        if not learnt[position] and (not known or known >= set(names_of(row.intent or "")))
+        if position not in learnt and (not known or known >= set(names_of(row.intent or "")))
     ]
     if len(fair) < FEWEST_JUDGED:
         raise InputError(
             f"--labelled needs {FEWEST_JUDGED} rows that the model never learnt, of intents that "
             f"it knows, and has {len(fair)}"
         )
-    return [gold[i] for i in fair], [answers[i] for i in fair]
+    return fair
 
 
-def _losses(gold: Rows, before: list[Any], after: list[Any]) -> dict[str, float]:
+def _losses(sitting: Sitting, fair: list[int], answers: list[Any]) -> dict[str, float]:
     """In points, for each task that the model and the rows share."""
-    if not gold:
-        return {}
-    old, new = (score(exam.gold, exam.best) for exam in mark_exams(gold, [before, after], []))
+    exams = (each.only(fair) for each in (sitting.exam, *sitting.mark([answers])))
+    old, new = (score(exam.gold, exam.best) for exam in exams)
     pairs = {name: (old[name], new[name]) for name in ("intent_accuracy", "slot_f1")}
     return {name: 100 * (a - (b or 0)) for name, (a, b) in pairs.items() if a is not None}
 
