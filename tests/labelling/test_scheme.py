@@ -122,8 +122,8 @@ def test_values_in_any_layout_come_before_imported_ones(read):
     "content",
     [
         "# ours\n# in full\n",
-        "# ours\nintents:\n  007: Spies  # why\n  gone:\n  # in full\n  no:\nslots:\n",
-        "# ours\nintents:\n  - 007\n  # in full\n  - gone\n",
+        "# ours\nintents:\n  007: Spies  # why\n  # in full\n  no:\nslots:\n",
+        "# ours\nintents:\n  - 007\n  # in full\n",
     ],
 )
 def test_edits_keep_comments(read, tmp_path, content):
@@ -131,7 +131,6 @@ def test_edits_keep_comments(read, tmp_path, content):
     file = SchemeFile(tmp_path / "scheme.yml")
     for name, description in ("007", None), ("no", "Says: no # twice"), ("No", None), ("~", ""):
         file.describe("intents", name, description)
-    file.remove("intents", "gone")
     file.rename("slots", "town", "city")
     file.rename("slots", "city", "town")
 

@@ -30,7 +30,7 @@ class Parameters(BaseModel):
 
     @classmethod
     def known_keys(cls) -> list[str]:
-        return list(cls.model_fields)
+        return [key for key, field in cls.model_fields.items() if not field.exclude]
 
     @model_validator(mode="before")
     @classmethod

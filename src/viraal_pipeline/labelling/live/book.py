@@ -79,8 +79,9 @@ class Book:
             with self._notices.instead_of_failing("The label scheme stays as it was."):
                 self._scheme = self._setup.read_scheme()
         stamp = self._desk.store.stamp()
+        (name, now), (old_name, before) = stamp, self._stamp
         # Only `viraal restore` may put another store in its place.
-        is_another = stamp.name != self._stamp.name or stamp.last_answer < self._stamp.last_answer
+        is_another = name != old_name or now["answers"] < before["answers"]
         if is_another and (fault := self._desk.fault()):
             raise StoreFailure(f"{fault}. Run `viraal restore`.")
         if stamp != self._stamp or scheme is not self._scheme:

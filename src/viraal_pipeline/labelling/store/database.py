@@ -8,9 +8,9 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.errors import FromLaterRelease, InputError
 from viraal_pipeline.corpus.utterance import Span, Utterance
 from viraal_pipeline.labelling.store import tables as store_format
 from viraal_pipeline.labelling.store.news import find_news
@@ -26,19 +26,13 @@ from viraal_pipeline.labelling.store.records import (
 )
 from viraal_pipeline.labelling.store.scheme import Scheme
 
+Stamp = tuple[str, dict[str, int]]  # a store's name and progress, which any write changes
+
 
 class StoreFailure(InputError):
     """No fault of what was to be read or written, so it may work later."""
 
     is_full = False
-
-
-class Stamp(NamedTuple):
-    """Differs after any write that a ledger would show."""
-
-    name: str
-    last_answer: int
-    counts: list[int]
 
 
 def is_store(path: Path) -> bool:
@@ -59,8 +53,8 @@ def connect(path: Path) -> sqlite3.Connection:
 class LabelStore:
     """Each call is one transaction: after a kill or a full disk, all of it or none is there."""
 
-    def __init__(self, path: Path, reading: sqlite3.Connection | None = None) -> None:
-        self.path, self._reading = path, reading
+    def __init__(self, path: Path, within: sqlite3.Connection | None = None) -> None:
+        self.path, self._within = path, within
 
     @contextmanager
     def at_one_moment(self) -> Iterator["LabelStore"]:
@@ -78,44 +72,76 @@ class LabelStore:
     @property
     def name(self) -> str:
         """Tells this store's Label Studio project from those of other workspaces."""
-        return str(self._select("SELECT name FROM identity")[0]["name"])
+        return str(self._rows("identity")[0]["name"])
 
     def answers(self) -> list[Answer]:
         """In order of arrival, each under its file's present name."""
-        with self._transaction() as db:
-            return _answers(db)
+        with self.at_one_moment() as still:
+            rows, moves = list(map(dict, still._rows("answers"))), still._rows("moves")
+            on_page = {number: cells for number, *cells in still._rows("page_answers")}
+            cut, undone = still._keys("cut"), still._keys("undone")
+        last_to_arrive = {(row["source"], row["received_at"]): row["number"] for row in rows}
+        answers = []
+        for row in rows:
+            words = row["words"] and tuple((start, end) for start, end in json.loads(row["words"]))
+            said = Utterance(
+                row["id"], row["text"], row["intent"], _load_slots(row["slots"]), words
+            )
+            if row.get("effect") is None:  # format 1, where a skip in a review withdrew the label
+                is_last = last_to_arrive[row["source"], row["received_at"]] == row["number"]
+                is_unsure = is_last and can_be_cut(row["source"]) and not row["labelled_at"]
+                row |= {
+                    "withdraws": not said.is_labelled and parse_row_id(said.id)[1],
+                    "effect": "counts",
+                    "agrees_with": None,
+                    "may_be_cut": None if is_unsure else False,
+                }
+            for _, old, new, last_answer in moves:
+                if row["source"] == old and row["number"] <= last_answer:
+                    row["source"] = new
+            origin = ("annotator", "source", "place", "labelled_at", "received_at", "number")
+            receipt, held_out = on_page.get(row["number"], (None, False))
+            answers.append(
+                Answer(
+                    said,
+                    **{column: row[column] for column in (*origin, "effect", "agrees_with")},
+                    withdraws=bool(row["withdraws"]),
+                    may_be_cut=None if row["may_be_cut"] is None else bool(row["may_be_cut"]),
+                    is_cut=row["number"] in cut,
+                    receipt=receipt,
+                    held_out=bool(held_out),
+                    is_undone=row["number"] in undone,
+                )
+            )
+        return answers
 
     def renamings(self) -> Scheme | None:
         """Those of the last run. Format 1 did not record them."""
-        with self._transaction() as db:
-            return _renamings(db)
+        rows = self._rows("renamings")
+        return Scheme.model_validate_json(rows[-1]["scheme"]) if rows else None
 
     def batches(self) -> list[Batch]:
         questions = defaultdict(list)
-        for row in self._select("SELECT * FROM questions ORDER BY number"):
+        for row in self._rows("questions"):
             slots = _load_slots(row["guessed_slots"])
             guess = Utterance(row_id(row["key"]), row["text"], row["guessed_intent"], slots)
             questions[row["batch"]].append(Question(guess, bool(row["held_out"]), row["annotator"]))
-        rows = self._select(
-            "SELECT *, number IN (SELECT batch FROM given_up) AS given_up "
-            "FROM batches ORDER BY number"
-        )
+        given_up = self._keys("given_up")
         return [
             Batch(
                 *(row["number"], row["format"], row["last_answer"]),
                 tuple(questions[row["number"]]),
-                bool(row["given_up"]),
+                row["number"] in given_up,
                 bool(dict(row).get("offers_slots")),
             )
-            for row in rows
+            for row in self._rows("batches")
         ]
 
     def rounds(self) -> list[Round]:
-        rows = self._select("SELECT number, state FROM rounds ORDER BY number")
-        return [Round(*row) for row in rows]
+        return [Round(row["number"], row["state"]) for row in self._rows("rounds")]
 
     def forgotten(self) -> set[str]:
-        return {key for (key,) in self._select("SELECT key FROM forgotten")}
+        return self._keys("forgotten")
 
     def progress(self) -> dict[str, int]:
         """Counts that only rise, whatever is forgotten. Every write raises one."""
@@ -127,8 +153,8 @@ class LabelStore:
             return counts | {"answers": _last_number(db)}
 
     def stamp(self) -> Stamp:
-        with self._transaction() as db:
-            return _stamp(db)
+        with self.at_one_moment() as still:
+            return still.name, still.progress()
 
     def add_answers(
         self,
@@ -143,16 +169,15 @@ class LabelStore:
         since only the files show which of their rows it passed over.
         """
         with self._transaction(write=True) as db:
-            is_upgrade = store_format.upgrade(db)
-            forgotten = {key for (key,) in db.execute("SELECT key FROM forgotten")}
-            last, time = _last_number(db), now()
+            is_upgrade, still = store_format.upgrade(db), LabelStore(self.path, db)
+            forgotten, last, time = still.forgotten(), _last_number(db), now()
             wanted = (answer for answer in answers if answer.key not in forgotten)
             arriving = [
                 replace(answer, number=number, received_at=time)
                 for number, answer in enumerate(wanted, last + 1)
             ]
             news = find_news(
-                _answers(db),
+                still.answers(),
                 arriving,
                 saved_at or {},
                 left_open or {},
@@ -162,9 +187,7 @@ class LabelStore:
             moves = [(old, new, last) for old, new in news.moves.items()]
             db.executemany("INSERT INTO moves VALUES (NULL, ?, ?, ?)", moves)
             db.executemany("INSERT INTO cut VALUES (?, ?)", [(n, time) for n in news.cut])
-            _insert(db, news.answers)
-            if scheme:
-                _record_renamings(db, scheme)
+            still._insert(news.answers, scheme)
         return news.n_new
 
     def add_page_answers(
@@ -174,16 +197,14 @@ class LabelStore:
         with self._transaction(write=True) as db:
             store_format.upgrade(db)
             numbered = [replace(a, number=n) for n, a in enumerate(answers, _last_number(db) + 1)]
-            _insert(db, numbered)
+            (still := LabelStore(self.path, db))._insert(numbered, scheme)
             db.executemany(
                 "INSERT INTO page_answers VALUES (?, ?, ?)",
                 [(each.number, each.receipt, each.held_out) for each in numbered],
             )
             undone = [*undone, *(each.number for each in numbered if each.is_undone)]
             db.executemany("INSERT INTO undone VALUES (?, ?)", [(n, now()) for n in undone])
-            if scheme:
-                _record_renamings(db, scheme)
-            return numbered, _stamp(db)
+            return numbered, still.stamp()
 
     def add_batch(self, batch: Batch) -> None:
         with self._transaction(write=True) as db:
@@ -227,16 +248,30 @@ class LabelStore:
         with self._transaction() as db, closing(connect(path)) as copy:
             db.backup(copy)
 
-    def _select(self, query: str) -> list[sqlite3.Row]:
+    def _rows(self, table: str) -> list[sqlite3.Row]:
+        """By their first column. A table that came with a later format has none."""
         with self._transaction() as db:
-            return db.execute(query).fetchall()
+            is_there = table in store_format.tables(db)
+            return db.execute(f"SELECT * FROM {table} ORDER BY 1").fetchall() if is_there else []
+
+    def _keys(self, table: str) -> set[Any]:
+        return {row[0] for row in self._rows(table)}
+
+    def _insert(self, answers: Iterable[Answer], scheme: Scheme | None) -> None:
+        """And the scheme's renamings, if they have changed."""
+        with self._transaction(write=True) as db:
+            marks = ", ".join("?" * 16)
+            db.executemany(f"INSERT INTO answers VALUES ({marks})", map(_answer_cells, answers))
+            if scheme and (renamings := scheme.without_descriptions()) != self.renamings():
+                cells = renamings.model_dump_json(exclude_defaults=True), now()
+                db.execute("INSERT INTO renamings VALUES (NULL, ?, ?)", cells)
 
     @contextmanager
     def _transaction(
         self, write: bool = False, may_be_new: bool = False
     ) -> Iterator[sqlite3.Connection]:
-        if self._reading and not write:
-            yield self._reading
+        if self._within:
+            yield self._within
             return
         if not (may_be_new or self.path.exists()):
             raise StoreFailure(f"{self.path}: there is no label store")
@@ -258,40 +293,11 @@ class LabelStore:
         if db.execute("PRAGMA application_id").fetchone()[0] != store_format.APPLICATION_ID:
             raise InputError(f"{self.path}: is not a VirAAL label store")
         if store_format.version(db) > store_format.FORMAT_VERSION:
-            raise InputError(f"{self.path}: saved by a later release of VirAAL; upgrade to open it")
+            raise FromLaterRelease(self.path)
 
 
 def _last_number(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT total(seq) FROM sqlite_sequence").fetchone()[0])
-
-
-def _stamp(db: sqlite3.Connection) -> Stamp:
-    counted = sorted(store_format.tables(db) - {*store_format.WITH_TEXT, "page_answers"})
-    counts = ", ".join(f"(SELECT count(*) FROM {table})" for table in counted)
-    name, *found = db.execute(f"SELECT name, {counts} FROM identity").fetchone()
-    return Stamp(name, _last_number(db), found)
-
-
-def _insert(db: sqlite3.Connection, answers: Iterable[Answer]) -> None:
-    cells = map(_answer_cells, answers)
-    db.executemany(f"INSERT INTO answers VALUES ({', '.join('?' * 16)})", cells)
-
-
-def _record_renamings(db: sqlite3.Connection, scheme: Scheme) -> None:
-    if (renamings := scheme.without_descriptions()) != _renamings(db):
-        cells = renamings.model_dump_json(exclude_defaults=True), now()
-        db.execute("INSERT INTO renamings VALUES (NULL, ?, ?)", cells)
-
-
-def _added_rows(db: sqlite3.Connection, table: str) -> list[sqlite3.Row]:
-    if table not in store_format.tables(db):
-        return []
-    return db.execute(f"SELECT * FROM {table} ORDER BY 1").fetchall()
-
-
-def _renamings(db: sqlite3.Connection) -> Scheme | None:
-    rows = _added_rows(db, "renamings")
-    return Scheme.model_validate_json(rows[-1]["scheme"]) if rows else None
 
 
 def _label_cells(utterance: Utterance) -> tuple[str | None, ...]:
@@ -307,45 +313,6 @@ def _answer_cells(answer: Answer) -> tuple[str | int | None, ...]:
         *(answer.annotator, answer.source, answer.place, answer.labelled_at, answer.received_at),
         *(answer.withdraws, answer.effect, answer.agrees_with, answer.may_be_cut),
     )
-
-
-def _answers(db: sqlite3.Connection) -> list[Answer]:
-    rows = [dict(row) for row in db.execute("SELECT * FROM answers ORDER BY number")]
-    moves, cut = _added_rows(db, "moves"), {row["answer"] for row in _added_rows(db, "cut")}
-    on_page = {number: cells for number, *cells in _added_rows(db, "page_answers")}
-    undone = {row["answer"] for row in _added_rows(db, "undone")}
-    last_to_arrive = {(row["source"], row["received_at"]): row["number"] for row in rows}
-    answers = []
-    for row in rows:
-        words = row["words"] and tuple((start, end) for start, end in json.loads(row["words"]))
-        said = Utterance(row["id"], row["text"], row["intent"], _load_slots(row["slots"]), words)
-        if row.get("effect") is None:  # format 1, where a skip in a review withdrew the label
-            is_last = last_to_arrive[row["source"], row["received_at"]] == row["number"]
-            is_unsure = is_last and can_be_cut(row["source"]) and not row["labelled_at"]
-            row |= {
-                "withdraws": not said.is_labelled and parse_row_id(said.id)[1],
-                "effect": "counts",
-                "agrees_with": None,
-                "may_be_cut": None if is_unsure else False,
-            }
-        for _, old, new, last_answer in moves:
-            if row["source"] == old and row["number"] <= last_answer:
-                row["source"] = new
-        origin = ("annotator", "source", "place", "labelled_at", "received_at", "number")
-        receipt, held_out = on_page.get(row["number"], (None, False))
-        answers.append(
-            Answer(
-                said,
-                **{column: row[column] for column in (*origin, "effect", "agrees_with")},
-                withdraws=bool(row["withdraws"]),
-                may_be_cut=None if row["may_be_cut"] is None else bool(row["may_be_cut"]),
-                is_cut=row["number"] in cut,
-                receipt=receipt,
-                held_out=bool(held_out),
-                is_undone=row["number"] in undone,
-            )
-        )
-    return answers
 
 
 def _load_slots(cell: str | None) -> tuple[Span, ...] | None:

@@ -90,10 +90,6 @@ class Scheme(Parameters):
     multi_intent: bool = Field(default=False, exclude=True)  # a parameter: see `for_project`
 
     @classmethod
-    def known_keys(cls) -> list[str]:
-        return [key for key, field in cls.model_fields.items() if not field.exclude]
-
-    @classmethod
     def read(cls, path: Path) -> "Scheme":
         return cls.from_yaml(path.read_bytes(), path) if path.exists() else cls()
 

@@ -80,13 +80,6 @@ class SchemeFile:
                     if before.get(value) != synonyms:
                         listed[value if value not in before else _key(listed, value)] = synonyms
 
-    def remove(self, kind: Kind, name: str) -> None:
-        """Takes it off the list. It is still offered while a label has it."""
-        with self._edited() as (scheme, document):
-            names = _section(document, kind)
-            for key in [key for key in names if scheme.present_name(kind, key) == name]:
-                del names[key]
-
     @contextmanager
     def _edited(self) -> Iterator[tuple[Scheme, CommentedMap]]:
         yaml = YAML()

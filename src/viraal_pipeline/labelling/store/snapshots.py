@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from viraal_pipeline.basics.errors import InputError
+from viraal_pipeline.basics.errors import FromLaterRelease, InputError
 from viraal_pipeline.basics.files import atomic_path, clear_partials
 from viraal_pipeline.labelling.store.database import LabelStore, connect
 
@@ -69,7 +69,7 @@ class Snapshots:
             except (FileNotFoundError, ValueError):  # the other one will do, and mends this one
                 continue
             if saved["format_version"] > FORMAT_VERSION:
-                raise InputError(f"{path}: saved by a later release of VirAAL; upgrade to open it")
+                raise FromLaterRelease(path)
             marks.append(Mark(**saved))
         return marks
 
