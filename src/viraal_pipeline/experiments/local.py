@@ -1,10 +1,7 @@
 """Jobs on this machine: a process for each core, or for each GPU."""
 
 import multiprocessing.connection
-import os
-import signal
 import sys
-import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
@@ -16,7 +13,7 @@ from typing import Any
 import torch
 
 from viraal_pipeline.basics.machine import cpu_count, free_memory
-from viraal_pipeline.basics.startup import collect_garbage_rarely
+from viraal_pipeline.basics.startup import start_as_child
 from viraal_pipeline.experiments.cache import TrialCache
 from viraal_pipeline.experiments.jobs import Bench, Job, code_version
 from viraal_pipeline.experiments.worker import Failure, work
@@ -101,13 +98,7 @@ class _Slot:
 
 
 def _start(share_done: Any, lifeline: Any) -> None:
-    def exit_when_let_go() -> None:
-        multiprocessing.connection.wait([lifeline])  # the driver closed it, or was killed
-        os._exit(0)
-
-    collect_garbage_rarely()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the driver's to handle
-    threading.Thread(target=exit_when_let_go, daemon=True).start()
+    start_as_child(lambda: multiprocessing.connection.wait([lifeline]))  # the driver lets go
     _worker["share_done"] = share_done
 
 

@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import signal
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ from typing import Any, Literal
 
 import psutil
 
+from viraal_pipeline.basics.startup import start_as_child
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.exchange.folders import read_labels
 from viraal_pipeline.labelling.live.book import Book
@@ -134,8 +134,9 @@ class Training:
 
 
 def _serve(parent: Connection, wish: Wish | None) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    server = multiprocessing.parent_process()
+    assert server
+    start_as_child(server.join)
     niceness = 2 if wish else 10  # somebody may be waiting for it
     with suppress(psutil.AccessDenied):  # the server itself is nicer than that
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", niceness))
@@ -146,12 +147,6 @@ def _serve(parent: Connection, wish: Wish | None) -> None:
         outcome = {"error": explained(error), "was_busy": isinstance(error, Busy)}
     with suppress(ConnectionError):
         parent.send(outcome)
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-    os._exit(1)
 
 
 def _train(
