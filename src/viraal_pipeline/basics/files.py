@@ -32,6 +32,11 @@ def atomic_path(target: Path) -> Iterator[Path]:
         draft.replace(target)
 
 
+def write_whole(target: Path, content: bytes | str) -> None:
+    with atomic_path(target) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
 def clear_partials(folder: Path) -> None:
     """Remove the drafts whose writers were killed."""
     for path in folder.glob(".partial-*"):

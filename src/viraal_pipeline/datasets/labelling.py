@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.files import write_whole
 from viraal_pipeline.corpus.formats import cells
 from viraal_pipeline.datasets.corpora import LocalDataset, OneWay
 from viraal_pipeline.labelling.exchange.folders import HandedIn, Pool, read_labels
@@ -83,5 +83,4 @@ class PageDataset(LocalDataset):
     def save(self, data: str) -> None:
         self._has_skipped_save = not data
         if data:
-            with atomic_path(self._claim_save_path()) as draft:
-                draft.write_text(data, encoding="utf-8")
+            write_whole(self._claim_save_path(), data)

@@ -9,7 +9,7 @@ from kedro_datasets import matplotlib as matplotlib_datasets
 from kedro_datasets import pandas as pandas_datasets
 from kedro_datasets._typing import TablePreview
 
-from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.files import atomic_path, write_whole
 from viraal_pipeline.datasets.pinned import Pinned
 from viraal_pipeline.project.console import compact
 
@@ -48,8 +48,7 @@ class TableDataset(pandas_datasets.CSVDataset, Pinned):
 
 class JSONDataset(json_datasets.JSONDataset, Pinned):
     def save(self, data: Any) -> None:
-        with atomic_path(self._claim_save_path()) as draft:
-            draft.write_text(json.dumps(data, **self._save_args), encoding="utf-8")
+        write_whole(self._claim_save_path(), json.dumps(data, **self._save_args))
 
 
 class FigureDataset(matplotlib_datasets.MatplotlibDataset, Pinned):

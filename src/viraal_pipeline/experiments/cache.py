@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.files import write_whole
 from viraal_pipeline.models.packing import read_info
 
 
@@ -25,8 +25,7 @@ class TrialCache:
         return self._path(key).read_bytes() if key else b""
 
     def write(self, key: str, result: bytes) -> None:
-        with atomic_path(self._path(key)) as draft:
-            draft.write_bytes(result)
+        write_whole(self._path(key), result)
         checkpoint_in(self.checkpoints, key).unlink(missing_ok=True)
 
     def _path(self, key: str) -> Path:

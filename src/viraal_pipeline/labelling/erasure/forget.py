@@ -6,9 +6,10 @@ Each step erases every text that was ever forgotten, so a second go finishes a k
 import csv
 import json
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -77,13 +78,19 @@ def forget(
         for folder in (*tables, experiments.cache, *experiments.corpora, *uploads):
             clear_partials_under(folder)
         erase_made_from(experiments.cache, keys)
-        n_files = sum(_erase_from_corpus(path, keys, experiments) for path in experiments.files())
-        uploaded = [path for folder in uploads for path in folder.glob("*.jsonl")]
-        n_files += sum(_erase_from_upload(path, keys) for path in uploaded)
+        corpora = _holding(experiments.files(), keys)
+        uploaded = _holding((path for each in uploads for path in each.glob("*.jsonl")), keys)
+        for path in corpora:
+            experiments.outdate(path.parent.name)
+        for path in (*corpora, *uploaded):
+            with _rewritten(path) as draft, draft.open("wb") as file:
+                file.writelines(line for line, text in _lines(path) if text_key(text) not in keys)
+            if path in uploaded and not path.stat().st_size:
+                path.unlink()
+        n_files = len(corpora) + len(uploaded)
         erasers = {".xlsx": _erase_from_workbook, ".csv": _erase_from_csv}
-        for path in (
-            path for each in tables for path in ([each] if each.is_file() else files_in(each))
-        ):
+        sheets = ([each] if each.is_file() else files_in(each) for each in tables)
+        for path in chain.from_iterable(sheets):
             if erase := erasers.get(path.suffix.lower()):
                 with suppress(*UNREADABLE):  # as when Excel holds it open; the search will name it
                     n_files += erase(path, keys)
@@ -106,28 +113,8 @@ def _lines(corpus: Path) -> Iterator[tuple[bytes, str]]:
             yield line, text
 
 
-def _erase_from_corpus(path: Path, keys: Collection[str], experiments: Experiments) -> bool:
-    if has_any := _holds_any(path, keys):
-        experiments.outdate(path.parent.name)
-        _erase_lines(path, keys)
-    return has_any
-
-
-def _erase_from_upload(path: Path, keys: Collection[str]) -> bool:
-    if has_any := _holds_any(path, keys):
-        _erase_lines(path, keys)
-        if not path.stat().st_size:
-            path.unlink()
-    return has_any
-
-
-def _holds_any(path: Path, keys: Collection[str]) -> bool:
-    return any(text_key(text) in keys for _, text in _lines(path))
-
-
-def _erase_lines(path: Path, keys: Collection[str]) -> None:
-    with _rewritten(path) as draft, draft.open("wb") as file:
-        file.writelines(line for line, text in _lines(path) if text_key(text) not in keys)
+def _holding(paths: Iterable[Path], keys: Collection[str]) -> list[Path]:
+    return [path for path in paths if any(text_key(text) in keys for _, text in _lines(path))]
 
 
 def _erase_from_workbook(path: Path, keys: Collection[str]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from viraal_pipeline.basics.errors import FromLaterRelease, InputError
-from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.files import write_whole
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.round.desk import Desk
 from viraal_pipeline.learning.compute import Compute
@@ -44,9 +44,8 @@ def project_encoder(setting: str, desk: Desk, texts: Sequence[Utterance]) -> str
     name = encoder_for(setting, texts)
     logger.info("This project's encoder is %s, chosen for the language of its texts", name)
     locate(name)  # a choice that cannot be had binds nobody
-    with atomic_path(desk.round_models / _RECORD) as draft:
-        record = {"format_version": FORMAT_VERSION, "encoder": name}
-        draft.write_text(json.dumps(record, indent=2), encoding="utf-8")
+    record = {"format_version": FORMAT_VERSION, "encoder": name}
+    write_whole(desk.round_models / _RECORD, json.dumps(record, indent=2))
     return name
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.files import write_whole
 from viraal_pipeline.basics.hashing import digest, file_checksum
 from viraal_pipeline.labelling.exchange.sheets import Sheet
 from viraal_pipeline.labelling.round.desk import Desk
@@ -24,9 +24,8 @@ class Renewal:
         self._naming = digest(names)
         self._written: dict[str, dict[str, str]] = {}
         with suppress(*DAMAGE):
-            if (stored := json.loads(self._record.read_bytes()))[
-                "format_version"
-            ] == FORMAT_VERSION:
+            stored = json.loads(self._record.read_bytes())
+            if stored["format_version"] == FORMAT_VERSION:
                 self._written = stored["sheets"]
 
     def stays_outdated(self, path: Path) -> bool:
@@ -41,9 +40,8 @@ class Renewal:
             if not path.exists():
                 sheet.write(folder)
                 self._written[sheet.name] = {"naming": self._naming, "file": file_checksum(path)}
-                with atomic_path(self._record) as draft:
-                    record = {"format_version": FORMAT_VERSION, "sheets": self._written}
-                    draft.write_text(json.dumps(record), encoding="utf-8")
+                record = {"format_version": FORMAT_VERSION, "sheets": self._written}
+                write_whole(self._record, json.dumps(record))
 
     def _is_current(self, path: Path) -> bool:
         return self._written.get(path.name, {}).get("naming") == self._naming

@@ -14,7 +14,7 @@ from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.resolver import VersionedResolver
 
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.files import write_whole
 from viraal_pipeline.corpus.intents import JOINER, OUT_OF_SCOPE
 from viraal_pipeline.corpus.names import same_name
 from viraal_pipeline.corpus.utterance import clean_name
@@ -101,8 +101,7 @@ class SchemeFile:
             lost = "".join(f"{line}\n" for line in comments if line not in kept)
             content = (lost + out.getvalue()).encode()
             Scheme.from_yaml(content, self.path)
-            with atomic_path(self.path.resolve()) as draft:
-                draft.write_bytes(content)
+            write_whole(self.path.resolve(), content)
 
 
 def _checked(kind: Kind, name: str) -> str:

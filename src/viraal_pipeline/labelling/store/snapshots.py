@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from viraal_pipeline.basics.errors import FromLaterRelease, InputError
-from viraal_pipeline.basics.files import atomic_path, clear_partials
+from viraal_pipeline.basics.files import atomic_path, clear_partials, write_whole
 from viraal_pipeline.labelling.store.database import LabelStore, connect
 
 FORMAT_VERSION = 1
@@ -123,8 +123,7 @@ class Snapshots:
             LabelStore(draft).forget(forgotten)
             has_content = target.exists() and target.stat().st_size
             if has_content and not (source and source.samefile(target)):
-                with atomic_path(aside := self.folder / f"replaced_{_now()}.sqlite") as copy:
-                    copy.write_bytes(target.read_bytes())
+                write_whole(aside := self.folder / f"replaced_{_now()}.sqlite", target.read_bytes())
             _journal(target).unlink(missing_ok=True)  # SQLite would play it into the new file
         self.take(Mark.of(self.store), even_if_blank=True)
         if forgotten:
@@ -133,8 +132,7 @@ class Snapshots:
 
     def _save(self, mark: Mark) -> None:
         for path in self._mark_paths:
-            with atomic_path(path) as draft:
-                draft.write_text(json.dumps(asdict(mark), sort_keys=True), encoding="utf-8")
+            write_whole(path, json.dumps(asdict(mark), sort_keys=True))
 
 
 def _mark_at(path: Path) -> Mark | None:
