@@ -9,14 +9,8 @@ from viraal_pipeline.labelling.round.settings import Labelling
 from viraal_pipeline.labelling.store.records import text_key
 
 
-class Texts(list):
-    def __init__(self, texts):
-        super().__init__(texts)
-        self.notices = Counter()
-
-
 def draw(texts, batch=1, taken=(), **settings):
-    return draw_sample(Texts(texts), {text_key(t) for t in taken}, Labelling(**settings), batch)
+    return draw_sample(texts, {text_key(t) for t in taken}, Labelling(**settings), batch)
 
 
 POOL = [f"message {number}" for number in range(5000)]

@@ -1,8 +1,7 @@
 """All of the pool's distinct texts, packed tightly enough for millions."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -22,14 +21,6 @@ def as_numbers(keys: Iterable[str]) -> np.ndarray:
 def key_of(row: Utterance) -> str:
     """Of a row that has our id."""
     return row.id[-16:]
-
-
-@dataclass
-class _InMemory(Pool):
-    texts: Collection[str] = field(default_factory=list)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.texts)
 
 
 class PoolTexts:
@@ -54,8 +45,7 @@ class PoolTexts:
             if (key := text_key(text)) not in forgotten:
                 counts[number := int(key, 16)] += 1
                 texts.setdefault(number, text)
-        in_memory = _InMemory(pool.folder, pool.options, texts=texts.values())
-        drawn = draw_sample(in_memory, (), settings, batch_number=1)
+        drawn = draw_sample(texts.values(), (), settings, batch_number=1)
         return cls(counts, texts, drawn.candidates + drawn.reserve)
 
     def __len__(self) -> int:

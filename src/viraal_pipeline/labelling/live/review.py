@@ -20,7 +20,7 @@ from viraal_pipeline.labelling.store.scheme_file import SchemeFile
 class Filter:
     """An empty part lets everything through."""
 
-    words: str = ""
+    q: str = ""  # words
     intent: str = ""
     slot: str = ""
     annotator: str = ""
@@ -28,7 +28,7 @@ class Filter:
 
 def browse(ledger: Ledger, wanted: Filter) -> list[Utterance]:
     """Newest first."""
-    words = same_text(wanted.words).split()
+    words = same_text(wanted.q).split()
 
     def fits(key: str, row: Utterance) -> bool:
         return (

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from time import monotonic
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from viraal_pipeline.models.versions import DAMAGE
 if TYPE_CHECKING:
     from viraal_pipeline.labelling.live.vectors import Vectors
 
+T = TypeVar("T")
 State = Literal["empty", "reading", "loading", "encoding", "ready", "failed"]
 
 _FIRST_TEXTS, _TEXTS_AT_ONCE = 200, 1000
@@ -53,15 +54,11 @@ class Stock:
 
     def pool(self) -> PoolTexts:
         """Waits while it is first read."""
-        self._wait_for(lambda: self.texts is not None)
-        assert self.texts is not None
-        return self.texts
+        return self._wait_for(lambda: self.texts)
 
     def encoded(self) -> "Vectors":
         """Waits for the first texts."""
-        self._wait_for(lambda: self.vectors is not None)
-        assert self.vectors
-        return self.vectors
+        return self._wait_for(lambda: self.vectors)
 
     def wait_for_the_rest(self) -> None:
         """For a while, after which the caller makes do with what is encoded."""
@@ -186,11 +183,12 @@ class Stock:
             self._changed.notify_all()
         self._on_change()
 
-    def _wait_for(self, is_there: Callable[[], bool]) -> None:
+    def _wait_for(self, get: Callable[[], T | None]) -> T:
         with self._changed:
             self._changed.wait_for(
-                lambda: is_there() or self.state in ("empty", "failed"), PATIENCE
+                lambda: get() is not None or self.state in ("empty", "failed"), PATIENCE
             )
-        if not is_there():
+        if (found := get()) is None:
             waits = "The pool is empty" if self.state == "empty" else "The texts are not ready yet"
             raise NotReady(self.error or waits)
+        return found

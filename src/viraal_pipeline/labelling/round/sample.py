@@ -2,8 +2,8 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -60,6 +60,7 @@ def sample_pool(plan: Plan, pool: Pool) -> Sample | None:
         return None
     ledger = plan.ledger
     sample = draw_sample(pool, ledger.never_to_ask(), plan.settings, len(ledger.batches) + 1)
+    sample = replace(sample, notices=pool.notices + sample.notices)
     if not (sample.n_distinct or ledger.history or ledger.batches):
         left_out = "; ".join(f"{notice}: {count}" for notice, count in sample.notices.items())
         cause = left_out or "put your messages in a file there"
@@ -68,7 +69,7 @@ def sample_pool(plan: Plan, pool: Pool) -> Sample | None:
 
 
 def draw_sample(
-    pool: Pool, taken: Collection[str], settings: Labelling, batch_number: int
+    pool: Iterable[str], taken: Collection[str], settings: Labelling, batch_number: int
 ) -> Sample:
     """Held-out rows come from a reserve that is the same in every round, and that neither
     training nor the strategy sees. So no model has met them, and no query has thinned them."""
@@ -79,12 +80,12 @@ def draw_sample(
     by_part = [[seed, _CANDIDATE_STREAM, i, (batch_number + i) // _PARTS] for i in range(_PARTS)]
     fresh = _Lowest(n_wanted + largest_reserve, by_part)
     seen: set[int] = set()
-    n_unasked = 0
+    n_unasked, notices = 0, Counter[str]()
     for text in pool:
         key = text_key(text)
         number = int(key, 16)
         if number in seen:
-            pool.notices["repeats of a text, which is asked once"] += 1
+            notices["repeats of a text, which is asked once"] += 1
             continue
         seen.add(number)
         if key not in taken:
@@ -104,7 +105,7 @@ def draw_sample(
             candidates.append(_utterance(text))
             words_left -= len(candidates[-1].words)
     rows = [_utterance(text) for text in reserved]
-    return Sample(candidates, rows, n_held_out, n_queried, len(seen), n_unasked, +pool.notices)
+    return Sample(candidates, rows, n_held_out, n_queried, len(seen), n_unasked, notices)
 
 
 def reserve_of(unasked: np.ndarray, settings: Labelling) -> np.ndarray:

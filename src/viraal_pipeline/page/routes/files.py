@@ -4,8 +4,7 @@ from dataclasses import asdict
 from io import BufferedIOBase
 from typing import Annotated, cast
 
-from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel
+from fastapi import APIRouter, Body, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from viraal_pipeline.basics.errors import InputError
@@ -16,10 +15,6 @@ from viraal_pipeline.page.routes.progress import status
 from viraal_pipeline.page.routes.shapes import Json, TheProject
 
 router = APIRouter()
-
-
-class Previewed(BaseModel):
-    upload: str
 
 
 @router.post("/uploads")
@@ -39,8 +34,10 @@ async def upload(request: Request, name: Annotated[str, Query(max_length=500)]) 
 
 
 @router.post("/pool")
-def add_to_pool(request: Request, project: TheProject, previewed: Previewed) -> Json:
-    request.app.state.uploads.add(previewed.upload)
+def add_to_pool(
+    request: Request, project: TheProject, upload: Annotated[str, Body(embed=True)]
+) -> Json:
+    request.app.state.uploads.add(upload)
     return status(request, project)
 
 

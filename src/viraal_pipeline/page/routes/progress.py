@@ -4,8 +4,7 @@ from dataclasses import asdict
 from time import monotonic
 from typing import Annotated
 
-from fastapi import APIRouter, Request
-from pydantic import BaseModel, Field
+from fastapi import APIRouter, Body, Request
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.corpus.utterance import Utterance, clean_name
@@ -16,11 +15,8 @@ from viraal_pipeline.page.routes.shapes import Json, TheProject, label_json, ran
 from viraal_pipeline.runtime.words import MAX_TEXT_LENGTH, without_halves
 
 router = APIRouter()
+Message = Annotated[str, Body(embed=True, max_length=MAX_TEXT_LENGTH)]
 _SECONDS_ACTIVE = 120
-
-
-class Message(BaseModel):
-    text: Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
 
 
 @router.get("/status")
@@ -67,8 +63,8 @@ def report(project: TheProject) -> Json:
 
 
 @router.post("/try")
-def try_message(project: TheProject, message: Message) -> Json:
-    if not (row := Utterance("", without_halves(message.text))).words:
+def try_message(project: TheProject, text: Message) -> Json:
+    if not (row := Utterance("", without_halves(text))).words:
         raise InputError("Write a message first")
     project.book.current()
     guesser = project.coach and project.coach.present_guesser()

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, get_args
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
 from viraal_pipeline.corpus.intents import OUT_OF_SCOPE
@@ -43,15 +43,12 @@ class Split(BaseModel):
 @router.get("/labels")
 def browse_labels(
     project: TheProject,
-    q: str = "",
-    intent: str = "",
-    slot: str = "",
-    annotator: str = "",
+    wanted: Annotated[review.Filter, Depends()],
     offset: Annotated[int, Query(ge=0)] = 0,
     limit: Limit = 50,
 ) -> Json:
     ledger = project.book.current()
-    rows = review.browse(ledger, review.Filter(q, intent, slot, annotator))
+    rows = review.browse(ledger, wanted)
     labels = [
         card_json(project, card) | {"annotators": review.voices_on(ledger, key_of(card.row))}
         for card in project.cards(rows[offset : offset + limit], ledger)
