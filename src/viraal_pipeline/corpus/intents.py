@@ -6,11 +6,9 @@ from dataclasses import replace
 from functools import cache
 
 from viraal_pipeline.corpus.utterance import Utterance, clean_name
-from viraal_pipeline.runtime.intents import OUT_OF_SCOPE, joined, names_of
+from viraal_pipeline.runtime.intents import JOINER, OUT_OF_SCOPE, joined, names_of
 
-__all__ = ["OUT_OF_SCOPE", "joined", "names_of"]  # defined where an exported model finds them
-
-JOINER = "#"  # as in ATIS
+__all__ = ["JOINER", "OUT_OF_SCOPE", "joined", "names_of"]  # defined where an export finds them
 
 
 def with_each_name(intent: str, change: Callable[[str], str]) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 from kedro.io import AbstractDataset, DatasetError, Version
 
 from viraal_pipeline.corpus import public
-from viraal_pipeline.corpus.formats import iter_utterances, options_under, read_corpus, write_corpus
+from viraal_pipeline.corpus.formats import iter_utterances, read_corpus, write_corpus
+from viraal_pipeline.corpus.formats.advice import options_under
 from viraal_pipeline.corpus.splits import CorpusSettings, Splits
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.corpus.values import ValueLists

@@ -13,6 +13,7 @@ from viraal_pipeline.corpus.utterance import Span, Utterance
 from viraal_pipeline.evaluation.intervals import Interval, share_interval
 
 KINDS = ("intent", "slot")
+_MOST_CONFUSIONS, _MOST_EXAMPLES = 20, 3
 
 
 class Mark(NamedTuple):
@@ -92,9 +93,7 @@ def label_scores(gold: Sequence[Utterance], predicted: Sequence[Utterance]) -> l
     ]
 
 
-def confusions(
-    gold: Sequence[Utterance], predicted: Sequence[Utterance], most: int = 20, n_examples: int = 3
-) -> list[dict[str, Any]]:
+def confusions(gold: Sequence[Utterance], predicted: Sequence[Utterance]) -> list[dict[str, Any]]:
     """The commonest errors, with their first examples.
 
     `true` is None for a label that was made up, and `guessed` for one that was missed. A slot
@@ -109,10 +108,10 @@ def confusions(
                     example[key] = row.text[span.start : span.end] if span else None
             names = missed.label if missed else None, false.label if false else None
             examples[kind, *names].append(example)
-    commonest = sorted(examples.items(), key=lambda item: -len(item[1]))[:most]
+    commonest = sorted(examples.items(), key=lambda item: -len(item[1]))[:_MOST_CONFUSIONS]
     return [
         dict(zip(("kind", "true", "guessed"), key, strict=True))
-        | {"count": len(rows), "examples": rows[:n_examples]}
+        | {"count": len(rows), "examples": rows[:_MOST_EXAMPLES]}
         for key, rows in commonest
     ]
 

@@ -11,7 +11,6 @@ from typing import Any
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.basics.files import atomic_path
-from viraal_pipeline.corpus.formats.advice import options_under
 from viraal_pipeline.corpus.formats.pipes import rereadable
 from viraal_pipeline.corpus.formats.registry import reader_for, writer_for
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Row
@@ -20,16 +19,6 @@ from viraal_pipeline.corpus.names import RESPELT, Spellings
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.corpus.values import ValueLists
 from viraal_pipeline.runtime.words import MAX_TEXT_LENGTH, without_halves
-
-__all__ = [
-    "ReadOptions",
-    "Row",
-    "iter_rows",
-    "iter_utterances",
-    "options_under",
-    "read_corpus",
-    "write_corpus",
-]
 
 logger = logging.getLogger(__name__)
 

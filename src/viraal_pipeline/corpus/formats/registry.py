@@ -63,7 +63,7 @@ _ALIASES = {
 
 def reader_for(source: Source) -> Reader:
     given = source.options.format
-    if not given and _is_seq(source.path):
+    if not given and seq_folder.recognises(source.path):
         return seq_folder.read
     if not given and platforms.recognises(source.path):
         return platforms.read
@@ -75,13 +75,9 @@ def reader_for(source: Source) -> Reader:
 
 def files_of(path: Path) -> list[Path]:
     """What reading `path` reads."""
-    if _is_seq(path):
+    if seq_folder.recognises(path):
         return seq_folder.files_of(path)
     return platforms.files_in(path) if path.is_dir() else [path]
-
-
-def _is_seq(path: Path) -> bool:
-    return seq_folder.recognises(path / "seq.in" if path.is_dir() else path)
 
 
 def named_format(path: Path, given: str | None) -> str:

@@ -13,7 +13,7 @@ _NAMES = ("seq.in", "seq.out", "label")
 
 
 def recognises(path: Path) -> bool:
-    return path.is_dir() or (path.name in _NAMES and path.with_name("seq.in").is_file())
+    return (path.is_dir() or path.name in _NAMES) and files_of(path)[0].is_file()
 
 
 def files_of(path: Path) -> list[Path]:

@@ -11,7 +11,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from viraal_pipeline.basics.errors import InputError
-from viraal_pipeline.corpus.formats import iter_rows, options_under, platforms, seq_folder
+from viraal_pipeline.corpus.formats import iter_rows, platforms, seq_folder
+from viraal_pipeline.corpus.formats.advice import options_under
 from viraal_pipeline.corpus.formats.rows import ReadOptions, Routine, Row
 from viraal_pipeline.corpus.values import ValueLists
 from viraal_pipeline.labelling.store.records import Answer, can_be_cut, parse_row_id, text_key
