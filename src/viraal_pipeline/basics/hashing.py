@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 PACKAGE = Path(__file__).parents[1]
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 _PARSING = threading.Lock()  # Python 3.11's parser fails if two threads use it at once
 
 
@@ -36,9 +37,7 @@ def source_digest(path: Path) -> str:
     """A hash of what a module does, in which comments, docstrings and layout play no part."""
     tree = syntax_of(path)
     for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
-            node
-        ):
+        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node):
             del node.body[0]
     return digest(ast.dump(tree))
 

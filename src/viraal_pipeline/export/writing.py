@@ -56,10 +56,9 @@ class Export:
         with _filled(out) if out.is_dir() else atomic_path(out) as draft:
             draft.mkdir()
             (draft / TOKENIZER).write_bytes(self.encoder.transformer.tokenizer_json().encode())
-            ridge = self.model.network.ridge
-            arrays: dict[str, Any] = asdict(self._network.decoder()) | (
-                ridge.arrays() if ridge else {}
-            )
+            arrays: dict[str, Any] = asdict(self._network.decoder())
+            if ridge := self.model.network.ridge:
+                arrays |= ridge.arrays()
             np.savez(draft / ARRAYS, **arrays)
             self.model.save_learnt(draft)
             yield draft, (about := {"format_version": FORMAT_VERSION})

@@ -89,9 +89,8 @@ def mean_and_spread(mean: float, spread: float, digits: int = 1) -> str:
 
 def _worth_showing(table: pd.DataFrame, suffix: str = "") -> list[str]:
     """With one intent a text, and all in scope, `intent_f1` only repeats the accuracy."""
-    scores = table.reindex(columns=[name + suffix for name in SCORES]).set_axis(
-        list(SCORES), axis=1
-    )
+    scores = table.reindex(columns=[name + suffix for name in SCORES])
+    scores.columns = list(SCORES)
     if scores["intent_f1"].equals(scores["intent_accuracy"]):
         del scores["intent_f1"]
     return list(scores.dropna(axis=1, how="all"))

@@ -47,9 +47,8 @@ class Tracker:
             atexit.register(self.abandon, "KILLED")  # Kedro calls no hook on Ctrl-C or sys.exit()
             _swap_sigterm(signal.SIG_DFL, _exit_cleanly)
             try:
-                self._parent = client.create_run(
-                    self.experiment, None, self.owner, name
-                ).info.run_id
+                run = client.create_run(self.experiment, None, self.owner, name)
+                self._parent = run.info.run_id
                 self.log(parameters=settings)
             except Exception:
                 self.abandon()

@@ -95,8 +95,7 @@ class TrialRuns:
             trial = self._trials[number]
             # MLflow's list cuts a name short, so what tells trials apart comes first.
             name = f"s{trial['seed']} {arm_name(trial, ['loss', 'strategy', 'initial', 'task'])}"
-            logged.append(
-                child := _Child(self._tracker.start_child(name, {_TRIAL: identity}), [], 0)
-            )
+            child = _Child(self._tracker.start_child(name, {_TRIAL: identity}), [], 0)
+            logged.append(child)
         self._of_trial[number] = child
         return child

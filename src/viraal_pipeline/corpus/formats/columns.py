@@ -186,10 +186,8 @@ def _filled(row: Sequence[Any]) -> int:
 def _named(names: list[str], options: ReadOptions) -> dict[str, int]:
     ignored = {plain_name(name) for name in options.ignore_columns}
     if "done" in names and "annotated" in names:
-        ignored -= {
-            *_SHEET,
-            *MORE_INTENTS,
-        }  # what is said of other files in a folder must not empty our sheets
+        # What is said of other files in a folder must not empty our sheets.
+        ignored -= {*_SHEET, *MORE_INTENTS}
     return {name: names.index(name) for name in names if name not in ignored}
 
 

@@ -128,9 +128,8 @@ def _saved_at(path: Path) -> datetime:
     with suppress(Exception), zipfile.ZipFile(path) as workbook:  # the reader names any fault
         with workbook.open("docProps/core.xml") as properties:
             stamp = ElementTree.fromstring(properties.read(100_000)).findtext("{*}modified", "")
-        saved_at = min(
-            saved_at, datetime.fromisoformat(stamp).astimezone(UTC) + timedelta(seconds=1)
-        )
+        own = datetime.fromisoformat(stamp).astimezone(UTC) + timedelta(seconds=1)
+        saved_at = min(saved_at, own)
     return saved_at
 
 

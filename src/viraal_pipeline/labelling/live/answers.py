@@ -120,9 +120,8 @@ class Entries:
         for place in self._places[key]:
             if self.answers[place].receipt == receipt:
                 self.answers[place] = replace(self.answers[place], is_undone=True)
-        if (
-            stored := self.ledger.on_page.get((key, self.annotator, receipt))
-        ) and not stored.is_undone:
+        stored = self.ledger.on_page.get((key, self.annotator, receipt))
+        if stored and not stored.is_undone:
             self.undone[stored.number] = stored
 
     def _has_come(self, key: str, receipt: str) -> bool:

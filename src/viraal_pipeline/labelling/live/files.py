@@ -87,9 +87,8 @@ class Uploads:
             if (key := text_key(row.text)) in forgotten:
                 notices["texts left out, since they were erased from this workspace"] += 1
                 continue
-            waiting.texts.write(
-                line := _line(key, row.without_labels() if row.is_labelled else row)
-            )
+            line = _line(key, row.without_labels() if row.is_labelled else row)
+            waiting.texts.write(line)
             if row.is_labelled:
                 waiting.labelled.write(line := _line(key, row))
             digest.update(line)
@@ -105,9 +104,8 @@ class Uploads:
         preview.upload = digest.hexdigest()[:8]
         preview.n_distinct, preview.n_intents = len(keys), len(intents - {None})
         with self._lock:
-            self._waiting = dict(
-                [*self._waiting.items(), (preview.upload, waiting)][-_MOST_WAITING:]
-            )
+            newest = [*self._waiting.items(), (preview.upload, waiting)][-_MOST_WAITING:]
+            self._waiting = dict(newest)
         return preview
 
     def add(self, upload: str) -> None:

@@ -61,9 +61,8 @@ class Groups:
         groups = found.groups if found else []
         if unknown:
             fits = [self._fit(members, ledger) for _, members in groups]
-            groups = [
-                groups[i] for i in sorted(range(len(fits)), key=fits.__getitem__) if fits[i] < 1
-            ]
+            order = sorted(range(len(fits)), key=fits.__getitem__)
+            groups = [groups[i] for i in order if fits[i] < 1]
         shown = [self._shown(*each, ledger) for each in groups[:limit]]
         firsts = [each.typical for each in shown if each.typical]  # one guess a group is enough
         guessed = self._project.cards([cards[0].row for cards in firsts], ledger)

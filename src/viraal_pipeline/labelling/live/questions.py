@@ -219,9 +219,6 @@ class Questions:
         """Labels that one other person gave, newest first."""
         for key in reversed(ledger.labels):
             voices = {answer.annotator for answer in ledger.history[key]}
-            if (
-                len(voices) == 1
-                and voices.isdisjoint((annotator, None))
-                and key not in self._leases
-            ):
+            is_of_one_other = len(voices) == 1 and voices.isdisjoint((annotator, None))
+            if is_of_one_other and key not in self._leases:
                 yield ledger.labels[key]

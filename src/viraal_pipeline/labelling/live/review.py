@@ -76,10 +76,8 @@ def describe(project: Project, kind: Kind, name: str, description: str | None) -
 def rename(project: Project, kind: Kind, name: str, to: str) -> None:
     """To a name in use, it merges the two."""
     with project.book.writing() as ledger:
-        if (
-            name not in getattr(ledger.offered, kind)
-            and ledger.scheme.present_name(kind, name) != to
-        ):
+        was_renamed = ledger.scheme.present_name(kind, name) == to
+        if name not in getattr(ledger.offered, kind) and not was_renamed:
             raise InputError(f"There is no {kind.removesuffix('s')} {name!r}")
         if kind == "intents" and ledger.scheme.present_name(kind, to) in ledger.scheme.retired:
             raise InputError(f"{to!r} was split and given up; choose another name")

@@ -108,10 +108,8 @@ class Outcome:
         if inside := assessment.in_scope_accuracy:
             yield f"On the rows that do fit one, intent accuracy is {in_points(inside)}."
         if advised := assessment.threshold:
-            target, flag = (
-                f"{assessment.target_precision:.0%}",
-                f"--threshold {advised.threshold:g}",
-            )
+            target = f"{assessment.target_precision:.0%}"
+            flag = f"--threshold {advised.threshold:g}"
             yield (
                 f"For {target} of the accepted intents to be right, use `{flag}`"
                 if advised.reached
@@ -123,11 +121,9 @@ class Outcome:
             )
             if advised.simulated:
                 few = "held-out rows, in scope or out, are too few for this"
-                cause = (
-                    "labels are no sample of your traffic" if assessment.is_cross_validated else few
-                )
+                biased = "labels are no sample of your traffic"
                 yield (
-                    f"The {cause}, "
+                    f"The {biased if assessment.is_cross_validated else few}, "
                     f"so it is an estimate: it supposes that {assessment.supposed_share:.0%} of "
                     "your texts fit no intent, and imitates those by leaving out one intent at a "
                     "time."

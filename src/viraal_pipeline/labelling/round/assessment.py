@@ -151,9 +151,8 @@ def assess(
     intents = [row.intent for row in gold if row.intent is not None]
     n_outside = intents.count(OUT_OF_SCOPE)
     is_inside = [row.intent != OUT_OF_SCOPE for row in gold]
-    inside = (
-        score_interval(counts[max(counts)]["intent_accuracy"][is_inside]) if n_outside else None
-    )
+    on_intents = counts[max(counts)]["intent_accuracy"]
+    inside = score_interval(on_intents[is_inside]) if n_outside else None
     if basis is Basis.FOLDS:
         return Assessment(basis, len(gold), curve, macro_f1, results, UNTRIED, None, inside)
     advice, outside = advise(counts, n_next), share_interval(n_outside, len(intents))
@@ -163,10 +162,8 @@ def assess(
 def table(kind: str, ledger: Ledger, scored: Mapping[str, LabelResult]) -> list[Line]:
     """Every name: the weakest first, and those that were tried on the fewest examples last."""
     intents, slots = name_counts(ledger.labels.values(), apart=True)
-    offered = ledger.offered
-    descriptions, counts = (
-        (offered.intents, intents) if kind == "intent" else (offered.slots, slots)
-    )
+    descriptions = ledger.offered.intents if kind == "intent" else ledger.offered.slots
+    counts = intents if kind == "intent" else slots
     # An intent of several names is scored name by name.
     single = [name for name in descriptions if kind == "slot" or JOINER not in name]
     results = {name: LabelResult() for name in (*single, *counts)} | dict(scored)

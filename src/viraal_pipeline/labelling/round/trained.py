@@ -121,10 +121,8 @@ def _curve_networks(encoded: EncodedRound, network: Network, desk: Desk) -> dict
         if n is None or min(abs(n - other) for other in networks) < n_now / _POINTS_A_CURVE:
             continue
         if n < n_now and (earlier := RoundModel.load(path, encoded.encoder)):
-            known = (
-                ledger.scheme.present_name("intents", i) for i in earlier.network.labels.intents
-            )
-            if ledger.scheme.retired.isdisjoint(known):
+            scheme, known = ledger.scheme, earlier.network.labels.intents
+            if scheme.retired.isdisjoint(scheme.present_name("intents", name) for name in known):
                 networks[n] = earlier.network
     return networks
 

@@ -84,9 +84,8 @@ class LabelStore:
         answers = []
         for row in rows:
             words = row["words"] and tuple((start, end) for start, end in json.loads(row["words"]))
-            said = Utterance(
-                row["id"], row["text"], row["intent"], _load_slots(row["slots"]), words
-            )
+            slots = _load_slots(row["slots"])
+            said = Utterance(row["id"], row["text"], row["intent"], slots, words)
             if row.get("effect") is None:  # format 1, where a skip in a review withdrew the label
                 is_last = last_to_arrive[row["source"], row["received_at"]] == row["number"]
                 is_unsure = is_last and can_be_cut(row["source"]) and not row["labelled_at"]
@@ -176,14 +175,8 @@ class LabelStore:
                 replace(answer, number=number, received_at=time)
                 for number, answer in enumerate(wanted, last + 1)
             ]
-            news = find_news(
-                still.answers(),
-                arriving,
-                saved_at or {},
-                left_open or {},
-                scheme or Scheme(),
-                is_upgrade,
-            )
+            files = saved_at or {}, left_open or {}
+            news = find_news(still.answers(), arriving, *files, scheme or Scheme(), is_upgrade)
             moves = [(old, new, last) for old, new in news.moves.items()]
             db.executemany("INSERT INTO moves VALUES (NULL, ?, ?, ?)", moves)
             db.executemany("INSERT INTO cut VALUES (?, ?)", [(n, time) for n in news.cut])

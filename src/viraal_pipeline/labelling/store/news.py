@@ -94,9 +94,8 @@ def _moves(
     for new, content in _contents(says).items() if missing else ():
         if new in saved_at and new not in heard_at:
             saved = saved_at[new].isoformat()
-            if fits := [
-                old for old in missing if missing[old] == content and saved <= heard_at[old]
-            ]:
+            fits = [old for old in missing if missing[old] == content and saved <= heard_at[old]]
+            if fits:
                 old = min(fits, key=heard_at.__getitem__)
                 moves[old] = new
                 del missing[old]

@@ -39,10 +39,8 @@ def _with_intents(utterances: Iterable[Utterance], notices: Counter[str]) -> Ite
             notices["utterances without an intent left out"] += 1
             continue
         intent = escaped_intent(utterance.intent)
-        is_escaped = intent.count("%") > utterance.intent.count("%")
-        notices["intents with a / or + that Rasa would misread, written as %2F or %2B"] += (
-            is_escaped
-        )
+        if intent.count("%") > utterance.intent.count("%"):
+            notices["intents with a / or + that Rasa would misread, written as %2F or %2B"] += 1
         notices["ids not written"] += utterance.id != str(number)
         notices["unlabelled slots written as no slots"] += utterance.slots is None
         notices["texts written without their tokens"] += utterance.tokens is not None
