@@ -20,9 +20,9 @@ from viraal_pipeline.experiments.worker import Failure, work
 from viraal_pipeline.models.network import choose_device
 
 if sys.platform == "linux":
-    # These imports, the second by torch's optimisers, take seconds: workers inherit them.
+    # These imports take seconds, and each stage starts workers anew: they inherit them.
     _PROCESSES = multiprocessing.get_context("forkserver")
-    _PROCESSES.set_forkserver_preload(["torch", "torch._dynamo", __name__])
+    _PROCESSES.set_forkserver_preload(["torch", __name__, "viraal_pipeline.learning.recipes.fast"])
     code_version()  # which takes long enough to be worth inheriting too
 else:
     _PROCESSES = multiprocessing.get_context("spawn")
