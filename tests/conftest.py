@@ -1,24 +1,56 @@
+"""The process that hands out the tests reads this too, so it imports nothing slow."""
+
 import gc
 import os
 import shutil
 import string
+import tempfile
 from functools import cache
 from pathlib import Path
 
 import pytest
-import torch
 
-from tests.support import Workspace
-from viraal_pipeline.corpus.demo import generate
-from viraal_pipeline.project.workspace import create_workspace
+import viraal_pipeline  # noqa: F401 - its switches, before any library reads them
+from tests import warm
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+MEMORY = Path("/dev/shm")
+# Each of these goes to one worker as a whole, so that its fixtures are made once.
+LONGEST, OTHER_WHOLES = "tests/pipelines/", ["tests/export/"]
 
 gc.set_threshold(50_000)  # a full collection walks all of torch, transformers and MLflow
-torch.set_num_threads(1)  # the tests run side by side
-os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"  # the tests run side by side
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each new process compiles our source again
+
+
+def pytest_configure(config):
+    if hasattr(config, "workerinput"):
+        return
+    config.add_cleanup(warm.start())
+    # On a disk, each commit to a store waits for several flushes. `--basetemp` keeps the files.
+    is_usable = os.access(MEMORY, os.W_OK) and not os.statvfs(MEMORY).f_flag & os.ST_NOEXEC
+    if is_usable and shutil.disk_usage(MEMORY).free > 6e9:
+        root = os.environ["PYTEST_DEBUG_TEMPROOT"] = tempfile.mkdtemp(dir=MEMORY)
+        config.add_cleanup(lambda: shutil.rmtree(root, ignore_errors=True))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    from xdist.scheduler import LoadFileScheduling
+
+    class ByFileOrFolder(LoadFileScheduling):
+        def _split_scope(self, nodeid):
+            wholes = filter(nodeid.startswith, [LONGEST, *OTHER_WHOLES])
+            return next(wholes, None) or super()._split_scope(nodeid)
+
+    return ByFileOrFolder(config, log) if config.getvalue("dist") == "loadfile" else None
+
+
+def pytest_collection_modifyitems(config, items):
+    if hasattr(config, "workerinput"):
+        items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -30,12 +62,15 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def demo():
+    from viraal_pipeline.corpus.demo import generate
+
     return generate("train")
 
 
 @pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory, demo):
     """A folder with an untrained BERT that knows the demo's words: enough to tell them apart."""
+    import torch
     import transformers
 
     words = {row.text[start:end].lower() for row in demo for start, end in row.words}
@@ -65,6 +100,9 @@ def make_workspace(tmp_path_factory, tiny_encoder):
     from mlflow import MlflowClient
     from mlflow.store.db import utils
 
+    from tests.support import Workspace
+    from viraal_pipeline.project.workspace import create_workspace
+
     # These give every workspace the same, and would take a third of a second for each run.
     startup.configure_project = cache(startup.configure_project)
     utils._get_latest_schema_revision = cache(utils._get_latest_schema_revision)
@@ -84,6 +122,15 @@ def make_workspace(tmp_path_factory, tiny_encoder):
 @pytest.fixture
 def workspace(make_workspace):
     return make_workspace()
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Figures are made but saved blank, since drawing is a quarter of a small experiment."""
+    from PIL import Image
+
+    blank = Image.new("1", (1, 1))
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, to, **__: blank.save(to))
 
 
 @pytest.fixture(scope="module")

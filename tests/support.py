@@ -163,14 +163,14 @@ def wait_until(condition, seconds=300):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.05)
+        time.sleep(0.02)
 
 
 def answers(url):
     try:
         return requests.get(url, timeout=10).ok
     except requests.RequestException:
-        time.sleep(0.5)
+        time.sleep(0.1)
         return False
 
 

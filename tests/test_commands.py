@@ -11,6 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from tests.support import BIN, RELEASED
+from tests.warm import warmly
 from viraal_pipeline import load_model
 from viraal_pipeline.commands import main, predict
 from viraal_pipeline.corpus.formats import write_corpus
@@ -64,7 +65,7 @@ def test_predict_answers_an_endless_pipe_and_ends_quietly_when_its_reader_does()
 
 @pytest.mark.parametrize("file", ["-", "/dev/stdin"])
 def test_predict_answers_a_caller_that_waits_for_each_answer(file):
-    command = [BIN / "viraal", "predict", QUICK_MODEL, file]
+    command = warmly(BIN / "viraal", "predict", QUICK_MODEL, file)
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         for written, expected in [
             (b"pay Anna\nblock my", "pay Anna"),

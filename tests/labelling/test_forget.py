@@ -189,6 +189,7 @@ def test_an_encoders_own_vocabulary_is_not_taken_for_a_users_text(tmp_path, tiny
     assert dict(files_holding(Wanted(["send"]), [tmp_path], [])) == {tmp_path / "vocab.txt": True}
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_experiments_lose_the_text_and_only_the_trials_that_met_it(workspace, demo, tmp_path):
     def run(name, pipeline="active_learning"):
         arm = {"losses": "ce", "strategies": "random", "initial": 10, "rounds": 0, "n_seeds": 1}

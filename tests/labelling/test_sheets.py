@@ -26,7 +26,7 @@ def through_libreoffice(path, format, folder):
         pytest.skip("needs LibreOffice on the PATH")
     utf8 = ["--infilter=CSV:44,34,76"] if path.suffix == ".csv" else []
     target = "csv:Text - txt - csv (StarCalc):59,34,76" if format == "csv" else format
-    profile = f"-env:UserInstallation={(folder.parent / 'profile').as_uri()}"
+    profile = f"-env:UserInstallation={(folder.parents[1] / 'libreoffice').as_uri()}"
     command = ["soffice", profile, "--headless", *utf8, "--convert-to", target, "--outdir", folder]
     subprocess.run([*command, path], check=True, capture_output=True)
     return folder / f"{path.stem}.{format}"

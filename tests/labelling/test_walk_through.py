@@ -1,4 +1,3 @@
-import os
 import re
 import shlex
 import subprocess
@@ -10,6 +9,7 @@ from kedro.framework.startup import bootstrap_project
 
 from tests.labelling.conftest import Team
 from tests.support import BIN, Workspace
+from tests.warm import warmly
 from viraal_pipeline import read_corpus
 
 PAGE = Path(__file__).parents[2] / "docs/sheets.md"
@@ -18,8 +18,8 @@ PAGE = Path(__file__).parents[2] / "docs/sheets.md"
 def follow(code):
     """Kedro's own command line runs in this process, which spares loading the libraries anew."""
     if not code.startswith("kedro run "):
-        environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-        return subprocess.check_output(["bash", "-euc", code], env=environment, text=True)
+        viraal = f'viraal() {{ {shlex.join(warmly(BIN / "viraal"))} "$@"; }}'
+        return subprocess.check_output(["bash", "-euc", f"{viraal}\n{code}"], text=True)
     bootstrap_project(Path.cwd())
     result = CliRunner().invoke(run, shlex.split(code)[2:], catch_exceptions=False)
     assert result.exit_code == 0, result.output

@@ -101,6 +101,7 @@ def test_mlflow_has_a_child_for_each_trial_and_no_text(finished, demo):
     assert not [row for row in demo[:200] if len(row.text) > 12 and row.text.encode() in logged]
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_the_five_stages_run_alone_on_one_worker_and_with_no_cache_give_the_same(
     finished, workspace, small_corpus, one_trial, agrees_with_the_grid
 ):
@@ -132,6 +133,7 @@ def test_a_stage_says_what_must_run_before_it(workspace):
         workspace.run("querying")
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_trial_alone_gives_what_it_gave_in_the_grid_and_is_then_cached(
     workspace, small_corpus, one_trial, agrees_with_the_grid, caplog
 ):
@@ -156,6 +158,7 @@ def test_a_trial_alone_gives_what_it_gave_in_the_grid_and_is_then_cached(
     assert len(logged_models(workspace)) == 2
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_hidden_gold_labels_and_the_test_set_reach_no_initial_model_or_first_query(
     finished, workspace, small_corpus, grid, tmp_path
 ):
@@ -213,6 +216,7 @@ def test_low_data_runs_six_losses_over_the_regimes(workspace, small_corpus, reci
     assert ("holds your pool's words" in printed) == (recipe == "paper")
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_paper_model_of_a_built_in_corpus_is_logged_and_again_once_damaged(
     workspace, small_corpus
 ):
@@ -235,6 +239,7 @@ def test_a_paper_model_of_a_built_in_corpus_is_logged_and_again_once_damaged(
     assert mlflow.pyfunc.load_model(again.artifact_location).predict(texts) == saved.predict(texts)
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_model_that_mlflow_refuses_fails_no_run(workspace, small_corpus, monkeypatch, capsys):
     def refuse(*arguments):
         raise mlflow.MlflowException("too large")

@@ -14,6 +14,7 @@ def pick(chunks, k, rng):
 GRID = {"losses": "ce", "initial": 20, "rounds": 1, "n_seeds": 1, "save_model": False}
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_strategy_in_the_workspace_is_used_and_an_edit_to_its_import_is_noticed(
     workspace, small_corpus
 ):

@@ -75,6 +75,7 @@ def test_a_wrong_option_is_named(workspace, option, variables, cause, monkeypatc
     assert result.exit_code == 1 and cause in result.output
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_stage_refuses_what_was_saved_for_other_trials(
     workspace, small_corpus, tiny_encoder, tmp_path
 ):

@@ -29,6 +29,7 @@ def stamps(workspace):
     return {path: path.stat().st_mtime_ns for path in workspace.cached()}
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_run_stopped_again_and_again_ends_as_an_unbroken_one(
     workspace, small_corpus, grid, agrees_with_the_grid
 ):
@@ -40,8 +41,8 @@ def test_a_run_stopped_again_and_again_ends_as_an_unbroken_one(
     results = workspace.root / "data/08_reporting/results.csv"  # cheaper to poll than MLflow
     stops = [
         (lambda: workspace.cached("checkpoints"), signal.SIGKILL, None),
-        (lambda: len(workspace.cached()) > 2, signal.SIGINT, 1),
-        (lambda: len(workspace.cached()) > 10, signal.SIGTERM, 143),
+        (lambda: len(workspace.cached()) > max(2, len(done)), signal.SIGINT, 1),
+        (lambda: len(workspace.cached()) > max(10, len(done)), signal.SIGTERM, 143),
         (results.exists, signal.SIGKILL, None),  # while it logs its scores
     ]
     done = {}
@@ -153,6 +154,7 @@ def test_a_query_that_exits_and_a_scoring_that_fails_lose_no_other_trial(
     assert workspace.newest("08_reporting/learning_curves.png")
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same(
     workspace, make_workspace, small_corpus, grid, agrees_with_the_grid
 ):

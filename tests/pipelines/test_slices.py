@@ -23,6 +23,7 @@ def run(workspace, pipeline, parameters=None, **filters):
         session.run(pipeline_names=[pipeline], **filters)
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_an_experiment_goes_on_from_each_node(workspace, small_corpus):
     arm = {"losses": "ce", "strategies": "random", "initial": 20, "rounds": 1, "n_seeds": 1}
     parameters = {"corpus": small_corpus, "experiment": arm, "model": {"fast": {"steps": 2}}}

@@ -1,7 +1,6 @@
 """A real `viraal label`, and a person's visit to its page."""
 
 import contextlib
-import os
 from pathlib import Path
 
 import pytest
@@ -40,7 +39,7 @@ class Server:
     def start(self, token="first-token-for-the-tests"):
         self.token = token
         command = ("viraal", "label", "--no-browser", "--port", self.port)
-        serving = self.workspace.serving(*command, env=os.environ | {"VIRAAL_TOKEN": token})
+        serving = self.workspace.serving(*command, variables={"VIRAAL_TOKEN": token})
         self.process = self._running.enter_context(serving)
         wait_until(lambda: self.process.poll() is not None or answers(self.address))
 
