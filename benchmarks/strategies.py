@@ -1,6 +1,7 @@
-"""Strategies on validation data: python -m benchmarks.strategies [STRATEGY ...]
+"""Strategies under VAT, on validation data: python -m benchmarks.strategies [CORPUS ...]
 
-The quick learner asks and is scored, on a seeded tenth of each training file.
+The quick learner asks, with a full training half way. The full recipe is then trained, and scored
+on a seeded fifth of the training file.
 """
 
 import sys
@@ -13,7 +14,8 @@ from benchmarks.quick_runs import Simulation
 from benchmarks.trials import corpus
 from viraal_pipeline.evaluation.metrics import score
 
-BUDGETS = {"snips": 260, "atis": 220, "hwu64": 480, "banking77": 500}
+BUDGETS = {"snips": 280, "atis": 240, "hwu64": 480, "banking77": 480}
+STRATEGIES = "random", "default", "by_turns"
 SEEDS, BATCH = range(3), 20
 
 
@@ -21,11 +23,15 @@ def run(pool: Simulation, held_out: Simulation, strategy: str, budget: int, seed
     learner, rng = pool.learner(), np.random.default_rng(seed)
     pool.label(learner, BATCH, "default", rng)  # the same first batch for all
     while len(learner.labels) < budget:
+        if len(learner.labels) == budget // 2 and strategy != "random":
+            learner.train("vat", seed)
         pool.label(learner, BATCH, strategy, rng)
+    learner.train("vat", seed)
     pairs = zip(learner.guess(held_out.features), held_out.gold, strict=True)
     intents = pool.intents(learner)
     return {
         "seed": seed,
+        "n_labelled": budget,
         "n_words": pool.features.lengths[list(learner.labels)].sum(),
         "met_at_100": len(set(intents[:100])),
         "met": len(set(intents)),
@@ -33,14 +39,14 @@ def run(pool: Simulation, held_out: Simulation, strategy: str, budget: int, seed
     }
 
 
-def main(*strategies: str) -> None:
-    for name, budget in BUDGETS.items():
+def main(*names: str) -> None:
+    for name in names or BUDGETS:
         whole = Simulation.of(corpus(name).gold)
         order = np.random.default_rng(0).permutation(len(whole.gold))
-        held_out, pool = map(whole.part, np.split(order, [len(order) // 10]))
-        for strategy in strategies or ("random", "default", "by_turns"):
-            rows = pd.DataFrame(run(pool, held_out, strategy, budget, seed) for seed in SEEDS)
-            publish_part("strategies", rows, corpus=name, strategy=strategy)
+        held_out, pool = map(whole.part, np.split(order, [len(order) // 5]))
+        for strategy in STRATEGIES:
+            runs = (run(pool, held_out, strategy, BUDGETS[name], seed) for seed in SEEDS)
+            publish_part("strategies", pd.DataFrame(runs), corpus=name, strategy=strategy)
 
 
 if __name__ == "__main__":

@@ -145,7 +145,7 @@ def random_network(kind, features, labels=LABELS):
     """With weights large enough that its answers depend on its input."""
     n_words, size = features.table.shape
     if kind == "fast":
-        network = FastNetwork(labels, size, 8, 0.4)
+        network = FastNetwork(labels, size, 8, 0.4, n_shortcut=4)
     else:
         network = PaperNetwork(labels, n_words, size, 8, 4)
     network.initialise(features, torch.Generator().manual_seed(0))

@@ -36,6 +36,16 @@ def test_a_model_answers_as_it_did(name):
     assert answers == expected
 
 
+def test_a_model_of_format_3_answers_as_it_did():
+    expected = json.loads((RELEASED / "v3/fast_model_answers.json").read_bytes())
+
+    answers = load_model(RELEASED / "v3/fast_model").predict(each["text"] for each in expected)
+
+    for answer in expected:
+        answer |= {key: pytest.approx(answer[key], rel=0.02) for key in ("confidence", "in_scope")}
+    assert answers == expected
+
+
 def test_a_label_store_opens_whole_and_its_rounds_go_on(workspace, demo):
     data = workspace.root / "data"
     (data / "03_primary").mkdir()

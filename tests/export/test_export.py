@@ -52,11 +52,11 @@ def test_every_task_is_exported(task, save_model, demo, tmp_path):
     assert_answers_as(tmp_path / "out", model, [*HARD, *(row.text for row in demo[40:60])])
 
 
-@pytest.mark.parametrize("name", ["fast_model", "calibrated_model"])
+@pytest.mark.parametrize("name", ["v1/fast_model", "v1/calibrated_model", "v3/fast_model"])
 def test_a_released_model_is_exported(name, tmp_path):
-    export(RELEASED / "v1" / name, tmp_path / "out", "--float32")
+    export(RELEASED / name, tmp_path / "out", "--float32")
 
-    assert_answers_as(tmp_path / "out", RELEASED / "v1" / name, HARD)
+    assert_answers_as(tmp_path / "out", RELEASED / name, HARD)
 
 
 @pytest.mark.parametrize("kind", ["DistilBert", "Roberta", "MPNet", "GPT2"])

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from tests.support import CPU, LABELS, random_features, random_network
+from viraal_pipeline.models.fast_network import WORD_SPREAD
 from viraal_pipeline.training.fast_loss import FastLoss, Lesson, _fisher_sample
 
 LENGTHS, SIZE, EPSILON = [5, 1, 9, 3, 7, 6], 32, 0.02
@@ -52,7 +53,7 @@ def test_words_and_sentence_move_by_their_own_sizes_and_padding_not_at_all(case)
     probe = case.probe()
 
     sizes = [probe.word_moves[row, :n].square().mean().sqrt() for row, n in enumerate(LENGTHS)]
-    assert sizes == pytest.approx([EPSILON] * N, rel=1e-4)
+    assert sizes == pytest.approx([WORD_SPREAD * EPSILON] * N, rel=1e-4)
     sizes = probe.sentence_moves.square().mean(1).sqrt().tolist()
     assert sizes == pytest.approx([2 / 3 * EPSILON] * N, rel=1e-4)
     assert not probe.word_moves[~case.mask].any()
@@ -62,6 +63,7 @@ def test_words_and_sentence_move_by_their_own_sizes_and_padding_not_at_all(case)
 def test_vat_is_the_kl_of_a_move_that_harms_more_than_random_ones(case):
     probe, generator = case.probe(), seeded()
     noise = [EPSILON * torch.randn(each.shape, generator=generator) for each in case.inputs]
+    noise[0] *= WORD_SPREAD
 
     ce, vat = case.losses()
 
@@ -73,7 +75,7 @@ def test_vat_is_the_kl_of_a_move_that_harms_more_than_random_ones(case):
 def test_slots_alone_give_a_direction():
     case = Case()
     case.loss = replace(case.loss, intent_weights=torch.zeros(3))
-    noise = EPSILON * torch.randn(case.inputs[0].shape, generator=seeded())
+    noise = WORD_SPREAD * EPSILON * torch.randn(case.inputs[0].shape, generator=seeded())
 
     assert case.losses()[1] > 2 * case.kl(noise, 0)
 

@@ -82,6 +82,21 @@ def test_each_part_can_be_taken_out(part):
     assert any(name == "vat" for name, _, _ in history.losses) == (part != "vat_epsilon")
 
 
+def test_the_shortcut_tags_words_that_a_tiny_bilstm_cannot_tell_apart():
+    kinds = np.random.default_rng(0).integers(12, size=(200, 4))
+    pool = random_features([4] * 200, size=16)
+    pool.table[np.arange(800), kinds.ravel()] += 8
+    tags = [[f"B-{kind}" for kind in row] for row in kinds]
+    examples = tuple(Example(i, None, tuple(tags[i])) for i in range(100))
+
+    def accuracy(**settings):
+        network, _ = trained(pool, examples, "ce", steps=48, hidden_size=1, **settings)
+        guesses = guess(network, pool, np.arange(100, 200))
+        return np.mean(np.array([each.tags for each in guesses]) == tags[100:])
+
+    assert accuracy() > 0.95 > 0.6 > accuracy(shortcut_size=0)
+
+
 @pytest.mark.parametrize("multi_intent", [False, True])
 @pytest.mark.parametrize("size", [12, 13, 40])
 def test_it_learns_with_no_pool_or_next_to_none_and_with_labels_that_lack_a_half(
@@ -112,8 +127,8 @@ def test_a_deal_gives_every_row_its_turn_in_batches_of_similar_length():
 def test_adamw_is_torchs_to_the_digit():
     ours, theirs = ([torch.ones(5, requires_grad=True) for _ in "ab"] for _ in "ab")
     optimiser, reference = (
-        AdamW(ours, 0.2),
-        torch.optim.AdamW(theirs, 0.1, weight_decay=0.2, fused=True),
+        AdamW(ours, 0.2, 0.97),
+        torch.optim.AdamW(theirs, 0.1, (0.9, 0.97), weight_decay=0.2, fused=True),
     )
 
     for step in range(4):

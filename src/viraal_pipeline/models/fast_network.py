@@ -1,4 +1,4 @@
-"""The fast recipe's network: a BiLSTM and a CRF over frozen pretrained features."""
+"""The fast recipe's network: a BiLSTM, a shortcut past it and a CRF, over frozen features."""
 
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,9 @@ from viraal_pipeline.runtime.decoder import OUTSIDE, Decoder
 if TYPE_CHECKING:
     from viraal_pipeline.models.onnx_graph import Graph
 
+# The standard deviation that words' features are given. At 1, the layers that sum hundreds of
+# them would learn much faster than the rest.
+WORD_SPREAD = 0.3
 _VARIANCE_FLOOR = 1e-4  # some dimensions never vary
 _ROWS_FOR_STATISTICS = 20_000
 _TINY = 1e-12  # a forbidden tag has probability 0
@@ -24,15 +27,21 @@ class FastNetwork(Network):
     mean: Tensor
     scale: Tensor
 
-    def __init__(self, labels: LabelSet, n_inputs: int, n_hidden: int, dropout: float) -> None:
-        super().__init__(labels, n_inputs=n_inputs, n_hidden=n_hidden, dropout=dropout)
+    def __init__(
+        self, labels: LabelSet, n_inputs: int, n_hidden: int, dropout: float, n_shortcut: int = 0
+    ) -> None:
+        super().__init__(
+            labels, n_inputs=n_inputs, n_hidden=n_hidden, dropout=dropout, n_shortcut=n_shortcut
+        )
         self.dropout = dropout
         self.register_buffer("mean", torch.zeros(2 * n_inputs))
         self.register_buffer("scale", torch.ones(2 * n_inputs))
         self.encoder = BiLSTM(n_inputs, n_hidden)
         self.attention = nn.Linear(2 * n_hidden, 1, bias=False)
         self.intent_head = nn.Linear(2 * n_hidden + n_inputs, labels.n_intents)
-        self.slot_head = nn.Linear(2 * n_hidden, labels.n_tags)
+        # A word's own way to its tag, since the BiLSTM's few states lose the rare slots.
+        self.shortcut = nn.Linear(n_inputs, n_shortcut) if n_shortcut else None
+        self.slot_head = nn.Linear(2 * n_hidden + n_shortcut, labels.n_tags)
         self.intent_to_slots = nn.Linear(labels.n_intents, labels.n_tags, bias=False)
         self.crf = CRF(labels.tags or [OUTSIDE])
 
@@ -46,6 +55,7 @@ class FastNetwork(Network):
         self.mean.copy_(torch.cat([sample.mean(0) for sample in samples]))
         variance = torch.cat([sample.var(0, correction=0) for sample in samples])
         self.scale.copy_((variance + _VARIANCE_FLOOR).rsqrt())
+        self.scale.chunk(2)[0].mul_(WORD_SPREAD)
 
     def embed(self, batch: Batch) -> Tensor:
         # Each word carries a copy of the sentence's vector, so one perturbation moves both.
@@ -70,9 +80,12 @@ class FastNetwork(Network):
         has_dropout: Tensor | None = None,  # (B,) all rows, if None
     ) -> Output:
         share = self.dropout * (words.new_ones(1) if has_dropout is None else has_dropout)
-        states = self.encoder(_drop(words, share, dropout), mask)  # (B, T, 2H)
-        states = _drop(states, share / 2, dropout)  # there are far fewer than features
+        words = _drop(words, share, dropout)
+        # There are far fewer states than features, so they lose a smaller share.
+        states = _drop(self.encoder(words, mask), share / 2, dropout)  # (B, T, 2H)
         pooled = attend(self.attention(states)[..., 0], states, mask)
+        if self.shortcut:
+            states = torch.cat([states, _drop(self.shortcut(words).relu(), share / 2, dropout)], 2)
         summary = torch.cat([pooled, _drop(sentences, share, dropout)], 1)
         intent_logits = self.intent_head(summary)
         hint = self.intent_to_slots(self.intent_probs(intent_logits))  # (B, S)
@@ -92,6 +105,9 @@ class FastNetwork(Network):
             "Softmax", graph("Add", graph.linear(states, self.attention), padding), axis=1
         )
         pooled = graph("ReduceSum", graph("Mul", shares, states), second_axis, keepdims=0)
+        if self.shortcut:
+            own = graph("Relu", graph.linear(words, self.shortcut))
+            states = graph("Concat", states, own, axis=2)
         logits = graph.linear(graph("Concat", pooled, sentences, axis=1), self.intent_head)
         probs = graph("Sigmoid" if self.labels.multi_intent else "Softmax", logits)
         hint = graph("Unsqueeze", graph.linear(probs, self.intent_to_slots), second_axis)

@@ -17,7 +17,7 @@ from viraal_pipeline.runtime.checksum import content_checksum
 
 logger = logging.getLogger(__name__)
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 HEADER, WEIGHTS, READER = "model.json", "weights.safetensors", "encoder"
 # What reading a file raises when it is not as it was written.
 DAMAGE = (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError, SafetensorError)

@@ -10,8 +10,8 @@ from viraal_pipeline.models.packing import Arrays
 
 
 class AdamW:
-    def __init__(self, weights: Sequence[Tensor], weight_decay: float) -> None:
-        self._weights, self._weight_decay = weights, weight_decay
+    def __init__(self, weights: Sequence[Tensor], weight_decay: float, beta2: float) -> None:
+        self._weights, self._weight_decay, self._beta2 = weights, weight_decay, beta2
         self._moments = {
             "mean": [torch.zeros_like(each) for each in weights],
             "square": [torch.zeros_like(each) for each in weights],
@@ -36,7 +36,7 @@ class AdamW:
             fused=True,
             amsgrad=False,
             beta1=0.9,
-            beta2=0.999,
+            beta2=self._beta2,
             lr=learning_rate,
             weight_decay=self._weight_decay,
             eps=1e-8,

@@ -11,7 +11,7 @@ from torch import Generator, Tensor
 from torch.nn.functional import one_hot
 
 from viraal_pipeline.models.crf import Reference
-from viraal_pipeline.models.fast_network import FastNetwork
+from viraal_pipeline.models.fast_network import WORD_SPREAD, FastNetwork
 from viraal_pipeline.models.features import Batch
 from viraal_pipeline.training.perturbations import frozen
 
@@ -27,7 +27,7 @@ class Lesson:
     intent_weights: Tensor  # (B,) 0 where there is none
     tags: Tensor  # (B, T)
     has_tags: Tensor  # (B,)
-    epsilons: Tensor  # (B,) the root mean square of the words' move
+    epsilons: Tensor  # (B,) the root mean square of the words' move, in standard deviations
     weights: Tensor  # (B,)
     has_dropout: Tensor  # (B,)
 
@@ -108,7 +108,7 @@ class FastLoss:
         for_words, for_sentences = torch.autograd.grad(outputs, inputs, pulls)
         # Scaled apart, or whichever of the two the network leans on would take the whole move.
         norms = lesson.epsilons * words.shape[2] ** 0.5
-        word_moves = _with_norm(for_words, norms * mask.sum(1).sqrt())
+        word_moves = _with_norm(for_words, WORD_SPREAD * norms * mask.sum(1).sqrt())
         sentence_moves = _with_norm(for_sentences, norms * _SENTENCE_SHARE)
         log_probs = network.intent_log_probs(logits)
         return Probe(log_probs, vat_weights, tags, word_moves, sentence_moves)

@@ -28,7 +28,7 @@ class Trainer:
         self.schedule, self._validation = schedule, validation
         self._training = schedule.training
         self.network = schedule.network.to(device)
-        optimiser = AdamW(list(self.network.parameters()), schedule.weight_decay)
+        optimiser = AdamW(list(self.network.parameters()), schedule.weight_decay, schedule.beta2)
         self._state = State(self.network, optimiser, schedule.notes)
 
     def run(

@@ -61,6 +61,7 @@ class Schedule(ABC):
     steps_between_validations = 1  # if the recipe uses validation labels
     max_gradient_norm: float | None = None
     weight_decay = 0.0
+    beta2 = 0.999  # how long AdamW remembers a gradient's size
 
     def __init__(self, network: Network, training: Training, pool: Features) -> None:
         self.network, self.training, self.pool = network, training, pool

@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 import torch
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor
 
 from viraal_pipeline.basics.parameters import Share
@@ -39,10 +39,11 @@ class FastRecipe(Recipe):
 
     steps: PositiveInt | None = None
     hidden_size: PositiveInt = 64
+    shortcut_size: NonNegativeInt = 128
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.4
     learning_rate: PositiveFloat = 0.01
     batch_size: PositiveInt | None = None
-    slot_weight: PositiveFloat = 3.0
+    slot_weight: PositiveFloat = 6.0
     swap_probability: Share = 0.5
     tag_parts: bool = True
     adversarial_epsilon: NonNegativeFloat = 0.1
@@ -54,7 +55,7 @@ class FastRecipe(Recipe):
     balancing: bool = True
 
     def n_steps(self, n_labelled: int) -> int:
-        return self.steps or min(4000, max(round(200 + 13 * n_labelled**0.5), n_labelled // 3))
+        return self.steps or min(4000, max(round(150 + 10 * n_labelled**0.5), n_labelled // 3))
 
     def schedule(self, training: Training, pool: Features) -> Schedule:
         return FastSchedule(self, training, pool)
@@ -75,10 +76,12 @@ class FastSchedule(Schedule):
     network: FastNetwork
     max_gradient_norm = 5.0
     weight_decay = 0.2
+    beta2 = 0.97  # or the first, large gradients would damp all of a few hundred steps
 
     def __init__(self, recipe: FastRecipe, training: Training, pool: Features) -> None:
         labels = recipe.labels(training.examples)
-        sizes = pool.table.shape[1], recipe.hidden_size, recipe.dropout
+        n_shortcut = recipe.shortcut_size if labels.n_tags > 1 else 0
+        sizes = pool.table.shape[1], recipe.hidden_size, recipe.dropout, n_shortcut
         super().__init__(FastNetwork(labels, *sizes), training, pool)
         if recipe.tag_parts:
             for head in (self.network.slot_head, self.network.intent_to_slots):
