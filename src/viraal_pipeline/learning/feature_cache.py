@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.files import write_whole
 from viraal_pipeline.basics.hashing import code_digest, digest
 from viraal_pipeline.basics.progress import Report, ignore_progress, progress_bar
 from viraal_pipeline.corpus.utterance import Utterance
@@ -118,8 +118,7 @@ class FeatureCache:
 
     def _write(self, path: Path, source: str, texts: Texts, entry: bytes) -> None:
         provenance.record(self._folder, source, texts, [path.stem])
-        with atomic_path(path) as draft:
-            draft.write_bytes(entry)
+        write_whole(path, entry)
 
 
 def encoded_pool(reader: Reader, pool: Texts) -> Features:

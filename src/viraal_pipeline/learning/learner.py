@@ -217,7 +217,9 @@ class Learner:
     def model(self) -> Model:
         """The last training's, to `predict` with or to `save`. It is not calibrated."""
         assert self.reader, "only Learner.of knows how to read texts"
-        return Model(type(self.recipe), self._trained(), self.reader, {"recipe": self.recipe.name})
+        if self.network is None:
+            raise InputError("The learner has no model yet: call train first")
+        return Model.of(self.recipe, self.network, self.reader, {"recipe": self.recipe.name})
 
     def _current_network(self) -> Network | None:
         prior = self._prior
@@ -257,11 +259,6 @@ class Learner:
         if isinstance(which, Features):
             return which, np.arange(len(which))
         return self.features, self._positions(which)
-
-    def _trained(self) -> Network:
-        if self.network is None:
-            raise InputError("The learner has no model yet: call train first")
-        return self.network
 
     def _positions(self, positions: Positions | None) -> np.ndarray:
         size = len(self.features)

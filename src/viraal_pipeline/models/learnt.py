@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from viraal_pipeline.basics.errors import FromLaterRelease
-from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.files import write_whole
 from viraal_pipeline.basics.hashing import file_checksum
 from viraal_pipeline.corpus.utterance import text_key
 from viraal_pipeline.models.versions import DAMAGE, HEADER
@@ -55,8 +55,7 @@ class Learnt:
 
     def save(self, path: Path) -> None:
         stored = {"format_version": FORMAT_VERSION, "bits": self.bits, "marks": sorted(self.marks)}
-        with atomic_path(path) as draft:
-            draft.write_text(json.dumps(stored), encoding="utf-8")
+        write_whole(path, json.dumps(stored))
 
     @classmethod
     def load(cls, path: Path) -> "Learnt":

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.files import write_whole
 from viraal_pipeline.corpus.utterance import Utterance, text_key
 
 _SOURCES, _KEYS = "sources", "text_keys.v1"
@@ -19,12 +19,10 @@ def record(cache: Path, source: str, texts: Iterable[Utterance], entries: Iterab
     """
     folder = cache / _SOURCES / source
     if not (folder / _KEYS).exists():
-        with atomic_path(folder / _KEYS) as draft:
-            draft.write_bytes(_as_numbers(text_key(each.text) for each in texts).tobytes())
+        write_whole(folder / _KEYS, as_numbers(text_key(each.text) for each in texts).tobytes())
     for entry in entries:
         if not (folder / entry).exists():
-            with atomic_path(folder / entry) as draft:
-                draft.write_bytes(b"")
+            write_whole(folder / entry, b"")
 
 
 def release(cache: Path, source: str) -> None:
@@ -37,7 +35,7 @@ def erase_made_from(cache: Path, text_keys: Collection[str]) -> int:
 
     The keys are the label store's. Safe to repeat after a kill.
     """
-    wanted = _as_numbers(text_keys)
+    wanted = as_numbers(text_keys)
     clean: set[str] = set()
     tainted: set[str] = set()
     spent = []
@@ -58,5 +56,5 @@ def erase_made_from(cache: Path, text_keys: Collection[str]) -> int:
     return len(doomed)
 
 
-def _as_numbers(keys: Iterable[str]) -> np.ndarray:
+def as_numbers(keys: Iterable[str]) -> np.ndarray:
     return np.array([int(key, 16) for key in keys], "<u8")

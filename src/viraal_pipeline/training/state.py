@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.files import write_whole
 from viraal_pipeline.models.network import Network
 from viraal_pipeline.models.packing import Arrays, pack, unpack
 from viraal_pipeline.training.adamw import AdamW
@@ -35,8 +35,7 @@ class State:
             "notes": self.notes,
         }
         arrays = {f"{key}/{name}": each for key in groups for name, each in groups[key].items()}
-        with atomic_path(path) as draft:
-            draft.write_bytes(pack(asdict(self.history), arrays))
+        write_whole(path, pack(asdict(self.history), arrays))
 
     def restore(self, path: Path) -> None:
         history, arrays = unpack(path)

@@ -13,7 +13,6 @@ import numpy as np
 
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.live.book import Book
-from viraal_pipeline.labelling.live.pool import as_numbers
 from viraal_pipeline.labelling.live.questions import Questions
 from viraal_pipeline.labelling.live.setup import Setup
 from viraal_pipeline.labelling.live.stock import Stock
@@ -25,6 +24,7 @@ from viraal_pipeline.learning.quick.names import name_features
 from viraal_pipeline.models.features import Features
 from viraal_pipeline.models.inference import Guess
 from viraal_pipeline.models.labels import Example
+from viraal_pipeline.models.provenance import as_numbers
 
 Ranking = list[tuple[str, float]]
 

@@ -12,10 +12,7 @@ from viraal_pipeline.labelling.exchange.folders import Pool
 from viraal_pipeline.labelling.round.sample import draw_sample
 from viraal_pipeline.labelling.round.settings import Labelling
 from viraal_pipeline.labelling.store.records import row_id
-
-
-def as_numbers(keys: Iterable[str]) -> np.ndarray:
-    return np.array([int(key, 16) for key in keys], np.uint64)
+from viraal_pipeline.models.provenance import as_numbers
 
 
 def key_of(row: Utterance) -> str:

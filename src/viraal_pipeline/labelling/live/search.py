@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from viraal_pipeline.corpus.utterance import Utterance, same_text
-from viraal_pipeline.labelling.live.pool import as_numbers, key_of
+from viraal_pipeline.labelling.live.pool import key_of
 from viraal_pipeline.labelling.live.project import Card, Project
+from viraal_pipeline.models.provenance import as_numbers
 from viraal_pipeline.runtime.words import split_words
 
 if TYPE_CHECKING:

@@ -13,14 +13,14 @@ from viraal_pipeline.basics.machine import cpu_count
 from viraal_pipeline.corpus.utterance import Utterance
 from viraal_pipeline.labelling.exchange.folders import Pool, files_in
 from viraal_pipeline.labelling.live.book import Book, file_stamp
-from viraal_pipeline.labelling.live.pool import PoolTexts, as_numbers, key_of
+from viraal_pipeline.labelling.live.pool import PoolTexts, key_of
 from viraal_pipeline.labelling.live.setup import Setup
 from viraal_pipeline.labelling.live.trouble import PATIENCE, Notices, NotReady, explained
 from viraal_pipeline.labelling.round.project_encoder import project_reader
 from viraal_pipeline.labelling.round.sample import reserve_of
 from viraal_pipeline.labelling.round.shared_cache import ENTRY
 from viraal_pipeline.labelling.store.ledger import Ledger
-from viraal_pipeline.models.provenance import erase_made_from
+from viraal_pipeline.models.provenance import as_numbers, erase_made_from
 from viraal_pipeline.models.versions import DAMAGE
 
 if TYPE_CHECKING:

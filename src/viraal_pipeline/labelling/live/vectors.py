@@ -8,8 +8,9 @@ import numpy as np
 
 from viraal_pipeline.basics.progress import Report, ignore_progress
 from viraal_pipeline.corpus.utterance import Utterance
-from viraal_pipeline.labelling.live.pool import as_numbers, key_of
+from viraal_pipeline.labelling.live.pool import key_of
 from viraal_pipeline.models.features import Features, Reader
+from viraal_pipeline.models.provenance import as_numbers
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from viraal_pipeline.basics.errors import FromLaterRelease
-from viraal_pipeline.basics.files import atomic_path
+from viraal_pipeline.basics.files import write_whole
 from viraal_pipeline.labelling.round.desk import Desk
 from viraal_pipeline.learning.recipes import DEFAULT_RECIPE, recipe_class
 from viraal_pipeline.models.packing import Arrays, pack, read_info, unpack
@@ -43,8 +43,7 @@ class RoundModel:
             "assessment": assessment,
         }
         weights = self.network.weights()
-        with atomic_path(path) as draft:
-            draft.write_bytes(pack(info | {"checksum": _checksum(info, weights)}, weights))
+        write_whole(path, pack(info | {"checksum": _checksum(info, weights)}, weights))
 
     @classmethod
     def load(cls, path: Path, encoder: "Reader") -> "RoundModel | None":

@@ -19,14 +19,13 @@ def pool_intents(
     pool: Features,
     examples: Sequence[Example],
     names: Mapping[str, Features] | None = None,
-    multi_intent: bool = False,
     rows: np.ndarray | None = None,
 ) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
     """The examples' intents in a `LabelSet`'s order, (N, I) probabilities and (N,) familiarity."""
     rows = np.arange(len(pool)) if rows is None else np.asarray(rows, np.int64)
-    met = LabelSet.of(examples, multi_intent).intents
+    met = LabelSet.of(examples).intents
     names = {name: read for name, read in (names or {}).items() if name in met}
-    model = QuickModel(pool, examples, names, multi_intent)
+    model = QuickModel(pool, examples, names, multi_intent=False)
     if not (classifier := model.classifier):
         return (), np.ones((len(rows), 1), np.float32), np.zeros(len(rows), np.float32)
     second, probs, familiarity = _with_guesses(model, classifier), [], []
@@ -43,7 +42,7 @@ def _with_guesses(model: QuickModel, classifier: Classifier) -> Ridge | None:
     """A second fit, which also learns as many of each intent's surer texts."""
     intents, known = classifier.labels.intents, classifier.points
     n_each = min(_GUESSES_AN_INTENT, (MOST_EXACT - len(known)) // len(intents))
-    if n_each < 1 or len(intents) < 2 or classifier.labels.multi_intent:
+    if n_each < 1 or len(intents) < 2:
         return None
     rng, anchors = np.random.default_rng(0), model.spaces.texts.anchors
     rows = np.setdiff1d(anchors, [example.index for example in classifier.examples])
