@@ -95,6 +95,8 @@ class Stock:
         kept = np.flatnonzero(~np.isin(now.keys, as_numbers(forgotten)))
         cache = FeatureCache(vectors.reader, [now.rows[i] for i in kept], self._setup.cache)
         with self._notices.instead_of_failing("The encoded texts were not kept for next time."):
+            with self._setup.new_desk().writing():
+                pass  # a `forget` that is still sweeping the cache would take the new entry too
             cache.keep_rolling(ENTRY, now.features.take(kept) if forgotten else now.features)
         if meanwhile := self._book.current().forgotten - forgotten:
             erase_made_from(self._setup.cache, meanwhile)
