@@ -1,39 +1,30 @@
 """What calibrating on a few held-out rows does, on the training files of four corpora.
 
-One VAT model a corpus, with no guide. Each draw fits on a few rows that it never saw, and is judged
-on the others.
+One model a corpus. Each draw fits on a few rows that it never saw, and is judged on the others.
 """
 
 import numpy as np
-import torch
 
-from benchmarks.common import ROOT, mirrored, public_corpus, publish
-from viraal_pipeline import Learner, read_corpus
-from viraal_pipeline.corpus.public import CORPORA
+from benchmarks.common import publish
+from benchmarks.quick_runs import Simulation
+from benchmarks.trials import corpus
 from viraal_pipeline.evaluation.confidence import calibration_error, judge
-from viraal_pipeline.learning.feature_cache import FeatureCache
-from viraal_pipeline.learning.recipes.fast import FastRecipe
 from viraal_pipeline.models.calibration import fit_calibration
-from viraal_pipeline.models.encoder import Encoder
-from viraal_pipeline.models.languages import ENGLISH
 
 N_TRAINED, N_UNSEEN, N_HELD_OUT, N_DRAWS = 320, 1500, (20, 80, 300), 100
 
 
 def judged_rows(name: str) -> tuple[np.ndarray, np.ndarray]:
-    rows = public_corpus(name).train if name in CORPORA else read_corpus(mirrored(name, "train"))
-    reader = Encoder(ENGLISH, torch.device("cpu"))
-    features = FeatureCache(reader, rows, ROOT / ".benchmarks/features").pool_features()
-    unseen, pool = np.split(np.random.default_rng(0).permutation(len(rows)), [N_UNSEEN])
-    learner = Learner(FastRecipe(), features.take(pool))
-    learner.reader = reader  # for the intents' names
-    learner.teach(dict(enumerate(rows[index] for index in pool[:N_TRAINED])))
+    whole = Simulation.of(corpus(name).gold)
+    order = np.random.default_rng(0).permutation(len(whole.gold))
+    unseen, pool = map(whole.part, np.split(order, [N_UNSEEN]))
+    learner = pool.learner()
+    learner.teach(dict(enumerate(pool.gold[:N_TRAINED])))
     learner.train()
-    return judge([rows[index] for index in unseen], learner.guess(features.take(unseen)))
+    return judge(unseen.gold, learner.guess(unseen.features))
 
 
 def main() -> None:
-    torch.set_num_threads(1)
     rows = []
     for name in "snips", "atis", "hwu64", "banking77":
         (confidences, right), rng = judged_rows(name), np.random.default_rng(0)

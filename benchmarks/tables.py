@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from benchmarks.ablation import PARTS
 from benchmarks.common import RESULTS, ROOT
 from benchmarks.curves import BUDGETS
 from benchmarks.grids import GRIDS
+from benchmarks.strategies import STRATEGIES
 from viraal_pipeline.evaluation.metrics import METRICS
 from viraal_pipeline.evaluation.savings import cost_to_reach, label_savings
 from viraal_pipeline.evaluation.summary import last_rounds, summarise
@@ -107,11 +109,29 @@ def against_distilbert(runs: pd.DataFrame) -> Rows:
             yield *about, f"{100 * best[metric]:.1f}", f"{needed:,.0f}"
 
 
-def ablation(runs: pd.DataFrame) -> Rows:
-    yield "Part", "Corpus", *map(METRICS.get, SCORES)
-    for part, rows in saved("ablation").groupby("without"):
-        for name, without in by_corpus(rows):
-            yield part, TITLES[name], *less(at(runs, name, "default", BUDGETS[name][-2]), without)
+def ablation(runs: pd.DataFrame, metric: str) -> Rows:
+    rest = saved("ablation").dropna(subset=metric)
+    names = [name for name, _ in by_corpus(rest)]
+    yield METRICS[metric], *map(TITLES.get, names)
+    for part in PARTS:
+        gaps = {
+            name: less(at(runs, name, "default", BUDGETS[name][-2]), without)[SCORES.index(metric)]
+            for name, without in by_corpus(rest[rest["without"] == part])
+        }
+        yield part, *(gaps.get(name, "") for name in names)
+
+
+def strategies() -> Rows:
+    yield "Corpus", "Picks", "Words", "Intents met at 100; at the end", *map(METRICS.get, SCORES)
+    for name, rows in by_corpus(saved("strategies")):
+        control = rows[rows["strategy"] == "random"]
+        for strategy in STRATEGIES:
+            seeds = rows[rows["strategy"] == strategy]
+            words, early, met = seeds[["n_words", "met_at_100", "met"]].mean()
+            about = f"{TITLES[name]}, {seeds['n_labelled'].iloc[0]}", f"`{strategy}`"
+            own = [spread(seeds[score]) for score in SCORES]
+            scores = own if strategy == "random" else less(seeds, control)
+            yield *about, f"{words:,.0f}", f"{early:.1f}; {met:.1f}", *scores
 
 
 def few_shot() -> Rows:
@@ -165,10 +185,9 @@ def markdown(rows: Iterable[Sequence[object]]) -> str:
 
 def main() -> None:
     runs = saved("curves")
-    tables = (
-        each(runs) for each in (curves, against_random, savings, against_distilbert, ablation)
-    )
-    for table in chain(tables, [few_shot()], map(paper, GRIDS)):
+    tables = (each(runs) for each in (curves, against_random, savings, against_distilbert))
+    parts = (ablation(runs, metric) for metric in SCORES[:3])
+    for table in chain(tables, [few_shot()], parts, [strategies()], map(paper, GRIDS)):
         print(markdown(table), end="\n\n")
     figure(runs).savefig(ROOT / "docs/images/learning_curves.png", dpi=90)
 

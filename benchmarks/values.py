@@ -8,16 +8,12 @@ from collections import defaultdict
 from dataclasses import astuple, replace
 
 import numpy as np
-import torch
 
-from benchmarks.common import ROOT, TABLE_SEED, public_corpus, publish
-from viraal_pipeline import Learner
+from benchmarks.common import TABLE_SEED, publish
+from benchmarks.quick_runs import Simulation
+from benchmarks.trials import corpus
 from viraal_pipeline.corpus.utterance import Span, Utterance, same_text
 from viraal_pipeline.evaluation.metrics import score
-from viraal_pipeline.learning.feature_cache import FeatureCache
-from viraal_pipeline.learning.recipes.fast import FastRecipe
-from viraal_pipeline.models.encoder import Encoder
-from viraal_pipeline.models.languages import ENGLISH
 from viraal_pipeline.runtime.values import Values
 
 N_LABELS = 100
@@ -39,16 +35,14 @@ def completed(row: Utterance, values: Values) -> Utterance:
 
 
 def measure(name: str) -> list[dict]:
-    rows = public_corpus(name).train
-    cache = FeatureCache(Encoder(ENGLISH, torch.device("cpu")), rows, ROOT / ".benchmarks/features")
-    features = cache.pool_features()
+    whole = Simulation.of(rows := corpus(name).gold)
     scored = np.random.default_rng(TABLE_SEED).permutation(len(rows))[: len(rows) // 10]
     gold = [rows[index] for index in scored]
     taken = {same_text(row.text) for row in gold}
     pool = [index for index, row in enumerate(rows) if same_text(row.text) not in taken]
     results = []
     for seed in range(TABLE_SEED, TABLE_SEED + 3):
-        rng, learner = np.random.default_rng([seed, 1]), Learner(FastRecipe(), features, "cpu")
+        rng, learner = np.random.default_rng([seed, 1]), whole.learner()
         learner.teach({index: rows[index] for index in rng.permutation(pool)[:N_LABELS].tolist()})
         learner.train("ce", seed)
         guesses = zip(learner.guess(scored), gold, strict=True)
