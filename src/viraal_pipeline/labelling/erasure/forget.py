@@ -78,16 +78,15 @@ def forget(
         for folder in (*tables, experiments.cache, *experiments.corpora, *uploads):
             clear_partials_under(folder)
         erase_made_from(experiments.cache, keys)
-        corpora = _holding(experiments.files(), keys)
-        uploaded = _holding((path for each in uploads for path in each.glob("*.jsonl")), keys)
-        for path in corpora:
-            experiments.outdate(path.parent.name)
-        for path in (*corpora, *uploaded):
+        n_files, uploaded = 0, [path for each in uploads for path in each.glob("*.jsonl")]
+        for path in _holding([*experiments.files(), *uploaded], keys):
+            if path not in uploaded:
+                experiments.outdate(path.parent.name)
             with _rewritten(path) as draft, draft.open("wb") as file:
                 file.writelines(line for line, text in _lines(path) if text_key(text) not in keys)
             if path in uploaded and not path.stat().st_size:
                 path.unlink()
-        n_files = len(corpora) + len(uploaded)
+            n_files += 1
         erasers = {".xlsx": _erase_from_workbook, ".csv": _erase_from_csv}
         sheets = ([each] if each.is_file() else files_in(each) for each in tables)
         for path in chain.from_iterable(sheets):
@@ -113,8 +112,9 @@ def _lines(corpus: Path) -> Iterator[tuple[bytes, str]]:
             yield line, text
 
 
-def _holding(paths: Iterable[Path], keys: Collection[str]) -> list[Path]:
-    return [path for path in paths if any(text_key(text) in keys for _, text in _lines(path))]
+def _holding(paths: Iterable[Path], keys: Collection[str]) -> Iterator[Path]:
+    """One by one, so that an unreadable file spares none before it."""
+    return (path for path in paths if any(text_key(text) in keys for _, text in _lines(path)))
 
 
 def _erase_from_workbook(path: Path, keys: Collection[str]) -> bool:

@@ -16,6 +16,7 @@ from viraal_pipeline.labelling.live.book import Book, file_stamp
 from viraal_pipeline.labelling.live.pool import PoolTexts, key_of
 from viraal_pipeline.labelling.live.setup import Setup
 from viraal_pipeline.labelling.live.trouble import PATIENCE, Notices, NotReady, explained
+from viraal_pipeline.labelling.round.desk import Busy
 from viraal_pipeline.labelling.round.project_encoder import project_reader
 from viraal_pipeline.labelling.round.sample import reserve_of
 from viraal_pipeline.labelling.round.shared_cache import ENTRY
@@ -90,13 +91,13 @@ class Stock:
         """To the cache, so that neither a restart nor a round encodes these texts again."""
         from viraal_pipeline.learning.feature_cache import FeatureCache
 
+        with suppress(Busy, OSError), self._setup.new_desk().writing():
+            pass  # a `forget` that is still sweeping the cache would take the new entry too
         now, forgotten = vectors.now, self._book.current().forgotten
         self._saved, self._saved_at = (len(now.rows), len(forgotten)), monotonic()
         kept = np.flatnonzero(~np.isin(now.keys, as_numbers(forgotten)))
         cache = FeatureCache(vectors.reader, [now.rows[i] for i in kept], self._setup.cache)
         with self._notices.instead_of_failing("The encoded texts were not kept for next time."):
-            with self._setup.new_desk().writing():
-                pass  # a `forget` that is still sweeping the cache would take the new entry too
             cache.keep_rolling(ENTRY, now.features.take(kept) if forgotten else now.features)
         if meanwhile := self._book.current().forgotten - forgotten:
             erase_made_from(self._setup.cache, meanwhile)

@@ -24,7 +24,7 @@ from viraal_pipeline.learning.learner import Learner
 from viraal_pipeline.models.inference import Guess
 from viraal_pipeline.models.network import Network
 
-_WORTH_A_PROCESS = 400  # in `Recipe.cost`: it takes seconds to start
+_WORTH_A_PROCESS = 300  # in `Recipe.cost`: it takes seconds to start
 _BYTES_A_PROCESS = 2**30
 
 

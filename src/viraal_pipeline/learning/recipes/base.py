@@ -83,7 +83,7 @@ class Recipe(Parameters, ABC):
     def schedule(self, training: Training, pool: Features) -> Schedule: ...
 
     def cost(self, loss: Loss, n_labelled: int, n_pool: int) -> float:
-        """In proportion to a training's time. It orders jobs, and changes no result."""
+        """In proportion to a training's time. It plans jobs and cores, and changes no result."""
         return n_pool if loss == "vat" else n_labelled
 
     def identity(self) -> dict[str, Any]:
