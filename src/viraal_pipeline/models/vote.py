@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import entr
 
 NAME_CUT = 0.33  # with several intents, the score from which the ridge alone would give a name
+_FEW_AND_MANY = 8, 32  # common intents
 
 
 class Vote(NamedTuple):
@@ -25,10 +26,17 @@ def on_one_intent(counts: np.ndarray, pupils_counts: np.ndarray | None) -> Vote:
     rarity = -np.log(counts)  # every voter leans to the common intents
     if pupils_counts is None:
         return Vote(network=0.5, ridge=6.0, bias=0.15 * rarity)
+    n_common = float(np.exp(entr(pupils_counts / pupils_counts.sum()).sum()))
     # Where a few intents fill the pool, the pupil would give them the rare ones' texts too.
-    evenness = float(np.exp(entr(pupils_counts / pupils_counts.sum()).sum())) / len(pupils_counts)
-    bias = 0.3 * (1 - evenness) * rarity
-    return Vote(network=0.4, ridge=4.5 - 3 * evenness, pupil=5 * evenness, bias=bias)
+    evenness = n_common / len(pupils_counts)
+    # The ridges are best at telling many topics apart, and the network at a few close ones.
+    fewness = float(np.interp(np.log(n_common), np.log(_FEW_AND_MANY), (1, 0)))
+    return Vote(
+        network=0.4 * (1 + fewness),
+        ridge=(4.5 - 3 * evenness) * (1 - 0.5 * fewness),
+        pupil=5 * evenness * (1 - 0.7 * fewness),
+        bias=0.3 * (1 - evenness) * rarity,
+    )
 
 
 def on_names(targets: np.ndarray) -> Vote:
