@@ -1,5 +1,6 @@
 """The tables of scores in docs/results.md, and the README's figure, from the saved rows."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
@@ -30,8 +31,8 @@ def spread(scores: pd.Series, signed: bool = False) -> str:
     """Over seeds, in points. Empty for a task that the corpus lacks."""
     if scores.isna().all():
         return ""
-    sign = "+" if signed and scores.mean() >= 0 else ""
-    return sign + mean_and_spread(scores.mean(), scores.std()).replace("-", "\N{MINUS SIGN}")
+    mean = scores.mean() if round(100 * scores.mean(), 1) else 0.0
+    return "+" * bool(signed and mean > 0) + mean_and_spread(mean, scores.std())
 
 
 def strictest(runs: pd.DataFrame) -> str:
@@ -180,13 +181,14 @@ def figure(runs: pd.DataFrame) -> Figure:
 
 def markdown(rows: Iterable[Sequence[object]]) -> str:
     header, *body = (f"| {' | '.join(map(str, row))} |".replace("  ", " ") for row in rows)
-    return "\n".join([header, "|---" * (header.count("|") - 1) + "|", *body])
+    table = "\n".join([header, "|---" * (header.count("|") - 1) + "|", *body])
+    return re.sub(r"(?<=[ (])-(?=\d)", "\N{MINUS SIGN}", table)
 
 
 def main() -> None:
     runs = saved("curves")
     tables = (each(runs) for each in (curves, against_random, savings, against_distilbert))
-    parts = (ablation(runs, metric) for metric in SCORES[:3])
+    parts = (ablation(runs, metric) for metric in SCORES if metric != "intent_macro_f1")
     for table in chain(tables, [few_shot()], parts, [strategies()], map(paper, GRIDS)):
         print(markdown(table), end="\n\n")
     figure(runs).savefig(ROOT / "docs/images/learning_curves.png", dpi=90)
