@@ -64,7 +64,7 @@ def less(arm: pd.DataFrame, control: pd.DataFrame) -> list[str]:
 
 
 def at(runs: pd.DataFrame, name: str, strategy: str, n_labelled: int) -> pd.DataFrame:
-    point = name, strategy, n_labelled
+    point = [name, strategy, n_labelled]
     return runs[(runs[["corpus", "strategy", "n_labelled"]] == point).all(axis=1)]
 
 
