@@ -95,7 +95,8 @@ class FastLoss:
             vat_weights = probs @ self.intent_weights
         vat_weights = vat_weights * (lesson.intent_weights == 0) * with_vat
         pull = (probs - lesson.intents) * lesson.intent_weights[:, None]
-        outputs, pulls = [output.intent_logits], [pull + (probs - best) * vat_weights[:, None]]
+        # One number: given gradients for several outputs, torch takes a second to import sympy.
+        harm = (output.intent_logits * (pull + (probs - best) * vat_weights[:, None])).sum()
         tags = None
         if network.labels.n_tags > 1:
             tags = network.crf.reference(output.slot_scores, mask)
@@ -103,9 +104,8 @@ class FastLoss:
             pull *= self.word_weight * lesson.has_tags[:, None, None]
             if with_vat and len(rows := (~lesson.has_tags).nonzero()[:, 0]):
                 pull[rows] = self.vat_word_weight * _fisher_sample(tags.marginals[rows], generator)
-            outputs.append(output.slot_scores)
-            pulls.append(pull)
-        for_words, for_sentences = torch.autograd.grad(outputs, inputs, pulls)
+            harm = harm + (output.slot_scores * pull).sum()
+        for_words, for_sentences = torch.autograd.grad(harm, inputs)
         # Scaled apart, or whichever of the two the network leans on would take the whole move.
         norms = lesson.epsilons * words.shape[2] ** 0.5
         word_moves = _with_norm(for_words, WORD_SPREAD * norms * mask.sum(1).sqrt())
