@@ -1,3 +1,4 @@
+import os
 import re
 import shlex
 import subprocess
@@ -19,7 +20,8 @@ def follow(code):
     """Kedro's own command line runs in this process, which spares loading the libraries anew."""
     if not code.startswith("kedro run "):
         viraal = f'viraal() {{ {shlex.join(warmly(BIN / "viraal"))} "$@"; }}'
-        return subprocess.check_output(["bash", "-euc", f"{viraal}\n{code}"], text=True)
+        env = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+        return subprocess.check_output(["bash", "-euc", f"{viraal}\n{code}"], env=env, text=True)
     bootstrap_project(Path.cwd())
     result = CliRunner().invoke(run, shlex.split(code)[2:], catch_exceptions=False)
     assert result.exit_code == 0, result.output
