@@ -11,7 +11,8 @@ from viraal_pipeline.project.workspace import require_workspace
 # kedro-viz covers the graph with a tour of its news, crops a figure, and pads a table too wide.
 _HEAD = """<script>localStorage.KedroViz ??= '{"showFeatureHints": false}'</script>
 <style>img[src^="data:image/png"] {max-width: 100%; object-fit: contain}
-.pipeline-metadata-modal :is(th, td) {white-space: nowrap; padding-inline: 1em !important}</style>"""
+.pipeline-metadata-modal :is(th, td) {white-space: nowrap; padding-inline: 1em !important}
+</style>"""
 
 
 @click.command()
