@@ -139,3 +139,15 @@ def test_a_scheduler_lost_part_way_fails_no_job(two_workers, tmp_path):
 
         with pytest.raises(InputError, match="Lost the Dask scheduler"):
             list(running)
+
+
+def test_a_later_stage_drops_the_checkpoints_of_stored_jobs_alone(two_workers, tmp_path):
+    stored, unstored = Stub("stored"), Stub("unstored")
+    with driver(two_workers, tmp_path) as workers:
+        list(workers.run([stored, unstored]))
+    TrialCache(tmp_path).write(stored.key, b"done")
+    with driver(two_workers, tmp_path) as workers:
+        list(workers.run([later := Stub("later")]))
+
+    held = {path.stem for path in tmp_path.rglob("viraal-checkpoints/*")}
+    assert held == {unstored.key, later.key}

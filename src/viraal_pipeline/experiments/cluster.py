@@ -14,7 +14,7 @@ from typing import Any
 
 from viraal_pipeline.basics.errors import InputError
 from viraal_pipeline.experiments.cache import TrialCache, checkpoint_in
-from viraal_pipeline.experiments.jobs import Bench, Job, Train
+from viraal_pipeline.experiments.jobs import Bench, Job
 from viraal_pipeline.experiments.worker import Failure, work
 from viraal_pipeline.models.network import choose_device
 
@@ -33,15 +33,12 @@ class ClusterWorkers:
         self._client, self._cache = _connect(address), cache
         # A task, unlike scattered data, is made again when the workers that held it are lost.
         self._bench = self._submit(copy, bench)
-        self._stored: list[str] = []  # the keys of finished trainings
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, bytes | Failure | float]]:
         """Yield each job's outcome, and meanwhile a share of 0, since workers report none."""
         from distributed import KilledWorker
 
-        held = self._client.run(
-            _checkpointed_keys, workers=list(self._threads()), on_error="ignore"
-        )
+        held = self._checkpointed()
         # Bound strictly, or an idle worker would steal the job and start it over.
         homes = {job.key: {worker for worker in held if job.key in held[worker]} for job in jobs}
         unsent = deque(sorted(jobs, key=lambda job: not homes[job.key]))
@@ -77,16 +74,20 @@ class ClusterWorkers:
                 else:
                     yield job, Failure(f"{type(error).__name__}: {error}")
             future.release()  # or Dask would run the job again if its worker were lost
-            if isinstance(job, Train) and job.key in self._cache:
-                self._stored.append(job.key)
-            # Each time all: a job that Dask had begun again may have left one since.
-            if self._stored:
-                self._client.run(_drop_checkpoints, self._stored, on_error="ignore")
+            # Of any job: one that Dask had begun again may leave its own a stage later.
+            left = {key for keys in self._checkpointed().values() for key in keys}
+            if spent := [key for key in left if key in self._cache]:
+                self._client.run(_drop_checkpoints, spent, on_error="ignore")
         for job in suspects:
             yield from self.run([job])
 
     def close(self) -> None:
         self._client.close()
+
+    def _checkpointed(self) -> dict[str, set[str]]:
+        """The keys of the jobs that each worker has a checkpoint of."""
+        workers = list(self._threads())
+        return dict(self._client.run(_checkpointed_keys, workers=workers, on_error="ignore"))
 
     def _threads(self) -> dict[str, int]:
         if self._client.status == "running":
@@ -134,7 +135,7 @@ def _checkpointed_keys(dask_worker: Any) -> set[str]:
 
 
 def _drop_checkpoints(keys: Sequence[str], dask_worker: Any) -> None:
-    for key in _checkpointed_keys(dask_worker).intersection(keys):
+    for key in keys:
         checkpoint_in(_checkpoints(dask_worker), key).unlink(missing_ok=True)
 
 
