@@ -15,9 +15,7 @@ N_TRAINED, N_UNSEEN, N_HELD_OUT, N_DRAWS = 320, 1500, (20, 80, 300), 100
 
 
 def judged_rows(name: str) -> tuple[np.ndarray, np.ndarray]:
-    whole = Simulation.of(corpus(name).gold)
-    order = np.random.default_rng(0).permutation(len(whole.gold))
-    unseen, pool = map(whole.part, np.split(order, [N_UNSEEN]))
+    unseen, pool = Simulation.of(corpus(name).gold).split(N_UNSEEN)
     learner = pool.learner()
     learner.teach(dict(enumerate(pool.gold[:N_TRAINED])))
     learner.train()

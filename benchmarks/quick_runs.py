@@ -35,6 +35,11 @@ class Simulation:
         gold = [self.gold[position] for position in positions]
         return Simulation(gold, self.features.take(positions), self.names)
 
+    def split(self, n_held_out: int) -> tuple["Simulation", "Simulation"]:
+        """The held-out rows and the rest, in one seeded order."""
+        order = np.random.default_rng(0).permutation(len(self.gold))
+        return self.part(order[:n_held_out]), self.part(order[n_held_out:])
+
     def learner(self, has_scheme: bool = False) -> Learner:
         """Without a scheme, it knows an intent's name only once a label has it."""
         learner = Learner(FastRecipe(), self.features, "cpu")

@@ -42,8 +42,7 @@ def run(pool: Simulation, held_out: Simulation, strategy: str, budget: int, seed
 def main(*names: str) -> None:
     for name in names or BUDGETS:
         whole = Simulation.of(corpus(name).gold)
-        order = np.random.default_rng(0).permutation(len(whole.gold))
-        held_out, pool = map(whole.part, np.split(order, [len(order) // 5]))
+        held_out, pool = whole.split(len(whole.gold) // 5)
         for strategy in STRATEGIES:
             runs = (run(pool, held_out, strategy, BUDGETS[name], seed) for seed in SEEDS)
             publish_part("strategies", pd.DataFrame(runs), corpus=name, strategy=strategy)

@@ -32,7 +32,8 @@ def spread(scores: pd.Series, signed: bool = False) -> str:
     if scores.isna().all():
         return ""
     mean = scores.mean() if round(100 * scores.mean(), 1) else 0.0
-    return "+" * bool(signed and mean > 0) + mean_and_spread(mean, scores.std())
+    sign = "+" if signed and mean > 0 else ""
+    return sign + mean_and_spread(mean, scores.std())
 
 
 def strictest(runs: pd.DataFrame) -> str:
